@@ -1,0 +1,61 @@
+//! Benchmarks that drive a built `land` on real repositories. Each prints a Markdown table.
+
+mod chaos;
+mod coordination;
+mod hook;
+mod launcher;
+mod locks;
+mod queue;
+mod serve;
+mod simulation;
+mod support;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+#[derive(Parser)]
+#[command(about)]
+struct Cli {
+    /// The binary to measure [default: a fresh release build]
+    #[arg(long, global = true)]
+    land: Option<PathBuf>,
+    #[command(subcommand)]
+    benchmark: Benchmark,
+}
+
+#[derive(Subcommand)]
+enum Benchmark {
+    /// Gate runs and our own time, beside mergetrain and a serial queue
+    Queue(queue::Options),
+    /// Claims, radar, and scripted agents with and without coordination
+    Coordination(coordination::Options),
+    /// The write-time hook beside a bare git command
+    Hook(hook::Options),
+    /// The server's memory, and its cost to a drain
+    Serve(serve::Options),
+    /// What a launched gate adds to its launcher's round trip
+    Launcher(launcher::Options),
+    /// Waits at scale, from the real planner and an imagined gate
+    Simulation(simulation::Options),
+    /// The build lock's hand-over, and the runner under a flood of output
+    Locks(locks::Options),
+    /// Agents at work while runners, gates and git are killed and stopped
+    Chaos(chaos::Options),
+}
+
+fn main() -> Result<()> {
+    let Cli { land, benchmark } = Cli::parse();
+    let land = || support::find_land(land);
+    match benchmark {
+        Benchmark::Queue(options) => queue::run(&land()?, &options),
+        Benchmark::Coordination(options) => coordination::run(&land()?, &options),
+        Benchmark::Hook(options) => hook::run(&land()?, &options),
+        Benchmark::Serve(options) => serve::run(&land()?, &options),
+        Benchmark::Launcher(options) => launcher::run(&land()?, &options),
+        Benchmark::Simulation(options) => simulation::run(&options),
+        Benchmark::Locks(options) => locks::run(&land()?, &options),
+        Benchmark::Chaos(options) => chaos::run(&land()?, &options),
+    }
+}

@@ -1,0 +1,192 @@
+//! Finds the policy in force: main's committed copy, under this machine's overrides.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use super::parse::{LARGEST_FILE, invalid, parse};
+use super::policy::Policy;
+use crate::error::{Error, IoContext, Result};
+use crate::git::Repo;
+use crate::model::CommitId;
+use crate::text::{quote, sha256_hex};
+
+pub const POLICY_FILE: &str = ".land.toml";
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Source {
+    Committed,
+    /// Main has no policy yet, so the main worktree's file stands in.
+    File(PathBuf),
+    Missing,
+}
+
+#[derive(Debug, Clone)]
+pub struct Loaded {
+    pub policy: Policy,
+    pub source: Source,
+    pub main_tip: CommitId,
+    /// Changes whenever any key does.
+    pub fingerprint: String,
+    /// The file's bytes, before any override.
+    pub bytes: Vec<u8>,
+}
+
+impl Loaded {
+    /// Refuses a policy under which nothing could land.
+    pub fn with_gate(self) -> Result<Self> {
+        let message = match &self.source {
+            _ if !self.policy.checks().is_empty() => return Ok(self),
+            Source::Missing => {
+                let message = format!("land is not set up here: {} has no {POLICY_FILE}", self.policy.main);
+                return Err(Error::usage("no_gate", message, "land init"));
+            }
+            _ => format!("{POLICY_FILE} has no gate, and without one nothing lands"),
+        };
+        Err(Error::usage("no_gate", message, "set `command` under [gate] in .land.toml, and commit it on main"))
+    }
+
+    /// A warning when the caller's copy of the policy is not the one in force.
+    pub fn drift(&self, repo: &Repo) -> Option<String> {
+        let working_copy = read_file(&repo.work_tree()?.join(POLICY_FILE)).ok()??;
+        let keys = |bytes| parse(bytes, POLICY_FILE).ok().map(|(_, keys)| keys);
+        (working_copy != self.bytes && keys(&working_copy) != keys(&self.bytes)).then(|| {
+            format!(
+                "{POLICY_FILE} here differs from the policy in force; it takes effect once it is on {}",
+                self.policy.main
+            )
+        })
+    }
+}
+
+pub fn override_file(repo: &Repo) -> PathBuf {
+    repo.state_dir().join("config.toml")
+}
+
+pub fn load(repo: &Repo) -> Result<Loaded> {
+    load_with(repo, || guess_main(repo))
+}
+
+/// Like `load`, for `land init`, which may be told the main branch.
+pub fn load_from(repo: &Repo, main: String) -> Result<Loaded> {
+    load_with(repo, || Ok(main))
+}
+
+fn load_with(repo: &Repo, first_main: impl FnOnce() -> Result<String>) -> Result<Loaded> {
+    let override_path = override_file(repo);
+    let overrides = match read_file(&override_path)? {
+        Some(bytes) => {
+            let origin = override_path.display().to_string();
+            parse(&bytes, &origin).map_err(|error| error.with_hint(format!("correct or delete {}", quote(&origin))))?.1
+        }
+        None => toml::Table::new(),
+    };
+    let named_main = |keys: &toml::Table| keys.get("main").and_then(toml::Value::as_str).map(str::to_owned);
+    let mut main = named_main(&overrides).map_or_else(first_main, Ok)?;
+    let mut found = read_policy(repo, &main, &overrides)?;
+    if let Some(named) = named_main(&found.keys).filter(|named| *named != main) {
+        main = named;
+        found = read_policy(repo, &main, &overrides)?;
+    }
+
+    let fingerprint = sha256_hex(format!("{main} {:?}", found.keys));
+    let mend = |cause: String| invalid(format!("{POLICY_FILE}: {cause}")).with_hint(how_to_mend(repo, &main));
+    let mut policy: Policy = found.keys.try_into().map_err(|error: toml::de::Error| mend(error.message().into()))?;
+    policy.main.clone_from(&main);
+    policy.check().map_err(mend)?;
+    Ok(Loaded { policy, source: found.source, main_tip: found.main_tip, fingerprint, bytes: found.bytes })
+}
+
+struct Found {
+    main_tip: CommitId,
+    source: Source,
+    bytes: Vec<u8>,
+    keys: toml::Table,
+}
+
+fn read_policy(repo: &Repo, main: &str, overrides: &toml::Table) -> Result<Found> {
+    let Some(main_tip) = repo.branch_tip(main)? else {
+        let message = format!("the main branch, {main}, does not exist or has no commits");
+        return Err(Error::usage("no_main", message, "make a first commit on it, or run: land init --main BRANCH"));
+    };
+    let (source, bytes, origin) = match repo.file_at(&main_tip, POLICY_FILE)? {
+        Some(bytes) => (Source::Committed, bytes, format!("{POLICY_FILE} on {main}")),
+        None => {
+            let path = repo.policy_worktree(main)?.map(|root| root.join(POLICY_FILE));
+            match path.as_deref().map(read_file).transpose()?.flatten().zip(path) {
+                Some((bytes, path)) => (Source::File(path.clone()), bytes, path.display().to_string()),
+                None => (Source::Missing, Vec::new(), POLICY_FILE.to_owned()),
+            }
+        }
+    };
+    let mut keys = match parse(&bytes, &origin) {
+        Ok((_, keys)) => keys,
+        // An override that brings a whole gate of its own is the way out of a broken policy.
+        Err(_) if brings_a_gate(overrides) => toml::Table::new(),
+        Err(error) if source == Source::Committed => return Err(error.with_hint(how_to_mend(repo, main))),
+        Err(error) => return Err(error.with_hint(format!("correct {}", quote(&origin)))),
+    };
+    overlay(&mut keys, overrides);
+    Ok(Found { main_tip, source, bytes, keys })
+}
+
+fn brings_a_gate(overrides: &toml::Table) -> bool {
+    overrides.get("gate").is_some_and(|gate| gate.get("command").or(gate.get("checks")).is_some())
+}
+
+fn how_to_mend(repo: &Repo, main: &str) -> String {
+    format!(
+        "commit a correct {POLICY_FILE} on {main}, or override it on this machine with a [gate] in {}",
+        override_file(repo).display()
+    )
+}
+
+fn overlay(keys: &mut toml::Table, overrides: &toml::Table) {
+    for (key, value) in overrides {
+        match (keys.get_mut(key), value) {
+            (Some(toml::Value::Table(inner)), toml::Value::Table(inner_overrides)) => overlay(inner, inner_overrides),
+            _ => drop(keys.insert(key.clone(), value.clone())),
+        }
+    }
+}
+
+fn read_file(path: &Path) -> Result<Option<Vec<u8>>> {
+    let mut bytes = Vec::new();
+    match std::fs::File::open(path) {
+        Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => return Ok(None),
+        opened => opened.and_then(|file| file.take(LARGEST_FILE as u64 + 1).read_to_end(&mut bytes)),
+    }
+    .doing("read", path)?;
+    Ok(Some(bytes))
+}
+
+fn main_name_file(repo: &Repo) -> PathBuf {
+    repo.state_dir().join("main-branch")
+}
+
+/// The policy names main but is read from main, so the name that `init` found is kept beside the state.
+pub fn remember_main(repo: &Repo, main: &str) -> Result<()> {
+    let path = main_name_file(repo);
+    std::fs::create_dir_all(repo.state_dir()).and_then(|()| std::fs::write(&path, main)).doing("write", &path)
+}
+
+/// The branch to read the policy from, before any policy has named it.
+pub fn guess_main(repo: &Repo) -> Result<String> {
+    let exists = |name: &str| repo.branch_tip(name).map(|tip| tip.is_some());
+    let remembered = std::fs::read_to_string(main_name_file(repo)).unwrap_or_default();
+    if exists(&remembered)? {
+        return Ok(remembered);
+    }
+    let remote_default = repo.git().args(["symbolic-ref", "-q", "refs/remotes/origin/HEAD"]).output()?.text();
+    let candidates = [remote_default.trim_start_matches("refs/remotes/origin/"), "main", "master", "trunk"];
+    for name in candidates {
+        if exists(name)? {
+            return Ok(name.to_owned());
+        }
+    }
+    let checked_out = repo.git().args(["symbolic-ref", "-q", "HEAD"]).output()?.text();
+    match checked_out.strip_prefix("refs/heads/") {
+        Some(name) if exists(name)? => Ok(name.to_owned()),
+        Some(_) => Err(Error::usage("no_commits", "this repository has no commits yet", "git commit, then land init")),
+        None => Err(Error::usage("no_main", "cannot tell which branch is main", "land init --main BRANCH")),
+    }
+}

@@ -1,0 +1,11 @@
+//! `.land.toml`: found, parsed and checked.
+
+mod load;
+mod parse;
+mod policy;
+mod values;
+
+pub use load::{Loaded, POLICY_FILE, Source, guess_main, load, load_from, override_file, remember_main};
+pub use parse::parse;
+pub use policy::{Check, Claims, Gate, Policy, Promote, Regenerate, Review, Train, Worktree};
+pub use values::{CommandLine, Globs, Span};

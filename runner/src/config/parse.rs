@@ -1,0 +1,59 @@
+//! Turns a policy file's bytes into keys, with errors that name the line and the fix.
+
+use super::policy::Policy;
+use crate::error::{Error, Result};
+
+pub(super) const LARGEST_FILE: usize = 1024 * 1024;
+
+/// Reads one file on its own. `origin` names it in errors.
+pub fn parse(bytes: &[u8], origin: &str) -> Result<(Policy, toml::Table)> {
+    let text = decode(bytes).map_err(|cause| invalid(format!("{origin} {cause}")))?;
+    let explain = |error: toml::de::Error| {
+        let line = error.span().and_then(|span| text.get(..span.start)).map(|before| before.matches('\n').count());
+        let cause = name_nearest_key(error.message());
+        match line {
+            Some(line) => {
+                let written = crate::text::shorten(text.lines().nth(line).unwrap_or_default().trim(), 100);
+                let advice = if written.contains(['“', '”', '‘', '’']) { "; use straight quotes" } else { "" };
+                invalid(format!("{origin}, line {}: {cause}{advice}\n    {written}", line + 1))
+            }
+            None => invalid(format!("{origin}: {cause}")),
+        }
+    };
+    Ok((toml::from_str(&text).map_err(explain)?, toml::from_str(&text).map_err(explain)?))
+}
+
+pub(super) fn invalid(message: String) -> Error {
+    Error::usage("bad_config", message, "correct the file")
+}
+
+fn decode(bytes: &[u8]) -> Result<String, &'static str> {
+    let utf16 = |units: &[u8], unit: fn([u8; 2]) -> u16| {
+        let units: Vec<u16> = units.as_chunks().0.iter().copied().map(unit).collect();
+        String::from_utf16(&units).ok()
+    };
+    let text = match bytes {
+        _ if bytes.len() > LARGEST_FILE => return Err("is over the limit of 1 MiB for a config file"),
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        _ => String::from_utf8(bytes.to_vec()).ok(),
+    };
+    let text = text.filter(|text| !text.contains('\0')).ok_or("is not UTF-8 text; save it as UTF-8")?;
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+}
+
+/// Rewrites serde's "unknown field `x`, expected one of `a`, `b`".
+fn name_nearest_key(message: &str) -> String {
+    let mut names = message.split('`').skip(1).step_by(2);
+    let (true, Some(unknown)) = (message.starts_with("unknown field"), names.next()) else {
+        return message.to_owned();
+    };
+    let known: Vec<&str> = names.collect();
+    let likeness = |key: &str| strsim::jaro_winkler(&unknown.to_lowercase(), key);
+    match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+        Some(nearest) => {
+            format!("unknown key `{unknown}`; the nearest is `{nearest}` (keys here: {})", known.join(", "))
+        }
+        None => format!("unknown key `{unknown}`"),
+    }
+}

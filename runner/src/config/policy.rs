@@ -1,0 +1,247 @@
+//! Every key of `.land.toml`, with its default.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::values::{CommandLine, Globs, Span};
+use crate::model::Strategy;
+use crate::text::sha256_hex;
+
+const MOST_SLOTS: usize = 256;
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Policy {
+    /// Empty until `load` fills in the branch that it found.
+    pub main: String,
+    pub staging: String,
+    pub remote: Option<String>,
+    pub protected: Globs,
+    pub push_staging: bool,
+    pub gate: Gate,
+    pub train: Train,
+    pub regenerate: Vec<Regenerate>,
+    pub promote: Promote,
+    pub review: Review,
+    pub claims: Claims,
+    pub worktree: Worktree,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self {
+            main: String::new(),
+            staging: "staging".into(),
+            remote: None,
+            protected: Globs::default(),
+            push_staging: false,
+            gate: Gate::default(),
+            train: Train::default(),
+            regenerate: Vec::new(),
+            promote: Promote::default(),
+            review: Review::default(),
+            claims: Claims::default(),
+            worktree: Worktree::default(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Gate {
+    pub command: Option<CommandLine>,
+    pub setup: Option<CommandLine>,
+    pub setup_inputs: Globs,
+    pub timeout: Option<Span>,
+    pub retries: u32,
+    pub slots: NonZeroUsize,
+    pub env: BTreeMap<String, String>,
+    pub may_modify: Globs,
+    pub launcher: Vec<String>,
+    /// Whether the files of `worktree.copy` travel to a launched gate.
+    pub send_copies: bool,
+    /// Variables of the runner that travel to a launched gate.
+    pub send_env: Vec<String>,
+    pub checks: Vec<Check>,
+}
+
+impl Default for Gate {
+    fn default() -> Self {
+        Self {
+            command: None,
+            setup: None,
+            setup_inputs: Globs::default(),
+            timeout: None,
+            retries: 1,
+            slots: NonZeroUsize::MIN,
+            env: BTreeMap::new(),
+            may_modify: Globs::default(),
+            launcher: Vec::new(),
+            send_copies: false,
+            send_env: Vec::new(),
+            checks: Vec::new(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Check {
+    pub name: String,
+    pub command: CommandLine,
+    #[serde(default)]
+    pub paths: Globs,
+}
+
+impl Check {
+    /// The name under which `gate.command` runs.
+    pub const GATE: &str = "gate";
+    /// The name under which `promote.command` runs.
+    pub const PROMOTE: &str = "promote";
+    /// `gate.setup` can be red like a check.
+    pub const SETUP: &str = "setup";
+    /// So can putting the candidate's files in place.
+    pub const CHECKOUT: &str = "checkout";
+
+    pub fn always(name: &str, command: &CommandLine) -> Self {
+        Self { name: name.into(), command: command.clone(), paths: Globs::default() }
+    }
+
+    pub fn applies_to(&self, changed: &BTreeSet<String>) -> bool {
+        self.paths.is_empty() || changed.iter().any(|path| self.paths.matches(path))
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Train {
+    pub strategy: Strategy,
+    pub max_cars: NonZeroUsize,
+}
+
+impl Default for Train {
+    fn default() -> Self {
+        Self { strategy: Strategy::Rebase, max_cars: NonZeroUsize::MIN.saturating_add(63) }
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Regenerate {
+    pub paths: Globs,
+    pub command: CommandLine,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Promote {
+    pub auto: bool,
+    pub command: Option<CommandLine>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Review {
+    pub required: u32,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Claims {
+    pub ttl: Span,
+    pub hot: BTreeMap<String, Globs>,
+}
+
+impl Default for Claims {
+    fn default() -> Self {
+        Self { ttl: Span(Duration::from_secs(30 * 60)), hot: BTreeMap::new() }
+    }
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Worktree {
+    pub copy: Globs,
+    pub setup: Option<CommandLine>,
+}
+
+impl Policy {
+    pub fn main_ref(&self) -> String {
+        format!("refs/heads/{}", self.main)
+    }
+
+    pub fn staging_ref(&self) -> String {
+        format!("refs/heads/{}", self.staging)
+    }
+
+    /// `gate.command` first, then the named checks.
+    pub fn checks(&self) -> Vec<Check> {
+        let command = self.gate.command.iter().map(|command| Check::always(Check::GATE, command));
+        command.chain(self.gate.checks.iter().cloned()).collect()
+    }
+
+    /// Stands for all that decides what a green means.
+    pub fn gate_digest(&self) -> String {
+        let gate = &self.gate;
+        let meaning = serde_json::json!([
+            self.checks(),
+            gate.setup,
+            gate.setup_inputs,
+            gate.timeout,
+            gate.env,
+            gate.may_modify,
+            gate.launcher,
+            gate.send_copies,
+            gate.send_env,
+            self.worktree.copy,
+            self.promote.command,
+        ]);
+        sha256_hex(meaning.to_string())
+    }
+
+    /// The rules that span several keys.
+    pub(super) fn check(&self) -> Result<(), String> {
+        for (key, name) in [("main", &self.main), ("staging", &self.staging)] {
+            if !crate::git::is_branch_name(name) {
+                return Err(format!("`{key}` is {name:?}, which git does not accept as a branch name"));
+            }
+        }
+        if self.main == self.staging {
+            return Err("`main` and `staging` name the same branch".into());
+        }
+        match &self.remote {
+            None if self.push_staging => return Err("`push_staging = true` needs a `remote`".into()),
+            Some(remote) if remote.is_empty() || remote.starts_with('-') => {
+                return Err(format!("`remote` is {remote:?}, which is not the name of a remote"));
+            }
+            _ => {}
+        }
+        if self.gate.slots.get() > MOST_SLOTS {
+            return Err(format!("`gate.slots` is at most {MOST_SLOTS}"));
+        }
+        if let Some(name) = self.gate.env.keys().find(|name| name.is_empty() || name.contains(['=', '\0'])) {
+            return Err(format!("{name:?} in `gate.env` cannot be the name of a variable"));
+        }
+        if self.regenerate.iter().any(|rule| rule.paths.is_empty()) {
+            return Err("a [[regenerate]] rule has no `paths`".into());
+        }
+        self.check_checks()
+    }
+
+    fn check_checks(&self) -> Result<(), String> {
+        let checks = self.checks();
+        if !checks.is_empty() && checks.iter().all(|check| !check.paths.is_empty()) {
+            return Err("every check has `paths`, so some changes would land untested; \
+                        add `gate.command` or a check without `paths`"
+                .into());
+        }
+        let mut names = BTreeSet::from(["", Check::SETUP, Check::CHECKOUT, Check::PROMOTE]);
+        match checks.iter().find(|check| !names.insert(check.name.trim())) {
+            Some(check) => Err(format!("the check name {:?} is empty, used twice or reserved", check.name)),
+            None => Ok(()),
+        }
+    }
+}

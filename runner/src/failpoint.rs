@@ -1,0 +1,38 @@
+//! Places between two durable effects where tests end or stop the process.
+//!
+//! `LAND_FAILPOINT=NAME:kill` or `NAME:stop`, with an optional `:N` for the Nth visit.
+//! `LAND_FAILPOINT_TRACE=FILE` lists every visit. Release builds hold none of this.
+
+#[cfg(not(debug_assertions))]
+#[inline(always)]
+pub(crate) fn reach(_name: &'static str) {}
+
+#[cfg(debug_assertions)]
+pub(crate) fn reach(name: &'static str) {
+    use nix::sys::signal::{Signal, raise};
+    use std::io::Write;
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    static VISITS: AtomicUsize = AtomicUsize::new(0);
+
+    if let Some(path) = std::env::var_os("LAND_FAILPOINT_TRACE")
+        && let Ok(mut trace) = std::fs::File::options().create(true).append(true).open(path)
+    {
+        let _ = trace.write_all(format!("{name}\n").as_bytes());
+    }
+    let setting = std::env::var("LAND_FAILPOINT").unwrap_or_default();
+    let mut parts = setting.split(':');
+    if parts.next() != Some(name) {
+        return;
+    }
+    let signal = if parts.next() == Some("stop") { Signal::SIGSTOP } else { Signal::SIGKILL };
+    let wanted_visit = parts.next().and_then(|n| n.parse().ok()).unwrap_or(1);
+    if VISITS.fetch_add(1, Ordering::SeqCst) + 1 == wanted_visit {
+        let _ = raise(signal);
+    }
+}
+
+/// Lets the chaos run show that its checker notices a missing fence.
+pub(crate) fn fence_removed() -> bool {
+    cfg!(debug_assertions) && std::env::var("LAND_FAILPOINT").is_ok_and(|name| name == "no-fence")
+}

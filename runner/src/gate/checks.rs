@@ -1,0 +1,164 @@
+//! One run in one slot: checkout, set-up, then each check until one is red.
+
+use std::path::Path;
+
+use super::copies::copy_ignored_files;
+use super::environment::{LOCK_WAIT_VARIABLE, isolated_command};
+use super::job::{Caches, Job, Report, Verdict};
+use super::slot::{Slot, note};
+use crate::config::{Check, CommandLine};
+use crate::error::Result;
+use crate::failpoint;
+use crate::git::Repo;
+use crate::process::{Ending, Watch};
+use crate::project::open_lock_file;
+use crate::text::{sha256_hex, some_of};
+
+/// Lines of our own in a log begin with this.
+pub(super) const OWN_LINE: &str = "[land] ";
+
+pub(super) struct SlotRun<'a> {
+    pub repo: &'a Repo,
+    pub slot: &'a Slot<'a>,
+    pub job: &'a Job,
+    /// The folder and files of `worktree.copy`.
+    pub copies: Option<(&'a Path, &'a [String])>,
+    pub should_stop: &'a dyn Fn() -> bool,
+    pub output: &'a mut dyn FnMut(&[u8]) -> Result<()>,
+}
+
+impl SlotRun<'_> {
+    pub(super) fn run(mut self) -> Result<Report> {
+        let mut passed = Vec::new();
+        let verdict = self.steps(&mut passed)?;
+        if verdict == Verdict::Green {
+            self.slot.set_note(note::TRUSTED, "")?;
+        }
+        Ok(Report { verdict, passed, host: None })
+    }
+
+    fn steps(&mut self, passed: &mut Vec<String>) -> Result<Verdict> {
+        let (slot, job) = (self.slot, self.job);
+        if job.caches == Caches::Wiped || (job.caches == Caches::Trusted && slot.note(note::TRUSTED).is_none()) {
+            slot.wipe()?;
+        }
+        slot.clear_note(note::TRUSTED);
+        match slot.check_out(&job.commit) {
+            Ok(()) => passed.push(Check::CHECKOUT.into()),
+            // It may be the candidate's doing, as with a lost submodule commit; staging's own run will tell.
+            Err(error) if error.code == "git_failed" && self.repo.has_object(job.commit.as_str())? => {
+                self.say(&error.message)?;
+                return self.red(Check::CHECKOUT, "could not put the files in place".into());
+            }
+            Err(error) => return Err(error),
+        }
+        if let Some((from, files)) = self.copies {
+            copy_ignored_files(from, files, &slot.work_tree)?;
+        }
+        failpoint::reach("slot-ready");
+
+        if let Some(setup) = &job.setup {
+            let inputs = self.setup_inputs(setup)?;
+            if job.force_setup || !self.is_set_up(&inputs) {
+                slot.clear_note(note::SETUP);
+                match self.step(Check::SETUP, setup)? {
+                    Verdict::Green => passed.push(Check::SETUP.into()),
+                    other => return Ok(other),
+                }
+                let made = slot.git()?.args(["ls-files", "--others", "--directory", "-z"]).run()?.records();
+                slot.set_note(note::SETUP, &format!("{inputs}\0{}", made.join("\0")))?;
+            }
+        }
+        for check in &job.checks {
+            match self.step(&check.name, &check.command)? {
+                Verdict::Green => passed.push(check.name.clone()),
+                other => return Ok(other),
+            }
+        }
+        Ok(Verdict::Green)
+    }
+
+    /// Stands for the set-up command and the files that it depends on.
+    fn setup_inputs(&self, setup: &CommandLine) -> Result<String> {
+        let mut inputs = Vec::new();
+        if !self.job.setup_inputs.is_empty() {
+            inputs = self.slot.git()?.args(["ls-files", "--stage", "-z"]).run()?.records();
+            inputs
+                .retain(|record| record.split_once('\t').is_some_and(|(_, path)| self.job.setup_inputs.matches(path)));
+        }
+        Ok(sha256_hex(serde_json::json!([setup, self.job.env, inputs]).to_string()))
+    }
+
+    /// What the set-up made is cleaned away between runs unless the project ignores it.
+    fn is_set_up(&self, inputs: &str) -> bool {
+        let note = self.slot.note(note::SETUP).unwrap_or_default();
+        let mut fields = note.split_terminator('\0');
+        fields.next() == Some(inputs) && fields.all(|made| self.slot.work_tree.join(made).symlink_metadata().is_ok())
+    }
+
+    fn step(&mut self, name: &str, line: &CommandLine) -> Result<Verdict> {
+        let (slot, job) = (self.slot, self.job);
+        if (self.should_stop)() {
+            return Ok(Verdict::Stopped);
+        }
+        self.say(&format!("{name}: {}", line.to_string().replace('\n', " ")))?;
+        let lock_wait = open_lock_file(&slot.note_path(note::LOCK_WAIT))?;
+        let mut command = isolated_command(self.repo, line, &slot.work_tree);
+        command
+            .env("LAND_COMMIT", job.commit.as_str())
+            .env("LAND_BASE", job.base.as_str())
+            .env("LAND_BRANCHES", job.branches.join("\n"))
+            .env("LAND_SLOT", slot.number.to_string())
+            .env(LOCK_WAIT_VARIABLE, slot.note_path(note::LOCK_WAIT))
+            .envs(&job.env);
+        let watch = Watch {
+            timeout: job.timeout.map(|limit| limit.0),
+            clock_paused: &|| lock_wait.try_lock().is_err() || lock_wait.unlock().is_err(),
+            should_stop: self.should_stop,
+            output: self.output,
+        };
+        let ending = slot.group()?.run(command, watch)?;
+        // A gate that our successor ended has failed through no fault of its own.
+        if matches!(ending, Ending::Stopped) || (self.should_stop)() {
+            return Ok(Verdict::Stopped);
+        }
+        match ending.failure().map_or_else(|| self.tampering(), |cause| Ok(Some(cause)))? {
+            Some(cause) => self.red(name, cause),
+            None => Ok(Verdict::Green),
+        }
+    }
+
+    /// A check that rewrites tracked files has not tested the tree that would land.
+    fn tampering(&self) -> Result<Option<String>> {
+        let compare = [
+            "diff",
+            "--name-only",
+            "--no-renames",
+            "--ignore-submodules=untracked",
+            "-z",
+            self.job.commit.as_str(),
+            "--",
+        ];
+        let mut changed =
+            match self.slot.git().and_then(|git| git.config("diff.autoRefreshIndex=true").args(compare).run()) {
+                Ok(output) => output.records(),
+                Err(error) if matches!(error.code, "git_failed" | "slot_damaged") => {
+                    return Ok(Some(format!("damaged its worktree ({})", error.message)));
+                }
+                Err(error) => return Err(error),
+            };
+        changed.retain(|path| !self.job.may_modify.matches(path));
+        Ok((!changed.is_empty())
+            .then(|| format!("changed tracked files that are not in gate.may_modify: {}", some_of(&changed))))
+    }
+
+    fn red(&mut self, check: &str, cause: String) -> Result<Verdict> {
+        (self.output)(b"\n")?;
+        self.say(&format!("{check} {cause}"))?;
+        Ok(Verdict::Red { check: check.into(), cause })
+    }
+
+    fn say(&mut self, line: &str) -> Result<()> {
+        (self.output)(format!("{OWN_LINE}{line}\n").as_bytes())
+    }
+}

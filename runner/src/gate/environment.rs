@@ -1,0 +1,54 @@
+//! The environment of a project's command: ours, less whatever would make it use other code.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::config::CommandLine;
+use crate::git::{REPOSITORY_VARIABLES, Repo};
+
+/// The tickets of the build locks that a command runs under.
+pub const LOCK_TOKENS_VARIABLE: &str = "LAND_BUILD_LOCK";
+/// A file that `land build-lock` locks while it waits, which stops the gate's clock.
+pub const LOCK_WAIT_VARIABLE: &str = "LAND_GATE_WAIT";
+
+/// These belong to one caller, and never pass to a detached runner or a gate.
+pub const PRIVATE_VARIABLES: [&str; 5] =
+    ["LAND_AGENT", "LAND_OVERRIDE", LOCK_TOKENS_VARIABLE, LOCK_WAIT_VARIABLE, "LAND_GROUP"];
+
+/// A shared build folder lets a broken tree pass on another tree's artefacts.
+const SHARED_BUILD_VARIABLES: [&str; 3] = ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"];
+
+/// A command to run in `folder` that sees no other worktree of the repository.
+pub fn isolated_command(repo: &Repo, line: &CommandLine, folder: &Path) -> Command {
+    let argv = line.argv();
+    let (program, args) = argv.split_first().map_or(("", &[][..]), |(program, args)| (program.as_str(), args));
+    let mut command = Command::new(if program.contains('/') { folder.join(program) } else { program.into() });
+    command.args(args).current_dir(folder);
+
+    let roots = repo.worktree_roots();
+    for (name, value) in std::env::vars_os() {
+        let is_one_of = |names: &[&str]| names.iter().any(|listed| name == *listed);
+        if is_one_of(&REPOSITORY_VARIABLES) || is_one_of(&PRIVATE_VARIABLES) || is_one_of(&SHARED_BUILD_VARIABLES) {
+            command.env_remove(name);
+        } else if !is_one_of(&["HOME", "LAND_CACHE_DIR"]) {
+            match without_worktrees(&value, &roots) {
+                Some(rest) if rest.is_empty() => drop(command.env_remove(name)),
+                Some(rest) => drop(command.env(name, rest)),
+                None => {}
+            }
+        }
+    }
+    command.env("PWD", folder).env_remove("LAND_FAILPOINT");
+    command
+}
+
+/// The rest of a path or list of paths, if any part of it points into a worktree.
+fn without_worktrees(value: &OsStr, roots: &[PathBuf]) -> Option<OsString> {
+    let points_inside = |part: &PathBuf| {
+        let inside = |path: &Path| roots.iter().any(|root| path.starts_with(root));
+        part.is_absolute() && (inside(part) || part.canonicalize().is_ok_and(|real| inside(&real)))
+    };
+    let (dropped, kept): (Vec<_>, Vec<_>) = std::env::split_paths(value).partition(points_inside);
+    (!dropped.is_empty()).then(|| std::env::join_paths(kept).unwrap_or_default())
+}

@@ -1,0 +1,24 @@
+//! Running the project's checks on a commit, and the proof that they passed.
+
+mod checks;
+mod copies;
+mod environment;
+mod excerpt;
+mod green;
+pub mod hints;
+mod job;
+mod log;
+mod session;
+mod slot;
+mod submodules;
+mod turn;
+
+pub use copies::{copy_ignored_files, ignored_files_to_copy};
+pub use environment::{LOCK_TOKENS_VARIABLE, LOCK_WAIT_VARIABLE, PRIVATE_VARIABLES, isolated_command};
+pub use excerpt::{excerpt, read_plain};
+pub use green::Green;
+pub use job::{Caches, Job, Report, Verdict};
+pub use session::{Attempt, run_now};
+pub(crate) use slot::{Pool, Slot};
+pub(crate) use turn::evict_runners_before;
+pub use turn::execute;

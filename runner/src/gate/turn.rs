@@ -1,0 +1,76 @@
+//! Taking turns at the gate, so that no more than `gate.slots` ever run at once.
+
+use std::path::Path;
+
+use super::checks::{OWN_LINE, SlotRun};
+use super::copies::ignored_files_to_copy;
+use super::job::{Job, Report, Verdict};
+use super::log::Log;
+use super::slot::{Pool, Slot, end_abandoned_gates};
+use crate::config::Policy;
+use crate::error::Result;
+use crate::git::Repo;
+use crate::lock::{Line, Party, Ticket};
+use crate::model::{Purpose, Run};
+
+fn turns(repo: &Repo) -> Line {
+    Line::new(repo.state_dir().join("turns"))
+}
+
+/// Takes the turns of earlier runners away, and ends their gates.
+pub(crate) fn evict_runners_before(repo: &Repo, epoch: i64) {
+    turns(repo).revoke_before(epoch);
+    end_abandoned_gates(repo);
+}
+
+/// Waits for a turn and runs the job, with its output going to the run's log.
+pub fn execute(
+    repo: &Repo,
+    policy: &Policy,
+    run: &Run,
+    job: &Job,
+    epoch: Option<i64>,
+    should_stop: &dyn Fn() -> bool,
+) -> Report {
+    let party = Party { epoch, ..Party::new(format!("{} run {}", run.purpose, run.id), policy.gate.slots.get()) };
+    let pool = if run.purpose == Purpose::Promote { Pool::Clean } else { Pool::Gate };
+    with_log(&run.log, |log| {
+        let ticket = turns(repo).join(&party)?;
+        let mut announced = false;
+        let seated = ticket.wait(|ahead| {
+            if let Some(first) = ahead.first().filter(|_| !std::mem::replace(&mut announced, true)) {
+                let _ =
+                    log.write(format!("{OWN_LINE}waiting for a gate slot, behind {}\n", first.party.label).as_bytes());
+            }
+            !should_stop()
+        });
+        if !seated {
+            return Ok(Report::without_verdict(Verdict::Stopped));
+        }
+        let should_stop = || should_stop() || ticket.is_revoked();
+        run_here(repo, policy, job, (pool, &ticket), &should_stop, log)
+    })
+}
+
+fn with_log(path: &Path, work: impl FnOnce(&mut Log) -> Result<Report>) -> Report {
+    let logged = Log::create(path).and_then(|mut log| {
+        let report = work(&mut log);
+        log.finish()?;
+        report
+    });
+    logged.unwrap_or_else(|error| Report::without_verdict(Verdict::Unavailable(error.message)))
+}
+
+fn run_here(
+    repo: &Repo,
+    policy: &Policy,
+    job: &Job,
+    (pool, ticket): (Pool, &Ticket),
+    should_stop: &dyn Fn() -> bool,
+    log: &mut Log,
+) -> Result<Report> {
+    let slot = Slot::acquire(repo, pool, ticket)?;
+    let copies = ignored_files_to_copy(repo, policy)?;
+    let copies = copies.as_ref().map(|(from, files)| (from.as_path(), files.as_slice()));
+    SlotRun { repo, slot: &slot, job, copies, should_stop, output: &mut |bytes| log.write(bytes) }.run()
+}

@@ -1,0 +1,172 @@
+//! Moving a branch together with the files of every worktree that has it checked out.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use gix::bstr::ByteSlice;
+
+use super::command::{Git, failure};
+use super::lock_record::LockRecord;
+use super::refs::RefEdit;
+use super::repo::Repo;
+use super::trees::{Change, TreeEntry};
+use super::worktrees::Worktree;
+use crate::error::{Error, Result};
+use crate::failpoint;
+use crate::lease::Lease;
+use crate::model::CommitId;
+use crate::text::{quote, some_of};
+
+/// One forward move of a branch.
+pub struct Checkout<'a> {
+    pub repo: &'a Repo,
+    pub branch: &'a str,
+    pub from: &'a CommitId,
+    pub to: &'a CommitId,
+}
+
+/// A worktree that can follow, and the paths in it that already hold the incoming bytes.
+struct Follower {
+    worktree: Worktree,
+    arrived: Vec<Change>,
+}
+
+impl Checkout<'_> {
+    /// Fails with `checkout_blocked` if the move would overwrite anything.
+    pub fn check(&self) -> Result<()> {
+        self.followers().map(drop)
+    }
+
+    /// Swaps the ref. The files move while git holds the ref's lock, so no commit can come between.
+    pub fn perform(&self, lease: Option<&Lease>, reason: &str) -> Result<()> {
+        let name = format!("refs/heads/{}", self.branch);
+        let swap = RefEdit::swap(&name, Some(self.from.as_str()), self.to.as_str());
+        let mut transaction = self.repo.transaction(&[swap]).because(reason);
+        if let Some(lease) = lease {
+            transaction = transaction.fenced(lease);
+        }
+        transaction.commit_after(|| {
+            for follower in self.followers()? {
+                self.move_files(&follower)?;
+                failpoint::reach("files-moved");
+            }
+            Ok(())
+        })
+    }
+
+    fn followers(&self) -> Result<Vec<Follower>> {
+        let mut followers = Vec::new();
+        for worktree in self.repo.worktrees()? {
+            let checked_out = worktree.branch.as_deref() == Some(self.branch);
+            if !checked_out && worktree.branch_in_progress().as_deref() != Some(self.branch) {
+                continue;
+            }
+            let place = quote(&worktree.path.to_string_lossy());
+            if !worktree.is_present() {
+                let remedy = format!("bring it back, or: git worktree remove --force {place}");
+                return Err(self.blocked(&worktree, "that folder is missing", &remedy));
+            }
+            if let Some(operation) = worktree.operation() {
+                let remedy = format!("finish or abort the {operation} in {place}");
+                return Err(self.blocked(&worktree, &format!("a {operation} is under way there"), &remedy));
+            }
+            followers.push(self.inspect(worktree)?);
+        }
+        Ok(followers)
+    }
+
+    fn blocked(&self, worktree: &Worktree, cause: &str, remedy: &str) -> Error {
+        let message =
+            format!("{} is checked out in {}, and {cause}; nothing moved", self.branch, worktree.path.display());
+        Error::refused("checkout_blocked", message, remedy)
+    }
+
+    fn inspect(&self, worktree: Worktree) -> Result<Follower> {
+        let changes = self.repo.changes(Some(&self.repo.tree_of(self.from)?), &self.repo.tree_of(self.to)?)?;
+        let edited: HashMap<String, String> =
+            worktree.status(false)?.into_iter().map(|(code, path)| (path, code)).collect();
+        let on_disk = |change: &Change| worktree.path.join(OsStr::from_bytes(&change.path));
+        let tracked: BTreeSet<PathBuf> = changes.iter().filter(|change| change.old.is_some()).map(on_disk).collect();
+
+        let (mut arrived, mut in_the_way) = (Vec::new(), BTreeSet::new());
+        for change in
+            changes.iter().filter(|change| ![change.old, change.new].iter().flatten().all(|e| e.mode.is_commit()))
+        {
+            let path = on_disk(change);
+            let code = edited.get(change.path.to_str_lossy().as_ref());
+            let obstacle = match (code, change.old) {
+                (Some(_), _) => Some(path.clone()),
+                (None, None) => untracked_obstacle(&worktree.path, &path, &tracked),
+                (None, Some(_)) => None,
+            };
+            let Some(obstacle) = obstacle else { continue };
+            // Bytes that are both staged and edited again exist only in the index.
+            let staged_twice = code.is_some_and(|code| !code.contains(' '));
+            if obstacle == path && !staged_twice && holds(&worktree, self.repo, &path, change.new)? {
+                arrived.push(change.clone());
+            } else {
+                in_the_way.insert(obstacle.strip_prefix(&worktree.path).unwrap_or(&obstacle).display().to_string());
+            }
+        }
+        if in_the_way.is_empty() {
+            return Ok(Follower { worktree, arrived });
+        }
+        let cause = format!("these would be overwritten there: {}", some_of(&Vec::from_iter(in_the_way)));
+        let remedy = format!("move those files or edits away in {}", quote(&worktree.path.to_string_lossy()));
+        Err(self.blocked(&worktree, &cause, &remedy))
+    }
+
+    fn move_files(&self, Follower { worktree, arrived }: &Follower) -> Result<()> {
+        let run = |git: Git| {
+            let mut record = None;
+            let lock = vec![(worktree.git_dir.join("index.lock"), None)];
+            let output = git.output_noting(|pid| record = LockRecord::write(self.repo, pid, None, lock).ok())?;
+            record.into_iter().for_each(|record| record.close(output.status));
+            match output.status.code() {
+                Some(0) => Ok(()),
+                Some(_) if output.stderr.contains("index.lock") => {
+                    // The transaction around us waits for the lock, or clears it if it is our own.
+                    Err(Error { code: "ref_locked", ..failure("read-tree", &output) })
+                }
+                Some(_) => Err(self.blocked(worktree, &format!("git says: {}", output.complaint()), "git status")),
+                None => Err(failure("read-tree", &output)),
+            }
+        };
+        if !arrived.is_empty() {
+            let paths: Vec<u8> = arrived.iter().flat_map(|change| change.path.iter().copied().chain([0])).collect();
+            run(worktree.git().args(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]).input(paths))?;
+        }
+        run(worktree.git().args(["update-index", "-q", "--ignore-submodules", "--unmerged", "--refresh"]))?;
+        run(worktree.git().args(["read-tree", "-m", "-u", self.from.as_str(), self.to.as_str()]))
+    }
+}
+
+/// What git does not track at `path`, above it or below it. `read-tree` would silently overwrite
+/// an ignored file.
+fn untracked_obstacle(root: &Path, path: &Path, tracked: &BTreeSet<PathBuf>) -> Option<PathBuf> {
+    let is_folder = |path: &Path| path.symlink_metadata().ok().map(|metadata| metadata.is_dir());
+    let above: Vec<&Path> = path.ancestors().take_while(|above| *above != root).collect();
+    if let Some(file) = above.into_iter().rev().find(|above| is_folder(above) == Some(false)) {
+        return (!tracked.contains(file)).then(|| file.to_owned());
+    }
+    let mut below = std::fs::read_dir(path).into_iter().flatten().flatten();
+    below.find_map(|entry| untracked_obstacle(path, &entry.path(), tracked))
+}
+
+/// Whether the file on disk is already what is coming in.
+fn holds(worktree: &Worktree, repo: &Repo, path: &Path, incoming: Option<TreeEntry>) -> Result<bool> {
+    match (path.symlink_metadata(), incoming) {
+        (Err(_), None) => Ok(true),
+        (Ok(found), Some(incoming)) if found.is_file() && incoming.mode.is_blob() => {
+            let hashed = worktree.git().args(["hash-object", "--"]).arg(path).run()?.text();
+            Ok(super::objects::object_id(&hashed)? == incoming.id)
+        }
+        (Ok(found), Some(incoming)) if found.is_symlink() && incoming.mode.is_link() => {
+            let target = repo.read_blob(incoming.id)?;
+            Ok(path.read_link().is_ok_and(|found| found.as_os_str().as_bytes() == target))
+        }
+        _ => Ok(false),
+    }
+}

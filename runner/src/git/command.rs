@@ -1,0 +1,160 @@
+//! Builds a git command that the caller's environment and hooks cannot steer.
+
+use std::ffi::OsStr;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
+
+use crate::error::{Error, Result};
+use crate::process::{self, Output};
+
+/// Variables that point git at some repository. A git hook hands these to its children.
+pub const REPOSITORY_VARIABLES: [&str; 17] = [
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_CONFIG",
+    "GIT_CONFIG_PARAMETERS",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_INTERNAL_SUPER_PREFIX",
+    "GIT_NAMESPACE",
+    "GIT_NO_REPLACE_OBJECTS",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_QUARANTINE_PATH",
+    "GIT_REPLACE_REF_BASE",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+];
+
+const OLDEST_VERSION: (u32, u32) = (2, 38);
+
+#[must_use]
+pub struct Git {
+    command: Command,
+    input: Option<Vec<u8>>,
+    subcommand: Option<String>,
+}
+
+impl Git {
+    /// Git with the user's hooks, finding the repository from `folder` as their own command would.
+    pub fn as_user(folder: &Path) -> Self {
+        let mut command = Command::new("git");
+        for variable in REPOSITORY_VARIABLES {
+            command.env_remove(variable);
+        }
+        command.current_dir(folder).env("GIT_TERMINAL_PROMPT", "0").env("GIT_OPTIONAL_LOCKS", "0");
+        // Some failures can be told apart only by their words.
+        command.env("LC_ALL", "C").env_remove("LANGUAGE");
+        Self { command, input: None, subcommand: None }
+    }
+
+    /// Git on exactly this git folder, with no hooks and nothing running in the background.
+    pub fn at(git_dir: &Path, work_tree: Option<&Path>) -> Self {
+        Self::with_hooks_at(git_dir, work_tree).config("core.hooksPath=/dev/null")
+    }
+
+    pub(super) fn with_hooks_at(git_dir: &Path, work_tree: Option<&Path>) -> Self {
+        let mut git = Self::as_user(work_tree.unwrap_or(git_dir));
+        // Its own group keeps Ctrl-C from cutting a write short.
+        git.command.process_group(0).arg("--no-replace-objects").arg("--git-dir").arg(git_dir);
+        if let Some(work_tree) = work_tree {
+            git.command.arg("--work-tree").arg(work_tree);
+        }
+        ["gc.auto=0", "maintenance.auto=false", "core.fsmonitor=false", "submodule.recurse=false"]
+            .into_iter()
+            .fold(git, Self::config)
+    }
+
+    /// Sets `key=value` for this command. Call it before `args`.
+    pub fn config(mut self, setting: &str) -> Self {
+        self.command.args(["-c", setting]);
+        self
+    }
+
+    pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
+        self.subcommand.get_or_insert_with(|| arg.as_ref().to_string_lossy().into_owned());
+        self.command.arg(arg);
+        self
+    }
+
+    pub fn args(self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        args.into_iter().fold(self, Self::arg)
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    pub fn input(mut self, bytes: impl Into<Vec<u8>>) -> Self {
+        self.input = Some(bytes.into());
+        self
+    }
+
+    /// Runs it, leaving the exit status to the caller.
+    pub fn output(self) -> Result<Output> {
+        self.output_noting(|_| ())
+    }
+
+    pub(super) fn output_noting(mut self, started: impl FnOnce(u32)) -> Result<Output> {
+        process::capture(&mut self.command, self.input.as_deref(), started)
+    }
+
+    /// Runs it, and fails with git's words unless it succeeds.
+    pub fn run(self) -> Result<Output> {
+        let subcommand = self.subcommand.clone().unwrap_or_default();
+        let output = self.output()?;
+        if output.status.success() { Ok(output) } else { Err(failure(&subcommand, &output)) }
+    }
+
+    /// Runs a command that answers by exit status 0 or 1. The output comes with a yes.
+    pub fn ask(self) -> Result<Option<Output>> {
+        let subcommand = self.subcommand.clone().unwrap_or_default();
+        let output = self.output()?;
+        match output.status.code() {
+            Some(0) => Ok(Some(output)),
+            Some(1) if !output.stderr.contains("error:") => Ok(None),
+            _ => Err(failure(&subcommand, &output)),
+        }
+    }
+
+    pub fn into_command(self) -> Command {
+        self.command
+    }
+}
+
+pub(super) fn failure(subcommand: &str, output: &Output) -> Error {
+    let message = format!("git {subcommand} failed: {}", output.complaint());
+    if output.stderr.contains("No space left on device") {
+        crate::error::disk_full(message)
+    } else if output.status.code().is_none() {
+        Error::internal("git_killed", message)
+    } else {
+        Error::internal("git_failed", message)
+    }
+}
+
+pub(super) fn unreadable(subcommand: &str, answer: &str) -> Error {
+    Error::internal("git_failed", format!("git {subcommand} gave an answer that land cannot read: {answer:?}"))
+}
+
+/// `2.47.3`
+pub fn version() -> Result<String> {
+    let output = Git::as_user(Path::new("/")).arg("version").output().map_err(|error| {
+        Error::usage("git_missing", format!("land needs git: {error}"), "install git 2.38 or later")
+    })?;
+    output.text().split_whitespace().nth(2).map(str::to_owned).ok_or_else(|| failure("version", &output))
+}
+
+pub fn check_version() -> Result<()> {
+    let found = version()?;
+    let mut numbers = found.split('.').map(|number| number.parse::<u32>().unwrap_or(0));
+    if (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0)) >= OLDEST_VERSION {
+        return Ok(());
+    }
+    let message = format!("git {found} is too old: land needs 2.38 or later, for `git merge-tree --write-tree`");
+    Err(Error::usage("git_too_old", message, "install git 2.38 or later"))
+}

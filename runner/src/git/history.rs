@@ -1,0 +1,108 @@
+//! Questions about ancestry.
+
+use std::collections::{HashMap, HashSet};
+
+use super::command::unreadable;
+use super::repo::Repo;
+use crate::error::Result;
+use crate::model::CommitId;
+
+/// Some commits, each with its parents.
+#[derive(Debug, Default)]
+pub struct Graph {
+    parents: HashMap<CommitId, Vec<CommitId>>,
+}
+
+impl Graph {
+    pub fn parents(&self, commit: &CommitId) -> Option<&[CommitId]> {
+        self.parents.get(commit).map(Vec::as_slice)
+    }
+
+    pub fn contains(&self, commit: &CommitId) -> bool {
+        self.parents.contains_key(commit)
+    }
+
+    pub fn extend(&mut self, other: Self) {
+        self.parents.extend(other.parents);
+    }
+
+    /// The commits of the graph that `head` reaches, parents before children.
+    pub fn reachable_from(&self, head: &CommitId) -> Vec<CommitId> {
+        let (mut ordered, mut seen) = (Vec::new(), HashSet::new());
+        let mut pending = vec![(head, false)];
+        while let Some((commit, parents_done)) = pending.pop() {
+            if parents_done {
+                ordered.push(commit.clone());
+            } else if let Some(parents) = self.parents(commit).filter(|_| seen.insert(commit)) {
+                pending.push((commit, true));
+                pending.extend(parents.iter().rev().map(|parent| (parent, false)));
+            }
+        }
+        ordered
+    }
+}
+
+fn commit_ids(text: &str) -> Result<Vec<CommitId>> {
+    text.split_whitespace().map(|hex| CommitId::parse(hex).ok_or_else(|| unreadable("rev-list", hex))).collect()
+}
+
+impl Repo {
+    /// The commits that `heads` reach and `bases` do not.
+    pub fn graph(&self, heads: &[&CommitId], bases: &[&CommitId]) -> Result<Graph> {
+        let wanted = heads.iter().map(|head| format!("{head}\n"));
+        let input: String = wanted.chain(bases.iter().map(|base| format!("^{base}\n"))).collect();
+        let mut graph = Graph::default();
+        for line in self.git().args(["rev-list", "--parents", "--stdin"]).input(input).run()?.text().lines() {
+            if let Some((commit, parents)) = commit_ids(line)?.split_first() {
+                graph.parents.insert(commit.clone(), parents.to_vec());
+            }
+        }
+        Ok(graph)
+    }
+
+    /// The first-parent line from `old` (left out) to `new`, oldest first.
+    pub fn first_parents(&self, old: &CommitId, new: &CommitId) -> Result<Vec<CommitId>> {
+        if old == new {
+            return Ok(Vec::new());
+        }
+        let range = format!("{old}..{new}");
+        commit_ids(&self.git().args(["rev-list", "--first-parent", "--reverse", &range, "--"]).run()?.text())
+    }
+
+    /// A commit counts as its own ancestor.
+    pub fn is_ancestor(&self, ancestor: &CommitId, descendant: &CommitId) -> Result<bool> {
+        let question = ["merge-base", "--is-ancestor", ancestor.as_str(), descendant.as_str()];
+        Ok(ancestor == descendant || self.git().args(question).ask()?.is_some())
+    }
+
+    /// Like `is_ancestor`, for a recorded commit that git may have pruned since.
+    pub fn holds(&self, tip: &CommitId, recorded: &CommitId) -> Result<bool> {
+        Ok(self.has_object(recorded.as_str())? && self.is_ancestor(recorded, tip)?)
+    }
+
+    pub fn merge_base(&self, one: &CommitId, other: &CommitId) -> Result<Option<CommitId>> {
+        let answer = self.git().args(["merge-base", one.as_str(), other.as_str()]).ask()?;
+        Ok(answer.and_then(|output| CommitId::parse(&output.text())))
+    }
+
+    /// Any expression for a commit, as the caller's worktree reads it.
+    pub fn resolve(&self, revision: &str) -> Result<Option<CommitId>> {
+        let question = ["rev-parse", "--verify", "-q", "--end-of-options", &format!("{revision}^{{commit}}")];
+        Ok(CommitId::parse(&self.git_here().args(question).output()?.text()))
+    }
+
+    /// Git's words on an object that `head` needs beyond `base` and that is missing or damaged.
+    pub fn missing_object(&self, head: &CommitId, base: &CommitId) -> Result<Option<String>> {
+        let walk = |range: &[&str]| {
+            self.git().args(["rev-list", "--objects", "--quiet", "--missing=allow-promisor"]).args(range).output()
+        };
+        let output = walk(&[head.as_str(), "--not", base.as_str()])?;
+        // A git that fails on the base as well tells nothing about the head.
+        let at_fault = output.status.code() == Some(128) && walk(&["--no-walk", base.as_str()])?.status.success();
+        Ok(at_fault.then(|| output.complaint()))
+    }
+
+    pub fn is_shallow(&self) -> bool {
+        self.common_dir().join("shallow").exists()
+    }
+}

@@ -1,0 +1,29 @@
+//! The one way to ask git anything.
+//!
+//! `gix` reads objects and refs where it can, because a spawn costs ten times as much. The `git`
+//! program does all else, and stands in wherever `gix` cannot open or see something.
+
+mod checkout;
+mod command;
+mod commit;
+mod history;
+mod lock_record;
+mod merge;
+mod objects;
+mod refs;
+mod remote;
+mod repo;
+mod trees;
+mod worktrees;
+
+pub use checkout::Checkout;
+pub use command::{Git, REPOSITORY_VARIABLES, check_version, version};
+pub use commit::{Commit, Committer};
+pub use history::Graph;
+pub use merge::{Merged, Merger};
+pub use refs::{RefEdit, Transaction, is_branch_name, pin_ref};
+pub use remote::{Pushed, Remote};
+pub use repo::Repo;
+pub use trees::{Change, TreeEntry};
+pub(crate) use worktrees::SCRATCH_PREFIX;
+pub use worktrees::Worktree;

@@ -1,0 +1,198 @@
+//! Reading refs, and changing them in all-or-nothing transactions.
+
+use std::io::{BufRead, BufReader, Write};
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+use super::command::failure;
+use super::lock_record::LockRecord;
+use super::repo::Repo;
+use crate::error::{Error, IoContext, Result};
+use crate::lease::Lease;
+use crate::model::CommitId;
+use crate::{failpoint, process};
+
+/// How long another git may keep a ref locked before we give up.
+const LOCK_PATIENCE: Duration = Duration::from_secs(5);
+
+/// The ref that keeps an enqueued commit from being pruned.
+pub fn pin_ref(commit: &CommitId) -> String {
+    format!("refs/land/pins/{commit}")
+}
+
+pub fn is_branch_name(name: &str) -> bool {
+    !name.starts_with('-')
+        && name != "HEAD"
+        && gix::validate::reference::name(format!("refs/heads/{name}").as_str().into()).is_ok()
+}
+
+#[derive(Debug, Clone)]
+pub struct RefEdit {
+    name: String,
+    new: Option<String>,
+    instruction: String,
+}
+
+impl RefEdit {
+    /// Compare and swap. With `old` absent, the ref must not exist.
+    pub fn swap(name: &str, old: Option<&str>, new: &str) -> Self {
+        let instruction = match old {
+            Some(old) => format!("update {name} {new} {old}"),
+            None => format!("create {name} {new}"),
+        };
+        Self { name: name.into(), new: Some(new.into()), instruction }
+    }
+
+    pub fn set(name: &str, new: &str) -> Self {
+        Self { name: name.into(), new: Some(new.into()), instruction: format!("update {name} {new}") }
+    }
+
+    pub fn verify(name: &str, value: &str) -> Self {
+        Self { name: name.into(), new: None, instruction: format!("verify {name} {value}") }
+    }
+
+    pub fn delete(name: &str) -> Self {
+        Self { name: name.into(), new: None, instruction: format!("delete {name}") }
+    }
+}
+
+impl Repo {
+    /// The object that a full ref name points at.
+    pub fn ref_target(&self, name: &str) -> Result<Option<String>> {
+        // In a reftable repository `gix` would see no refs, and say nothing.
+        if let Some(repository) = self.in_process().filter(|_| !self.uses_reftable()) {
+            match repository.refs.try_find(name) {
+                Ok(None) => return Ok(None),
+                Ok(Some(found)) if found.name.as_bstr() == name && found.target.try_id().is_some() => {
+                    return Ok(Some(found.target.id().to_string()));
+                }
+                _ => {}
+            }
+        }
+        Ok(self.refs_under(name)?.into_iter().find(|(found, _)| found == name).map(|(_, target)| target))
+    }
+
+    pub fn branch_tip(&self, branch: &str) -> Result<Option<CommitId>> {
+        if !is_branch_name(branch) {
+            return Ok(None);
+        }
+        Ok(self.ref_target(&format!("refs/heads/{branch}"))?.and_then(|hex| CommitId::parse(&hex)))
+    }
+
+    /// Names and targets of the refs at or below `prefix`.
+    pub fn refs_under(&self, prefix: &str) -> Result<Vec<(String, String)>> {
+        let listing = self.git().args(["for-each-ref", "--format=%(refname) %(objectname)", prefix]).run()?.text();
+        Ok(listing.lines().filter_map(|line| line.split_once(' ')).map(|(name, id)| (name.into(), id.into())).collect())
+    }
+
+    /// The branch of the caller's worktree; `None` on a detached HEAD.
+    pub fn current_branch(&self) -> Result<Option<String>> {
+        let head = self.git_here().args(["symbolic-ref", "-q", "HEAD"]).ask()?;
+        Ok(head.and_then(|head| head.text().strip_prefix("refs/heads/").map(str::to_owned)))
+    }
+
+    pub fn transaction(&self, edits: &[RefEdit]) -> Transaction<'_> {
+        Transaction { repo: self, edits: edits.to_vec(), epoch: None, reason: "land".into() }
+    }
+}
+
+#[must_use]
+pub struct Transaction<'a> {
+    repo: &'a Repo,
+    edits: Vec<RefEdit>,
+    epoch: Option<i64>,
+    reason: String,
+}
+
+impl Transaction<'_> {
+    /// Marks it as the runner's, so that a successor may end it if it gets stuck.
+    pub(crate) fn by(mut self, lease: &Lease) -> Self {
+        self.epoch = Some(lease.epoch());
+        self
+    }
+
+    /// Makes the whole transaction fail once the lease has passed on.
+    pub fn fenced(mut self, lease: &Lease) -> Self {
+        self.edits.extend(lease.fence());
+        self.by(lease)
+    }
+
+    /// The words for the reflog.
+    pub fn because(mut self, reason: &str) -> Self {
+        self.reason = format!("land: {reason}");
+        self
+    }
+
+    pub fn commit(self) -> Result<()> {
+        self.commit_after(|| Ok(()))
+    }
+
+    /// Locks and checks every ref, runs `while_locked`, and commits only if that succeeds.
+    pub fn commit_after(self, mut while_locked: impl FnMut() -> Result<()>) -> Result<()> {
+        let started = Instant::now();
+        loop {
+            match self.attempt(&mut while_locked) {
+                Err(error) if error.code == "ref_locked" && started.elapsed() < LOCK_PATIENCE => {
+                    self.repo.clear_dead_locks();
+                    std::thread::sleep(Duration::from_millis(fastrand::u64(5..40)));
+                }
+                done => return done,
+            }
+        }
+    }
+
+    fn attempt(&self, while_locked: &mut impl FnMut() -> Result<()>) -> Result<()> {
+        let git = self.repo.git().config("core.fsync=reference").args(["update-ref", "-m", &self.reason, "--stdin"]);
+        let mut command = git.into_command();
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = process::spawn(&mut command).doing("start", "git")?;
+        let record = LockRecord::write(self.repo, child.id(), self.epoch, self.lock_files());
+        let (mut input, mut answers) = (child.stdin.take(), child.stdout.take().map(|out| BufReader::new(out).lines()));
+        // The exit status alone does not prove a step: git also exits 0 when its input is cut short.
+        let mut step = |request: &str, answer: &str| {
+            input.as_mut().is_some_and(|input| input.write_all(request.as_bytes()).is_ok())
+                && answers.iter_mut().flatten().map_while(Result::ok).any(|line| line == answer)
+        };
+        let instructions: String = self.edits.iter().map(|edit| format!("{}\n", edit.instruction)).collect();
+        let committed = record.as_ref().map_err(Error::clone).and_then(|_| {
+            if !step(&format!("start\n{instructions}prepare\n"), "prepare: ok") {
+                return Ok(false);
+            }
+            failpoint::reach("refs-locked");
+            while_locked()?;
+            Ok(step("commit\n", "commit: ok"))
+        });
+        drop(input);
+        let ended = child.wait_with_output().doing("wait for", "git")?;
+        record?.close(ended.status);
+        if committed? {
+            return Ok(());
+        }
+        let stderr = String::from_utf8_lossy(&ended.stderr).into_owned();
+        let locked =
+            ["File exists", "cannot lock references", "data is locked"].iter().any(|words| stderr.contains(words));
+        let mut error = failure("update-ref", &process::Output { status: ended.status, stdout: Vec::new(), stderr });
+        if locked {
+            error.code = "ref_locked";
+            error.hint = "if no git is running, delete the lock file that git names, then run: land run".into();
+        }
+        Err(error)
+    }
+
+    /// Every lock file that git may take for these edits, and what it writes there.
+    fn lock_files(&self) -> Vec<(PathBuf, Option<String>)> {
+        let file = |name: &str| self.repo.common_dir().join(format!("{name}.lock"));
+        if self.repo.uses_reftable() {
+            return vec![(file("reftable/tables.list"), None)];
+        }
+        let mut files: Vec<_> = self.edits.iter().map(|edit| (file(&edit.name), edit.new.clone())).collect();
+        if self.edits.iter().any(|edit| edit.name.starts_with("refs/heads/")) {
+            files.push((file("HEAD"), None));
+        }
+        if self.edits.iter().any(|edit| edit.instruction.starts_with("delete")) {
+            files.push((file("packed-refs"), None));
+        }
+        files
+    }
+}

@@ -1,0 +1,166 @@
+//! The repository's worktrees.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::command::Git;
+use super::repo::Repo;
+use crate::error::Result;
+use crate::model::CommitId;
+
+/// Folders of scratch worktrees, and so git's names for them, begin with this.
+pub(crate) const SCRATCH_PREFIX: &str = "land-scratch-";
+
+#[derive(Debug, Clone)]
+pub struct Worktree {
+    pub path: PathBuf,
+    pub git_dir: PathBuf,
+    /// `None` before the first commit.
+    pub head: Option<CommitId>,
+    /// `None` on a detached HEAD.
+    pub branch: Option<String>,
+    pub is_main: bool,
+    pub locked: bool,
+}
+
+impl Worktree {
+    pub fn git(&self) -> Git {
+        Git::at(&self.git_dir, Some(&self.path))
+    }
+
+    /// `false` while its folder is deleted or its disk unmounted.
+    pub fn is_present(&self) -> bool {
+        self.path.join(".git").exists()
+    }
+
+    /// The branch that an unfinished rebase or bisection here will go back to.
+    pub fn branch_in_progress(&self) -> Option<String> {
+        ["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"].iter().find_map(|file| {
+            let name = std::fs::read_to_string(self.git_dir.join(file)).ok()?;
+            Some(name.trim().trim_start_matches("refs/heads/").to_owned())
+        })
+    }
+
+    /// The git operation that is under way here, if any.
+    pub fn operation(&self) -> Option<&'static str> {
+        const MARKS: [(&str, &str); 6] = [
+            ("rebase-merge", "rebase"),
+            ("rebase-apply", "rebase"),
+            ("MERGE_HEAD", "merge"),
+            ("CHERRY_PICK_HEAD", "cherry-pick"),
+            ("REVERT_HEAD", "revert"),
+            ("BISECT_START", "bisect"),
+        ];
+        MARKS.iter().find(|(mark, _)| self.git_dir.join(mark).exists()).map(|(_, name)| *name)
+    }
+
+    /// Changed paths with git's two-letter status, read without touching the index.
+    pub fn status(&self, untracked: bool) -> Result<Vec<(String, String)>> {
+        let untracked = if untracked { "--untracked-files=normal" } else { "--untracked-files=no" };
+        let status = ["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=untracked", untracked];
+        let records = self.git().args(status).run()?.records();
+        Ok(records.iter().filter_map(|record| Some((record.get(..2)?.into(), record.get(3..)?.into()))).collect())
+    }
+}
+
+impl Repo {
+    /// Git's unique name for the caller's worktree. The main one has none, so its folder's name
+    /// stands in, with a mark if a linked worktree has taken that.
+    pub fn worktree_name(&self) -> String {
+        self.name_of_worktree(self.git_dir(), self.work_tree().unwrap_or(self.common_dir()))
+    }
+
+    pub fn name_of_worktree(&self, git_dir: &Path, root: &Path) -> String {
+        let last = |path: &Path| path.file_name().unwrap_or("main".as_ref()).to_string_lossy().into_owned();
+        match last(root) {
+            _ if git_dir != self.common_dir() => last(git_dir),
+            name if git_dir.join("worktrees").join(&name).exists() => format!("{name}@main"),
+            name => name,
+        }
+    }
+
+    /// Every worktree but our scratch ones.
+    pub fn worktrees(&self) -> Result<Vec<Worktree>> {
+        let list = || self.git().args(["worktree", "list", "--porcelain", "-z"]).run();
+        // Git trips over a worktree that another git is halfway through making.
+        let listing = list().or_else(|_| {
+            std::thread::sleep(Duration::from_millis(100));
+            list()
+        })?;
+        let linked = self.linked_git_dirs();
+        let mut worktrees = Vec::new();
+        for (position, block) in String::from_utf8_lossy(&listing.stdout).split_terminator("\0\0").enumerate() {
+            let field = |name: &str| block.split('\0').find_map(|line| line.strip_prefix(name));
+            let Some(mut path) = field("worktree ").map(PathBuf::from).filter(|_| field("bare").is_none()) else {
+                continue;
+            };
+            let git_dir = match linked.iter().find(|(_, root)| *root == path) {
+                _ if position == 0 => self.common_dir().to_owned(),
+                Some((git_dir, _)) if !is_scratch(git_dir) => git_dir.clone(),
+                _ => continue,
+            };
+            if path == git_dir {
+                // A submodule or a separate git folder: git lists that folder instead of the files.
+                let Some(root) = self.separate_work_tree()? else { continue };
+                path = root;
+            }
+            worktrees.push(Worktree {
+                path,
+                git_dir,
+                head: field("HEAD ").filter(|hex| hex.bytes().any(|digit| digit != b'0')).and_then(CommitId::parse),
+                branch: field("branch refs/heads/").map(str::to_owned),
+                is_main: position == 0,
+                locked: field("locked").is_some(),
+            });
+        }
+        Ok(worktrees)
+    }
+
+    fn separate_work_tree(&self) -> Result<Option<PathBuf>> {
+        if self.git_dir() == self.common_dir() && self.work_tree().is_some() {
+            return Ok(self.work_tree().map(Path::to_owned));
+        }
+        Ok(self.config_value("core.worktree")?.and_then(|path| self.common_dir().join(path).canonicalize().ok()))
+    }
+
+    /// The git folder of each linked worktree, with the root that it points at.
+    pub(crate) fn linked_git_dirs(&self) -> Vec<(PathBuf, PathBuf)> {
+        let git_dirs = std::fs::read_dir(self.common_dir().join("worktrees")).into_iter().flatten().flatten();
+        git_dirs
+            .map(|entry| {
+                let pointer = std::fs::read_to_string(entry.path().join("gitdir")).unwrap_or_default();
+                let root = entry.path().join(pointer.trim_end_matches('\n').trim_end_matches("/.git"));
+                (entry.path(), root.canonicalize().unwrap_or(root))
+            })
+            .collect()
+    }
+
+    /// The roots of all worktrees but our scratch ones, found without a spawn.
+    pub fn worktree_roots(&self) -> Vec<PathBuf> {
+        let linked = self.linked_git_dirs().into_iter().filter(|(git_dir, _)| !is_scratch(git_dir));
+        let here = self.work_tree().filter(|_| !is_scratch(self.git_dir()));
+        linked
+            .map(|(_, root)| root)
+            .chain([self.usual_main_worktree(), here].into_iter().flatten().map(Path::to_owned))
+            .collect()
+    }
+
+    fn usual_main_worktree(&self) -> Option<&Path> {
+        self.common_dir().parent().filter(|_| self.common_dir().ends_with(".git"))
+    }
+
+    /// The main worktree; in a bare repository, the one that has `main` checked out, or else the first.
+    pub fn policy_worktree(&self, main: &str) -> Result<Option<PathBuf>> {
+        let is_bare = self.in_process().is_none_or(gix::Repository::is_bare);
+        if let Some(root) = self.usual_main_worktree().filter(|_| !is_bare) {
+            return Ok(Some(root.to_owned()));
+        }
+        let worktrees = self.worktrees()?;
+        let chosen = worktrees.iter().find(|worktree| worktree.is_main || worktree.branch.as_deref() == Some(main));
+        Ok(chosen.or(worktrees.first()).map(|worktree| worktree.path.clone()))
+    }
+}
+
+fn is_scratch(git_dir: &Path) -> bool {
+    git_dir.file_name().is_some_and(|name| name.to_string_lossy().starts_with(SCRATCH_PREFIX))
+}

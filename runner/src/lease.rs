@@ -1,0 +1,166 @@
+//! The runner's lease: a rising epoch that fences the store and the refs, and a kernel lock that
+//! says whether its holder lives.
+
+use std::fs::{self, File};
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use nix::sys::signal::Signal;
+
+use crate::clock::Timestamp;
+use crate::error::{Error, IoContext, Result};
+use crate::git::{RefEdit, Repo};
+use crate::platform::{ProcessId, is_locked};
+use crate::project::{Project, open_lock_file};
+use crate::store::{Holder, Store, Tx};
+use crate::{failpoint, gate};
+
+const LEASE_REF: &str = "refs/land/lease";
+/// No write of a running process takes this long.
+const STUCK_WRITE: Duration = Duration::from_secs(2);
+
+/// Proof of being the runner. Only `acquire` makes one.
+pub struct Lease {
+    epoch: i64,
+    /// The object that the lease ref points at during this epoch.
+    token: String,
+    lock: File,
+}
+
+/// The runner that holds the lease now.
+#[derive(Debug, Clone)]
+pub struct LiveRunner {
+    pub holder: Holder,
+    pub last_sign_of_life: Timestamp,
+}
+
+fn lock_path(repo: &Repo, epoch: i64) -> PathBuf {
+    repo.state_dir().join("lease").join(format!("{epoch}.lock"))
+}
+
+pub fn live_runner(project: &Project) -> Result<Option<LiveRunner>> {
+    Ok(project.store.holder()?.and_then(|holder| alive(&project.repo, holder)))
+}
+
+fn alive(repo: &Repo, holder: Holder) -> Option<LiveRunner> {
+    let path = lock_path(repo, holder.epoch);
+    (!holder.released && is_locked(&path))
+        .then(|| LiveRunner { last_sign_of_life: Timestamp::modified(&path).unwrap_or(holder.since), holder })
+}
+
+pub(crate) fn lost() -> Error {
+    Error::pending("lease_lost", "another runner has taken over; this one changed nothing more", "land wait")
+}
+
+fn busy(holder: &Holder) -> Error {
+    let message = format!("another runner is at work (pid {}, epoch {})", holder.process.pid, holder.epoch);
+    Error::pending("runner_busy", message, "land wait; if it is stuck: land run --takeover")
+}
+
+impl Lease {
+    pub fn acquire(project: &Project, agent: &str, takeover: bool) -> Result<Self> {
+        let Project { repo, store } = project;
+        if let Some(LiveRunner { holder, .. }) = live_runner(project)? {
+            if !takeover {
+                return Err(busy(&holder));
+            }
+            if !store.can_write_within(STUCK_WRITE)? {
+                tracing::warn!(pid = holder.process.pid, "ending a runner that is stuck inside a database write");
+                holder.process.signal(Signal::SIGKILL);
+            }
+        }
+        let (epoch, lock, previous) = store.write(|tx| {
+            let previous = tx.holder()?;
+            if let Some(runner) = previous.clone().and_then(|holder| alive(repo, holder)).filter(|_| !takeover) {
+                return Err(busy(&runner.holder));
+            }
+            let (epoch, lock) = lock_epoch_after(repo, previous.as_ref().map_or(0, |holder| holder.epoch))?;
+            tx.take_lease(epoch, &ProcessId::current(), agent, takeover)?;
+            Ok((epoch, lock, previous))
+        })?;
+        failpoint::reach("lease-recorded");
+
+        let token = repo.write_blob(format!("land lease {epoch} {}\n", crate::text::unique_name()).as_bytes())?;
+        let lease = Self { epoch, token, lock };
+        lease.beat();
+        repo.end_git_of_runners_before(epoch);
+        lease.move_ref(project)?;
+        failpoint::reach("lease-fenced");
+        if previous.is_some_and(|holder| !holder.released) {
+            gate::evict_runners_before(repo, epoch);
+        }
+        lease.remove_old_lock_files(repo);
+        Ok(lease)
+    }
+
+    fn move_ref(&self, project: &Project) -> Result<()> {
+        let mut attempts_left = 3;
+        loop {
+            // Read, check, swap: a runner that was overtaken in between cannot put its token back.
+            let old = project.repo.ref_target(LEASE_REF)?;
+            self.check(&project.store)?;
+            match project.repo.transaction(&[RefEdit::swap(LEASE_REF, old.as_deref(), &self.token)]).by(self).commit() {
+                Err(_) if attempts_left > 0 => attempts_left -= 1,
+                done => return done,
+            }
+        }
+    }
+
+    fn remove_old_lock_files(&self, repo: &Repo) {
+        for entry in fs::read_dir(repo.state_dir().join("lease")).into_iter().flatten().flatten() {
+            let epoch = entry.path().file_stem().and_then(|stem| stem.to_str()?.parse::<i64>().ok());
+            if epoch.is_some_and(|epoch| epoch < self.epoch) {
+                let _ = fs::remove_file(entry.path());
+            }
+        }
+    }
+
+    pub fn epoch(&self) -> i64 {
+        self.epoch
+    }
+
+    /// Shows life to `land status`.
+    pub fn beat(&self) {
+        let _ = self.lock.set_modified(SystemTime::now());
+    }
+
+    pub fn check(&self, store: &crate::store::Queries) -> Result<()> {
+        let current = store.holder()?.is_some_and(|holder| holder.epoch == self.epoch);
+        if current || failpoint::fence_removed() { Ok(()) } else { Err(lost()) }
+    }
+
+    /// A store write that happens only while the lease is ours.
+    pub fn write<T>(&self, store: &Store, change: impl FnOnce(&Tx<'_>) -> Result<T>) -> Result<T> {
+        store.write(|tx| {
+            self.check(tx)?;
+            change(tx)
+        })
+    }
+
+    /// The edit that makes a ref transaction fail once the lease has passed on.
+    pub(crate) fn fence(&self) -> Option<RefEdit> {
+        (!failpoint::fence_removed()).then(|| RefEdit::verify(LEASE_REF, &self.token))
+    }
+
+    /// Puts the lease ref back if someone deleted it, or a mirror fetch replaced it.
+    pub(crate) fn repair_ref(&self, project: &Project) -> Result<()> {
+        if failpoint::fence_removed() || project.repo.ref_target(LEASE_REF)?.as_ref() == Some(&self.token) {
+            return Ok(());
+        }
+        self.move_ref(project)
+    }
+}
+
+/// One lock file for each epoch, so that a stopped holder's lock is in nobody's way.
+fn lock_epoch_after(repo: &Repo, mut epoch: i64) -> Result<(i64, File)> {
+    loop {
+        epoch += 1;
+        let path = lock_path(repo, epoch);
+        let file = open_lock_file(&path)?;
+        match file.try_lock() {
+            Ok(()) => return Ok((epoch, file)),
+            Err(fs::TryLockError::WouldBlock) => {}
+            Err(fs::TryLockError::Error(cause)) => return Err(cause).doing("lock", &path),
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! What recent entries teach about train sizes and about hints.
+
+use std::collections::VecDeque;
+
+/// How many past entries count.
+pub(crate) const WINDOW: usize = 100;
+/// The rate is taken over at least this many, so that one early failure does not shrink trains to nothing.
+const FEWEST_FOR_RATE: usize = 16;
+/// A queue this much longer than the best size still goes as one train.
+const STRETCH: f64 = 1.5;
+/// With hints that work, a bad car costs the same in a long train as in a short one.
+const STRETCH_WITH_HINTS: f64 = 5.0;
+/// From this rate on, a pair is red too often to save anything.
+const ONE_AT_A_TIME: f64 = 0.37;
+
+/// How the gate judged one entry.
+#[derive(Debug, Clone, Copy)]
+pub struct Outcome {
+    pub bad: bool,
+    /// A red log had pointed at it.
+    pub hinted: bool,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Experience(VecDeque<Outcome>);
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Odds {
+    /// The chance that a car is bad.
+    rate: f64,
+    pub follow_hints: bool,
+    hints_proven: bool,
+}
+
+impl Experience {
+    pub(super) fn new(history: Vec<Outcome>) -> Self {
+        Self(history.into())
+    }
+
+    pub(super) fn add(&mut self, outcome: Outcome) {
+        self.0.push_back(outcome);
+        self.0.drain(..self.0.len().saturating_sub(WINDOW));
+    }
+
+    /// `likely` are suspects that have not been rejected yet.
+    pub(super) fn odds(&self, likely: impl Iterator<Item = Outcome>) -> Odds {
+        let all: Vec<Outcome> = self.0.iter().copied().chain(likely).collect();
+        let count = |wanted: fn(&&Outcome) -> bool| all.iter().filter(wanted).count();
+        let bad = count(|outcome| outcome.bad);
+        // A hint is scored even when it is not followed, so trust can come back.
+        let (hits, misses) = (count(|o| o.hinted && o.bad), count(|o| o.hinted && !o.bad));
+        Odds {
+            rate: bad as f64 / all.len().max(FEWEST_FOR_RATE) as f64,
+            follow_hints: hits >= misses,
+            hints_proven: hits > 3 * misses && 4 * hits >= 3 * bad,
+        }
+    }
+}
+
+impl Odds {
+    /// The size at which a train is green about half the time.
+    pub(super) fn train_size(self, waiting: usize, max_cars: usize) -> usize {
+        if self.rate >= ONE_AT_A_TIME {
+            return waiting.min(1);
+        }
+        let even_odds = 0.5_f64.ln() / (1.0 - self.rate.max(1e-6)).ln();
+        let size = if self.hints_proven { even_odds * STRETCH_WITH_HINTS } else { even_odds };
+        let size = if waiting as f64 <= size * STRETCH { waiting } else { size.round() as usize };
+        size.max(1).min(waiting).min(max_cars)
+    }
+
+    /// The chance that `cars` untested cars are all good.
+    pub(super) fn all_good(self, cars: usize) -> f64 {
+        // No record is long enough to prove that nothing ever fails.
+        (1.0 - self.rate.clamp(0.01, 0.99)).powf(cars as f64)
+    }
+
+    /// The chance that the first `prefix` cars of a red train are good.
+    pub(super) fn prefix_good(self, prefix: usize, red: usize) -> f64 {
+        (self.all_good(prefix) - self.all_good(red)) / (1.0 - self.all_good(red))
+    }
+
+    /// The prefix of a red train that is as likely green as red.
+    pub(super) fn split(self, red: usize) -> usize {
+        let distance = |prefix: &usize| (self.prefix_good(*prefix, red) - 0.5).abs();
+        (1..red).min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(1)
+    }
+}

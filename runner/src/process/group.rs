@@ -1,0 +1,213 @@
+//! Long-running children, each in a process group that cannot outlive us.
+//!
+//! The group's leader is a small shell that only waits on a pipe from us. When we die, however we
+//! die, the pipe closes and it ends the group.
+
+use std::fs::File;
+use std::io::{PipeReader, Read};
+use std::os::fd::AsFd;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::signal::Signal;
+use serde::{Deserialize, Serialize};
+
+use super::helper::{describe, spawn, wait_until};
+use crate::error::{IoContext, Result};
+use crate::platform::{ProcessId, marked_members, signal_group};
+
+const WATCHDOG: &str = "trap '' TERM INT HUP; read -r line; kill -s TERM 0; kill -s CONT 0; sleep 2; kill -s KILL 0";
+/// Between TERM and KILL.
+const GRACE: Duration = Duration::from_secs(3);
+/// How long output may keep coming after the command itself has ended.
+const LINGER: Duration = Duration::from_millis(500);
+const TICK: Duration = Duration::from_millis(25);
+
+#[derive(Debug)]
+pub enum Ending {
+    Exited(ExitStatus),
+    TimedOut(Duration),
+    Stopped,
+    CannotStart(std::io::Error),
+}
+
+impl Ending {
+    /// Completes "the command …", unless it succeeded.
+    pub fn failure(&self) -> Option<String> {
+        match self {
+            Self::Exited(status) => (!status.success()).then(|| describe(*status)),
+            Self::TimedOut(limit) => Some(format!("timed out after {}", crate::clock::brief(*limit))),
+            Self::Stopped => Some("was stopped".into()),
+            Self::CannotStart(cause) => Some(format!("could not start: {cause}")),
+        }
+    }
+}
+
+/// What to do while a command runs.
+pub struct Watch<'a> {
+    pub timeout: Option<Duration>,
+    /// While this holds, time does not count toward the time-out.
+    pub clock_paused: &'a dyn Fn() -> bool,
+    pub should_stop: &'a dyn Fn() -> bool,
+    /// Takes standard output and standard error, interleaved.
+    pub output: &'a mut dyn FnMut(&[u8]) -> Result<()>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    leader: ProcessId,
+    marker: String,
+}
+
+pub struct Group {
+    watchdog: Child,
+    marker: String,
+    record: Option<PathBuf>,
+}
+
+impl Group {
+    const MARKER_VARIABLE: &str = "LAND_GROUP";
+
+    /// A group with nothing in it yet. The watchdog shares `held`, a locked file, so that the lock
+    /// outlasts every member.
+    pub fn start(held: Option<&File>) -> Result<Self> {
+        let held = held.map(File::try_clone).transpose().doing("share a lock with", "sh")?;
+        let mut watchdog = Command::new("/bin/sh");
+        watchdog.args(["-c", WATCHDOG]).current_dir("/").process_group(0);
+        watchdog.stdin(Stdio::piped()).stdout(held.map_or_else(Stdio::null, Stdio::from)).stderr(Stdio::null());
+        let watchdog = spawn(&mut watchdog).doing("start", "/bin/sh")?;
+        Ok(Self { watchdog, marker: crate::text::unique_name(), record: None })
+    }
+
+    /// Writes the group down for `end_abandoned_group`, in case we and the watchdog are both stuck or dead.
+    pub fn recorded_at(mut self, path: &Path) -> Result<Self> {
+        let record = Record { leader: ProcessId::of(self.watchdog.id()), marker: self.marker.clone() };
+        std::fs::write(path, serde_json::json!(record).to_string()).doing("write", path)?;
+        self.record = Some(path.to_owned());
+        Ok(self)
+    }
+
+    /// Starts a member.
+    pub fn spawn(&self, command: &mut Command) -> std::io::Result<Child> {
+        let group = i32::try_from(self.watchdog.id()).map_err(std::io::Error::other)?;
+        spawn(command.process_group(group).env(Self::MARKER_VARIABLE, &self.marker))
+    }
+
+    /// Asks every member to end. Dropping the group kills those that have not.
+    pub fn terminate(&self) {
+        terminate(self.watchdog.id());
+    }
+
+    /// Runs one command with stdin closed, and then ends whatever it left in the group.
+    pub fn run(self, mut command: Command, watch: Watch<'_>) -> Result<Ending> {
+        let program = command.get_program().to_owned();
+        let (reader, writer) = std::io::pipe().doing("make a pipe for", &program)?;
+        let errors = writer.try_clone().doing("make a pipe for", &program)?;
+        let spawned = self.spawn(command.stdin(Stdio::null()).stdout(writer).stderr(errors));
+        drop(command);
+        let mut child = match spawned {
+            Ok(child) => child,
+            Err(cause) => return Ok(Ending::CannotStart(cause)),
+        };
+        let ending = self.follow(&mut child, &mut Pipe { reader, open: true }, watch);
+        drop(self);
+        // It may have left the group.
+        let _ = child.kill();
+        let _ = child.wait();
+        ending
+    }
+
+    fn follow(&self, child: &mut Child, pipe: &mut Pipe, watch: Watch<'_>) -> Result<Ending> {
+        let (mut counted, mut last_tick) = (Duration::ZERO, Instant::now());
+        let ending = loop {
+            if pipe.open {
+                pipe.pump(watch.output)?;
+            } else {
+                wait_until(TICK, || !matches!(child.try_wait(), Ok(None)));
+            }
+            if let Some(status) = child.try_wait().doing("wait for", "a command")? {
+                break Ending::Exited(status);
+            }
+            if last_tick.elapsed() < TICK {
+                continue;
+            }
+            if !(watch.clock_paused)() {
+                // A long gap means that we were stopped or asleep, which is not the command's doing.
+                counted += last_tick.elapsed().min(Duration::from_secs(1));
+            }
+            last_tick = Instant::now();
+            if (watch.should_stop)() {
+                break Ending::Stopped;
+            }
+            if let Some(limit) = watch.timeout.filter(|&limit| counted >= limit) {
+                break Ending::TimedOut(limit);
+            }
+        };
+        self.terminate();
+        let deadline = Instant::now() + if matches!(ending, Ending::Exited(_)) { LINGER } else { GRACE };
+        while pipe.open && Instant::now() < deadline {
+            pipe.pump(watch.output)?;
+        }
+        wait_until(deadline.saturating_duration_since(Instant::now()), || !matches!(child.try_wait(), Ok(None)));
+        Ok(ending)
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        // The watchdog is not reaped yet, so its id cannot have passed to another group.
+        signal_group(self.watchdog.id(), Signal::SIGKILL);
+        let _ = self.watchdog.wait();
+        if let Some(record) = &self.record {
+            let _ = std::fs::remove_file(record);
+        }
+    }
+}
+
+struct Pipe {
+    reader: PipeReader,
+    open: bool,
+}
+
+impl Pipe {
+    /// Passes on what arrives within one tick.
+    fn pump(&mut self, output: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        let timeout = PollTimeout::try_from(TICK).unwrap_or(PollTimeout::ZERO);
+        if !poll(&mut [PollFd::new(self.reader.as_fd(), PollFlags::POLLIN)], timeout).is_ok_and(|ready| ready > 0) {
+            return Ok(());
+        }
+        let mut buffer = [0; 64 * 1024];
+        match self.reader.read(&mut buffer) {
+            Err(cause) if cause.kind() == std::io::ErrorKind::Interrupted => {}
+            Ok(0) | Err(_) => self.open = false,
+            Ok(length) => output(&buffer[..length])?,
+        }
+        Ok(())
+    }
+}
+
+fn terminate(group: u32) {
+    signal_group(group, Signal::SIGTERM);
+    signal_group(group, Signal::SIGCONT);
+}
+
+/// Ends the group that a dead or fenced owner recorded, once it is proven to be that group.
+pub fn end_abandoned_group(record_path: &Path) {
+    let record = std::fs::read(record_path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+    let Some(Record { leader, marker }) = record else { return };
+    let variable = format!("{}={marker}", Group::MARKER_VARIABLE);
+    let has_members = || !marked_members(leader.pid, &variable).is_empty();
+    let is_proven = || leader.is_alive() || (leader.is_visible() && has_members());
+    if is_proven() {
+        terminate(leader.pid);
+        wait_until(GRACE, || !has_members());
+    }
+    if is_proven() {
+        signal_group(leader.pid, Signal::SIGKILL);
+        wait_until(GRACE, || !is_proven());
+    }
+    let _ = std::fs::remove_file(record_path);
+}

@@ -1,0 +1,84 @@
+//! Short-lived children whose output we read whole.
+
+use std::io::Write;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use crate::error::{IoContext, Result};
+
+#[derive(Debug)]
+pub struct Output {
+    pub status: ExitStatus,
+    pub stdout: Vec<u8>,
+    pub stderr: String,
+}
+
+impl Output {
+    /// Standard output without its last newline.
+    pub fn text(&self) -> String {
+        String::from_utf8_lossy(&self.stdout).trim_end_matches('\n').to_owned()
+    }
+
+    /// The records of `-z` output.
+    pub fn records(&self) -> Vec<String> {
+        let records = self.stdout.split(|&byte| byte == 0).filter(|record| !record.is_empty());
+        records.map(|record| String::from_utf8_lossy(record).into_owned()).collect()
+    }
+
+    /// What a failed child said, or else how it ended.
+    pub fn complaint(&self) -> String {
+        match self.stderr.trim() {
+            "" => describe(self.status),
+            words => crate::text::shorten(words, 4000),
+        }
+    }
+}
+
+/// Every child starts here, so that `LAND_LOG=debug` shows them all.
+pub fn spawn(command: &mut Command) -> std::io::Result<Child> {
+    tracing::debug!(program = ?command.get_program(), args = ?command.get_args().collect::<Vec<_>>(), "spawn");
+    command.spawn()
+}
+
+/// Runs a command to its end. `started` sees its PID before it is given any input.
+pub fn capture(command: &mut Command, input: Option<&[u8]>, started: impl FnOnce(u32)) -> Result<Output> {
+    let stdin = if input.is_some() { Stdio::piped() } else { Stdio::null() };
+    command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = spawn(command).doing("start", command.get_program())?;
+    started(child.id());
+    let output = std::thread::scope(|scope| {
+        if let Some((mut stdin, input)) = child.stdin.take().zip(input) {
+            // A child that stops reading says why through its exit status.
+            scope.spawn(move || drop(stdin.write_all(input)));
+        }
+        child.wait_with_output()
+    })
+    .doing("wait for", command.get_program())?;
+    let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
+    Ok(Output { status: output.status, stdout: output.stdout, stderr })
+}
+
+/// `exited with status 1`, `was killed by SIGKILL`.
+pub fn describe(status: ExitStatus) -> String {
+    let signal = status.signal().and_then(|number| nix::sys::signal::Signal::try_from(number).ok());
+    match (status.code(), signal) {
+        (Some(127), _) => "exited with status 127 (command not found)".into(),
+        (Some(126), _) => "exited with status 126 (not executable)".into(),
+        (Some(code), _) => format!("exited with status {code}"),
+        (None, Some(signal)) => format!("was killed by {signal}"),
+        (None, None) => "was killed by a signal".into(),
+    }
+}
+
+/// Polls until `done`, and says whether that came within `limit`.
+pub fn wait_until(limit: Duration, mut done: impl FnMut() -> bool) -> bool {
+    let started = Instant::now();
+    while !done() {
+        if started.elapsed() >= limit {
+            return false;
+        }
+        std::thread::sleep((started.elapsed() / 4).clamp(Duration::from_millis(1), Duration::from_millis(20)));
+    }
+    true
+}

@@ -1,0 +1,182 @@
+//! Opening the database, transactions, and SQLite's failures in plain words.
+
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row, Transaction, TransactionBehavior};
+use serde::de::DeserializeOwned;
+
+use super::migrations;
+use crate::error::{Error, IoContext, Result};
+
+/// How long a command waits for another's write.
+const PATIENCE: Duration = Duration::from_secs(30);
+/// Every process that opens the database alone reads the whole write-ahead log first.
+const WAL_PAGES: u32 = 200;
+
+pub struct Queries {
+    pub(super) connection: Connection,
+}
+
+pub struct Store(Queries);
+
+/// An open write transaction.
+pub struct Tx<'a>(&'a Queries);
+
+impl Deref for Store {
+    type Target = Queries;
+
+    fn deref(&self) -> &Queries {
+        &self.0
+    }
+}
+
+impl Deref for Tx<'_> {
+    type Target = Queries;
+
+    fn deref(&self) -> &Queries {
+        self.0
+    }
+}
+
+impl Store {
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::open_within(path, PATIENCE)
+    }
+
+    /// Like `open`, for callers that would rather fail than wait for a lock.
+    pub fn open_within(path: &Path, patience: Duration) -> Result<Self> {
+        let folder = path.parent().unwrap_or(path);
+        std::fs::create_dir_all(folder).doing("create", folder)?;
+        let started = Instant::now();
+        loop {
+            match Self::connect(path, patience) {
+                // The switch to WAL does not honour the busy time-out.
+                Err(error) if error.code == "store_busy" && started.elapsed() < patience => {
+                    std::thread::sleep(Duration::from_millis(fastrand::u64(1..20)));
+                }
+                Err(error) if error.kind == crate::ErrorKind::Internal => {
+                    return Err(Error { message: format!("{}: {}", path.display(), error.message), ..error });
+                }
+                opened => return opened,
+            }
+        }
+    }
+
+    fn connect(path: &Path, patience: Duration) -> Result<Self> {
+        let connection = Connection::open(path)?;
+        connection.busy_timeout(patience)?;
+        // Saves each short command two syncs, and a lock that would keep the others out meanwhile.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        connection.set_prepared_statement_cache_capacity(64);
+        let is_current = migrations::outstanding(&connection)?.is_empty();
+        connection.pragma_update(None, "synchronous", "FULL")?;
+        connection.pragma_update(None, "wal_autocheckpoint", WAL_PAGES)?;
+        connection.pragma_update(None, "journal_size_limit", 0)?;
+        let store = Self(Queries { connection });
+        if !is_current {
+            store.connection.pragma_update(None, "journal_mode", "WAL")?;
+            store.write(|tx| migrations::apply(&tx.connection))?;
+        }
+        Ok(store)
+    }
+
+    /// Runs `change` in one transaction, which is on disk when this returns.
+    pub fn write<T>(&self, change: impl FnOnce(&Tx<'_>) -> Result<T>) -> Result<T> {
+        // Immediate, because a transaction that reads first cannot wait for the lock later.
+        let transaction = Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate)?;
+        let value = change(&Tx(&self.0))?;
+        transaction.commit()?;
+        Ok(value)
+    }
+
+    /// Runs `look` on one unchanging view of the state.
+    pub fn read<T>(&self, look: impl FnOnce(&Queries) -> Result<T>) -> Result<T> {
+        let _snapshot = Transaction::new_unchecked(&self.connection, TransactionBehavior::Deferred)?;
+        look(&self.0)
+    }
+
+    pub(crate) fn can_write_within(&self, limit: Duration) -> Result<bool> {
+        self.connection.busy_timeout(limit)?;
+        let attempt = self.write(|_| Ok(()));
+        self.connection.busy_timeout(PATIENCE)?;
+        match attempt {
+            Err(error) if error.code == "store_busy" => Ok(false),
+            other => other.map(|()| true),
+        }
+    }
+
+    /// Moves the write-ahead log into the main file, if nobody is in the way.
+    pub fn checkpoint(&self) {
+        let _ = self.connection.busy_timeout(Duration::ZERO);
+        let _ = self.connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
+        let _ = self.connection.busy_timeout(PATIENCE);
+    }
+
+    /// What SQLite finds wrong with the file.
+    pub fn integrity_problems(&self) -> Result<Vec<String>> {
+        let findings: Vec<String> = self.all("PRAGMA integrity_check(5)", (), |row| row.get(0))?;
+        Ok(findings.into_iter().filter(|finding| finding != "ok").collect())
+    }
+}
+
+type Reader<T> = fn(&Row<'_>) -> rusqlite::Result<T>;
+
+impl Queries {
+    pub(super) fn all<T>(&self, sql: &str, params: impl Params, read: Reader<T>) -> Result<Vec<T>> {
+        Ok(self.connection.prepare_cached(sql)?.query_map(params, read)?.collect::<rusqlite::Result<_>>()?)
+    }
+
+    pub(super) fn first<T>(&self, sql: &str, params: impl Params, read: Reader<T>) -> Result<Option<T>> {
+        Ok(self.connection.prepare_cached(sql)?.query_row(params, read).optional()?)
+    }
+
+    /// The one value of a query that always has a row.
+    pub(super) fn value<T: rusqlite::types::FromSql>(&self, sql: &str, params: impl Params) -> Result<T> {
+        Ok(self.connection.prepare_cached(sql)?.query_row(params, |row| row.get(0))?)
+    }
+}
+
+impl Tx<'_> {
+    /// The number of rows changed.
+    pub(super) fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
+        Ok(self.connection.prepare_cached(sql)?.execute(params)?)
+    }
+}
+
+pub(super) fn to_json(value: &impl serde::Serialize) -> String {
+    serde_json::json!(value).to_string()
+}
+
+pub(super) fn from_json<T: DeserializeOwned>(row: &Row<'_>, column: &str) -> rusqlite::Result<T> {
+    serde_json::from_str(&row.get::<_, String>(column)?)
+        .map_err(|cause| rusqlite::Error::FromSqlConversionFailure(0, rusqlite::types::Type::Text, cause.into()))
+}
+
+pub(super) fn path_in(row: &Row<'_>, column: &str) -> rusqlite::Result<Option<PathBuf>> {
+    Ok(row.get::<_, Option<String>>(column)?.map(PathBuf::from))
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(cause: rusqlite::Error) -> Self {
+        match cause.sqlite_error_code() {
+            Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
+                Self::internal("store_busy", "another process has kept the state locked for too long")
+                    .with_hint("if the runner is stopped: land run --takeover")
+            }
+            Some(ErrorCode::DiskFull) => crate::error::disk_full("cannot write the state: the disk is full".into()),
+            Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
+                Self::internal("not_writable", format!("cannot write the state: {cause}"))
+            }
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
+                Self::internal("store_damaged", format!("the state is damaged: {cause}")).with_hint(
+                    "move land/state.sqlite3* out of the git folder and enqueue again; \
+                     `git for-each-ref refs/land/pins` lists every enqueued commit",
+                )
+            }
+            _ => Self::internal("store_failed", format!("cannot use the state: {cause}")),
+        }
+    }
+}

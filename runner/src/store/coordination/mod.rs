@@ -1,0 +1,1 @@
+//! Claims, findings and notices. The train never reads them.

@@ -1,0 +1,112 @@
+//! The record: every change of state, each hashed together with the one before.
+
+use rusqlite::Row;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::connection::{Queries, Tx};
+use crate::clock::Timestamp;
+use crate::error::Result;
+use crate::model::EntryId;
+use crate::text::sha256_hex;
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Event {
+    pub id: i64,
+    pub at: Timestamp,
+    pub kind: String,
+    pub entry: Option<EntryId>,
+    pub agent: Option<String>,
+    pub data: Value,
+    pub hash: String,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct EventFilter {
+    /// Only events with a higher id.
+    pub after: i64,
+    pub entry: Option<EntryId>,
+    pub agent: Option<String>,
+    pub kind: Option<String>,
+    /// At most this many, from the oldest on.
+    pub limit: Option<u32>,
+}
+
+/// The first event that does not follow from the one before.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct ChainBreak {
+    pub id: i64,
+    pub cause: &'static str,
+}
+
+fn link(previous: &str, id: i64, at: i64, kind: &str, entry: Option<i64>, agent: Option<&str>, data: &str) -> String {
+    sha256_hex(json!([previous, id, at, kind, entry, agent, data]).to_string())
+}
+
+fn read_event(row: &Row<'_>) -> rusqlite::Result<Event> {
+    let data: String = row.get("data")?;
+    Ok(Event {
+        id: row.get("id")?,
+        at: row.get("at")?,
+        kind: row.get("kind")?,
+        entry: row.get("entry")?,
+        agent: row.get("agent")?,
+        data: serde_json::from_str(&data).unwrap_or(Value::String(data)),
+        hash: row.get("hash")?,
+    })
+}
+
+impl Queries {
+    pub fn events(&self, filter: &EventFilter) -> Result<Vec<Event>> {
+        // Spelled out, since `?2 IS NULL OR …` would keep SQLite from using the index.
+        let by_entry = if filter.entry.is_some() { "entry = ?2" } else { "?2 IS NULL" };
+        let sql = format!(
+            "SELECT * FROM events WHERE id > ?1 AND {by_entry} AND (?3 IS NULL OR agent = ?3)
+             AND (?4 IS NULL OR kind = ?4) ORDER BY id LIMIT ?5"
+        );
+        let limit = filter.limit.map_or(-1, i64::from);
+        self.all(&sql, (filter.after, filter.entry, &filter.agent, &filter.kind, limit), read_event)
+    }
+
+    /// The highest id ever given out; 0 when there is no event.
+    pub fn last_event_id(&self) -> Result<i64> {
+        self.value("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'events'", ())
+    }
+
+    /// How many events hold, and the first that does not. Call it inside `Store::read`.
+    pub fn verify_events(&self) -> Result<(i64, Option<ChainBreak>)> {
+        let mut statement = self.connection.prepare("SELECT * FROM events ORDER BY id")?;
+        let mut rows = statement.query(())?;
+        let (mut sound, mut previous) = (0, String::new());
+        let broken = |sound, cause| Ok((sound, Some(ChainBreak { id: sound + 1, cause })));
+        while let Some(row) = rows.next()? {
+            if row.get::<_, i64>("id")? != sound + 1 {
+                return broken(sound, "is missing");
+            }
+            let recomputed = || -> rusqlite::Result<Option<String>> {
+                let (kind, agent, data): (String, Option<String>, String) =
+                    (row.get("kind")?, row.get("agent")?, row.get("data")?);
+                let hash =
+                    link(&previous, sound + 1, row.get("at")?, &kind, row.get("entry")?, agent.as_deref(), &data);
+                let holds = row.get::<_, String>("prev_hash")? == previous && row.get::<_, String>("hash")? == hash;
+                Ok(holds.then_some(hash))
+            };
+            let Ok(Some(hash)) = recomputed() else { return broken(sound, "does not match its hash") };
+            (sound, previous) = (sound + 1, hash);
+        }
+        if self.last_event_id()? > sound { broken(sound, "is missing") } else { Ok((sound, None)) }
+    }
+}
+
+impl Tx<'_> {
+    pub fn record(&self, kind: &str, entry: Option<EntryId>, agent: Option<&str>, data: Value) -> Result<()> {
+        let previous: Option<String> =
+            self.first("SELECT hash FROM events ORDER BY id DESC LIMIT 1", (), |row| row.get(0))?;
+        let (previous, id) = (previous.unwrap_or_default(), self.last_event_id()? + 1);
+        let (at, data) = (Timestamp::now(), data.to_string());
+        let hash = link(&previous, id, at.0, kind, entry.map(|entry| entry.0), agent, &data);
+        let sql = "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
+        self.execute(sql, (id, at, kind, entry, agent, data, previous, hash)).map(drop)
+    }
+}

@@ -1,0 +1,25 @@
+//! Numbered migrations. A released one is never edited; add the next.
+
+use rusqlite::Connection;
+
+use crate::error::{Error, Result};
+
+const MIGRATIONS: &[&str] = &[include_str!("migrations/0001_queue.sql")];
+
+/// The migrations that this database still needs. One from a newer `land` is refused.
+pub(super) fn outstanding(connection: &Connection) -> Result<&'static [&'static str]> {
+    let version: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+    MIGRATIONS.get(version as usize..).ok_or_else(|| {
+        let known = MIGRATIONS.len();
+        let message = format!("the state was written by a newer land (format {version}; this one reads up to {known})");
+        Error::usage("store_too_new", message, "upgrade land; the state is untouched")
+    })
+}
+
+/// Call it inside a write transaction.
+pub(super) fn apply(connection: &Connection) -> Result<()> {
+    for migration in outstanding(connection)? {
+        connection.execute_batch(migration)?;
+    }
+    Ok(connection.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?)
+}

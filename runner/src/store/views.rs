@@ -1,0 +1,1 @@
+//! Queries that only the status view and the dashboard need.

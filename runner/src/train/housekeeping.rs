@@ -1,0 +1,62 @@
+//! Clears away what nobody needs any more.
+
+use std::path::Path;
+use std::time::Duration;
+
+use crate::clock::Timestamp;
+use crate::error::Result;
+use crate::git::RefEdit;
+use crate::lease::Lease;
+use crate::model::{CommitId, Entry, State};
+use crate::project::Project;
+
+const HOUR: Duration = Duration::from_secs(3600);
+/// How long logs, cached greens and the commits of entries that did not land are kept.
+const KEPT: Duration = Duration::from_secs(14 * 24 * 3600);
+
+/// A failure here harms nothing, and the next sweep tries again.
+pub(super) fn sweep_if_due(project: &Project, lease: &Lease) {
+    if project.store.swept_at().is_ok_and(|last| last.elapsed() >= HOUR)
+        && let Err(error) = sweep(project, lease)
+    {
+        tracing::warn!(%error, "housekeeping failed");
+    }
+}
+
+fn sweep(project: &Project, lease: &Lease) -> Result<()> {
+    let (now, repo) = (Timestamp::now(), &project.repo);
+    lease.write(&project.store, |tx| tx.forget_greens_before(now.minus(KEPT)).and_then(|()| tx.mark_swept()))?;
+    remove_older(&repo.logs_dir(), now.minus(KEPT));
+    remove_older(&repo.scratch_dir().join("merges"), now.minus(HOUR));
+
+    // An enqueue pins its head before its entry exists.
+    let arrivals = project.arrivals_lock()?;
+    if arrivals.try_lock().is_err() {
+        return Ok(());
+    }
+    let is_needed = |entry: &Entry| {
+        entry
+            .settled_at
+            .is_none_or(|settled| settled.elapsed() < if entry.state == State::Landed { HOUR } else { KEPT })
+    };
+    let mut expired = Vec::new();
+    for (name, target) in repo.refs_under("refs/land/pins")? {
+        let entries = CommitId::parse(&target)
+            .map(|head| project.store.entries_with_head(&head))
+            .transpose()?
+            .unwrap_or_default();
+        // A pin that this store knows nothing of may be all that is left of a lost one.
+        if !entries.is_empty() && !entries.iter().any(is_needed) {
+            expired.push(RefEdit::delete(&name));
+        }
+    }
+    expired.chunks(200).try_for_each(|edits| repo.transaction(edits).fenced(lease).commit())
+}
+
+fn remove_older(folder: &Path, cutoff: Timestamp) {
+    for path in std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
+        if Timestamp::modified(&path).is_some_and(|modified| modified < cutoff) {
+            let _ = std::fs::remove_file(&path).or_else(|_| std::fs::remove_dir_all(&path));
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! The commit that undoes a landed entry.
+
+use crate::error::{Error, Result};
+use crate::git::{Committer, Repo};
+use crate::model::{CommitId, Entry};
+
+/// A commit on top of the entry's last that restores the tree from before it. The queue then
+/// replays it like any branch, so a conflict with later work is an ordinary conflict.
+pub fn reverse_commit(repo: &Repo, entry: &Entry) -> Result<CommitId> {
+    let (before, after) = match (&entry.landed_on, &entry.landed_commit) {
+        (Some(before), Some(after)) if repo.tree_of(before)? != repo.tree_of(after)? => (before, after),
+        (Some(_), Some(_)) => {
+            let message = format!("{} changed nothing when it landed, so there is nothing to revert", entry.label());
+            return Err(Error::refused("nothing_to_revert", message, format!("land show {}", entry.id)));
+        }
+        _ => {
+            let message = format!("{} is {}; only a landed entry can be reverted", entry.label(), entry.state);
+            return Err(Error::refused("not_landed", message, format!("land show {}", entry.id)));
+        }
+    };
+    let message = format!(
+        "Revert \"{}\"\n\nThis reverts {}, which landed as {before}..{after}.\n",
+        repo.commit(after)?.subject(),
+        entry.branch
+    );
+    Committer::new(repo)?.write_new(repo.tree_of(before)?, vec![after.clone()], &message)
+}

@@ -1,0 +1,121 @@
+//! Gate runs that land nothing: `land try` and `land show --why`.
+
+use super::assemble::Assembler;
+use super::jobs::job_for;
+use super::pauses::how_it_failed;
+use super::upstream;
+use crate::config::{Loaded, Policy};
+use crate::error::Result;
+use crate::gate;
+use crate::model::{CommitId, Entry, Purpose, Reason, Rejection, Run};
+use crate::plan::Experiment;
+use crate::project::Project;
+
+#[derive(Debug, Clone)]
+pub enum Tried {
+    /// With the run, unless this tree had passed before.
+    Green { commit: CommitId, run: Option<Run> },
+    /// What the queue would say.
+    Failed(Rejection),
+}
+
+/// What a rejected entry fails with.
+#[derive(Debug, Clone)]
+pub enum Culprit {
+    Alone,
+    Together(Box<Entry>),
+    /// It is green on top of every entry that landed before its rejection.
+    Unknown,
+}
+
+struct Trials<'a> {
+    project: &'a Project,
+    policy: &'a Policy,
+    assembler: Assembler<'a>,
+    entry: &'a Entry,
+    purpose: Purpose,
+    should_stop: &'a dyn Fn() -> bool,
+}
+
+impl<'a> Trials<'a> {
+    fn new(
+        project: &'a Project,
+        loaded: &'a Loaded,
+        entry: &'a Entry,
+        purpose: Purpose,
+        should_stop: &'a dyn Fn() -> bool,
+    ) -> Self {
+        let policy = &loaded.policy;
+        Self { project, policy, assembler: Assembler::new(project, policy, should_stop), entry, purpose, should_stop }
+    }
+
+    fn on(&mut self, staging: &CommitId, base: &CommitId) -> Result<Tried> {
+        let train = match self.assembler.build(base, &[self.entry])? {
+            Ok(train) => train,
+            Err(derailed) => {
+                return Ok(Tried::Failed(self.assembler.explain_conflict(base, self.entry, derailed.rejection)?));
+            }
+        };
+        let commit = train.tip().clone();
+        let Some(job) = job_for(self.project, self.policy, staging, &train, &Experiment::of(Vec::new(), self.purpose))?
+        else {
+            return Ok(Tried::Green { commit, run: None });
+        };
+        let gate::Attempt { run, is_green } =
+            gate::run_now(self.project, self.policy, (self.purpose, None), &job, self.should_stop)?;
+        Ok(match is_green {
+            true => Tried::Green { commit, run: Some(run) },
+            false => Tried::Failed(Rejection {
+                log: Some(run.log.clone()),
+                ..Rejection::new(Reason::Gate, how_it_failed(&run))
+            }),
+        })
+    }
+
+    fn is_red_on(&mut self, base: &CommitId) -> Result<bool> {
+        Ok(matches!(self.on(base, base)?, Tried::Failed(Rejection { reason: Reason::Gate, .. })))
+    }
+}
+
+/// Gates the entry as the next train would, and caches a green for that train to use.
+pub fn try_on_staging(
+    project: &Project,
+    loaded: &Loaded,
+    entry: &Entry,
+    should_stop: &dyn Fn() -> bool,
+) -> Result<Tried> {
+    let footing = upstream::footing(project, loaded)?;
+    Trials::new(project, loaded, entry, Purpose::Try, should_stop).on(&footing.staging, &footing.base)
+}
+
+/// Searches the entries that landed between the branch's fork and its rejection for the first on which it is red.
+pub fn find_culprit(
+    project: &Project,
+    loaded: &Loaded,
+    entry: &Entry,
+    should_stop: &dyn Fn() -> bool,
+) -> Result<Culprit> {
+    let (Project { repo, store }, staging) = (project, upstream::ensure_staging(project, loaded)?);
+    let Some(fork) = repo.merge_base(&entry.head, &staging)? else { return Ok(Culprit::Unknown) };
+    let mut trials = Trials::new(project, loaded, entry, Purpose::Why, should_stop);
+    if trials.is_red_on(&fork)? {
+        return Ok(Culprit::Alone);
+    }
+    let mut landed = Vec::new();
+    for commit in repo.first_parents(&fork, &staging)? {
+        let earlier = store.entry_landed_as(&commit)?.filter(|other| other.settled_at <= entry.settled_at);
+        landed.extend(earlier.map(|other| (commit, other)));
+    }
+    let (mut green_before, mut first_red) = (0, landed.len());
+    while green_before < first_red {
+        let middle = green_before.midpoint(first_red);
+        if trials.is_red_on(&landed[middle].0)? { first_red = middle } else { green_before = middle + 1 }
+    }
+    let Some((_, other)) = landed.get(first_red) else { return Ok(Culprit::Unknown) };
+    // Commits from main may lie between this entry and the last one known to be innocent.
+    let last_innocent = first_red.checked_sub(1).map_or(&fork, |before| &landed[before].0);
+    Ok(match &other.landed_on {
+        Some(on) if on != last_innocent && trials.is_red_on(on)? => Culprit::Unknown,
+        _ => Culprit::Together(Box::new(other.clone())),
+    })
+}

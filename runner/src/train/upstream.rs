@@ -1,0 +1,167 @@
+//! Finds the commit to build on: staging, with whatever main or the remote has gained without us.
+
+use crate::config::{Loaded, Policy};
+use crate::error::{Error, Result};
+use crate::git::{Checkout, Committer, Merged, Merger, RefEdit, Remote, Repo};
+use crate::lease::Lease;
+use crate::model::CommitId;
+use crate::project::Project;
+use crate::store::MoveKind;
+use crate::text::{quote, some_of};
+
+/// How far back to look for a promotion that came home as a squash or a rebase.
+const PROPOSALS_SEARCHED: u32 = 5;
+const COMMITS_SEARCHED: usize = 200;
+
+#[derive(Debug, Clone)]
+pub(super) struct Footing {
+    /// The local branch's tip.
+    pub staging: CommitId,
+    /// What cars are replayed on. It is ahead of `staging` until it has been gated and published.
+    pub base: CommitId,
+    /// A tip that staging has to take in, but conflicts with.
+    pub divergence: Option<Divergence>,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Divergence {
+    pub name: String,
+    pub tip: CommitId,
+    pub files: Vec<String>,
+}
+
+impl Divergence {
+    pub(super) fn as_error(&self, policy: &Policy) -> Error {
+        let Self { name, tip, files } = self;
+        let cause = match files.as_slice() {
+            [] => "has no history in common with".to_owned(),
+            _ => format!("has moved and conflicts, in {}, with", some_of(files)),
+        };
+        let hint = format!(
+            "git switch -c merge-{0} {1} && git merge {0}, settle the conflict, commit, then land enqueue",
+            tip.short(),
+            quote(&policy.staging)
+        );
+        Error::pending("main_diverged", format!("{name} {cause} {}", policy.staging), hint)
+    }
+}
+
+/// Staging's tip. A missing branch is made again where the last landing left it, or else at main.
+pub fn ensure_staging(project: &Project, loaded: &Loaded) -> Result<CommitId> {
+    let (Project { repo, store }, policy) = (project, &loaded.policy);
+    if let Some(tip) = repo.branch_tip(&policy.staging)? {
+        return Ok(tip);
+    }
+    let start = match store.completed_moves(MoveKind::Landing, 1)?.pop().filter(|last| last.branch == policy.staging) {
+        Some(last) if repo.has_object(last.to.as_str())? => last.to,
+        _ => loaded.main_tip.clone(),
+    };
+    let created =
+        repo.transaction(&[RefEdit::swap(&policy.staging_ref(), None, start.as_str())]).because("create").commit();
+    // Another command may have been quicker.
+    repo.branch_tip(&policy.staging)?.map_or_else(|| created.map(|()| start), Ok)
+}
+
+pub(super) fn remote<'a>(repo: &'a Repo, policy: &'a Policy, should_stop: &'a dyn Fn() -> bool) -> Option<Remote<'a>> {
+    policy.remote.as_deref().map(|name| Remote { repo, name, should_stop })
+}
+
+/// Learns where the remote's branches are. Only a shared staging cannot do without that.
+pub(super) fn fetch(repo: &Repo, policy: &Policy, should_stop: &dyn Fn() -> bool) -> Result<()> {
+    match remote(repo, policy, should_stop) {
+        None => Ok(()),
+        Some(remote) if policy.push_staging => remote.fetch([&policy.main, &policy.staging]).map(drop),
+        Some(remote) => match remote.fetch([&policy.main]) {
+            Err(error) if error.code == "remote_unreachable" => {
+                tracing::warn!(%error, "landing on without the remote");
+                Ok(())
+            }
+            fetched => fetched.map(drop),
+        },
+    }
+}
+
+/// The remote's staging as last fetched, where that is the truth.
+pub(super) fn shared_staging(repo: &Repo, policy: &Policy) -> Result<Option<CommitId>> {
+    match remote(repo, policy, &|| false).filter(|_| policy.push_staging) {
+        Some(remote) => remote.last_seen(&policy.staging),
+        None => Ok(None),
+    }
+}
+
+/// Brings the local staging up to the shared one, which other clones have gated.
+pub(super) fn follow_shared_staging(project: &Project, loaded: &Loaded, lease: &Lease) -> Result<()> {
+    let (repo, policy, local) = (&project.repo, &loaded.policy, ensure_staging(project, loaded)?);
+    match shared_staging(repo, policy)? {
+        Some(shared) if shared != local && repo.is_ancestor(&local, &shared)? => {
+            Checkout { repo, branch: &policy.staging, from: &local, to: &shared }
+                .perform(Some(lease), "follow the remote")
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The tips that staging has to contain, with their names.
+pub(super) fn upstreams(repo: &Repo, loaded: &Loaded) -> Result<Vec<(String, CommitId)>> {
+    let policy = &loaded.policy;
+    let mut tips = Vec::new();
+    if let Some(remote) = remote(repo, policy, &|| false) {
+        tips.extend(shared_staging(repo, policy)?.map(|tip| (format!("{}/{}", remote.name, policy.staging), tip)));
+        tips.extend(remote.last_seen(&policy.main)?.map(|tip| (format!("{}/{}", remote.name, policy.main), tip)));
+    }
+    tips.push((policy.main.clone(), loaded.main_tip.clone()));
+    Ok(tips)
+}
+
+pub(super) fn footing(project: &Project, loaded: &Loaded) -> Result<Footing> {
+    let (repo, staging) = (&project.repo, ensure_staging(project, loaded)?);
+    let mut base = staging.clone();
+    for (name, tip) in upstreams(repo, loaded)? {
+        if repo.is_ancestor(&tip, &base)? {
+            continue;
+        }
+        let fork = repo.merge_base(&base, &tip)?;
+        let merged = match &fork {
+            Some(fork) if *fork == base => {
+                base = tip;
+                continue;
+            }
+            Some(fork) => Some(merge(project, &base, &tip, fork)?),
+            None => None,
+        };
+        let files = match merged {
+            Some(Merged::Clean(tree)) => {
+                let message = format!("Merge {name} into {}\n", loaded.policy.staging);
+                base = Committer::new(repo)?.write_new(tree, vec![base, tip], &message)?;
+                continue;
+            }
+            Some(Merged::Conflict { files, .. }) => files,
+            None => Vec::new(),
+        };
+        return Ok(Footing { base: staging.clone(), staging, divergence: Some(Divergence { name, tip, files }) });
+    }
+    Ok(Footing { staging, base, divergence: None })
+}
+
+/// Merges main into staging. If main has received a promotion under other hashes, that promotion
+/// is the base, or every line that staging has changed again since would conflict.
+fn merge(project: &Project, staging: &CommitId, main: &CommitId, fork: &CommitId) -> Result<Merged> {
+    let (repo, merger) = (&project.repo, Merger::new(&project.repo));
+    let has_received = |commit: &CommitId, proposal: &CommitId| -> Result<bool> {
+        Ok(matches!(merger.merge(commit, proposal)?, Merged::Clean(tree) if tree == repo.tree_of(commit)?))
+    };
+    for proposal in project.store.completed_moves(MoveKind::Proposal, PROPOSALS_SEARCHED)? {
+        if !repo.holds(staging, &proposal.to)? {
+            continue;
+        }
+        if has_received(fork, &proposal.to)? {
+            break;
+        }
+        for commit in repo.first_parents(fork, main)?.iter().take(COMMITS_SEARCHED) {
+            if has_received(commit, &proposal.to)? {
+                return merger.apply(&proposal.to, staging, main);
+            }
+        }
+    }
+    merger.merge(staging, main)
+}

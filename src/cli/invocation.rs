@@ -1,0 +1,77 @@
+//! One run of a command: its caller going in, and its reply and exit status coming out.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use land_runner::{Error, ErrorKind, Result};
+
+use super::terminal::{Screen, Tone};
+use crate::ops::{Answer, Caller, Reply};
+
+/// How a reply reads without `--json`.
+pub trait Render: Reply {
+    fn render(&self, out: &mut Screen);
+
+    /// Whether `render` has told the reply's problem, so that it need not be told again.
+    fn tells_its_problem(&self) -> bool {
+        false
+    }
+}
+
+impl Render for () {
+    fn render(&self, _: &mut Screen) {}
+}
+
+pub struct Invocation {
+    pub folder: PathBuf,
+    pub agent: Option<String>,
+    pub json: bool,
+}
+
+impl Invocation {
+    pub fn open(&self) -> Result<Caller> {
+        Caller::open(&self.folder, self.agent.as_deref())
+    }
+
+    /// Runs an operation in the caller's repository, and prints what comes of it.
+    pub fn perform<R: Render>(&self, operation: impl FnOnce(&Caller) -> Result<R>) -> ExitCode {
+        match self.open() {
+            Ok(caller) => self.finish(Some(&caller), operation(&caller)),
+            Err(error) => self.fail(error),
+        }
+    }
+
+    pub fn fail(&self, error: Error) -> ExitCode {
+        self.finish::<()>(None, Err(error))
+    }
+
+    pub fn finish<R: Render>(&self, caller: Option<&Caller>, result: Result<R>) -> ExitCode {
+        let result = result.map_err(blame_old_git);
+        caller.into_iter().for_each(|caller| self.show_warnings(caller));
+        let answer = Answer::new(&result, &caller.map(Caller::take_warnings).unwrap_or_default());
+        if self.json {
+            Screen::out().json(&answer.json);
+        } else {
+            result.iter().for_each(|reply| reply.render(&mut Screen::out()));
+            let is_told = result.as_ref().is_ok_and(Render::tells_its_problem);
+            answer.problem.iter().filter(|_| !is_told).for_each(|problem| Screen::err().problem(problem));
+        }
+        if let Some(mention) = caller.and_then(crate::coordination::mention_of_notices) {
+            Screen::err().toned(Tone::Quiet, &mention).end();
+        }
+        ExitCode::from(answer.exit_status())
+    }
+
+    /// Prints the warnings so far. Under `--json` they stay for the reply.
+    pub fn show_warnings(&self, caller: &Caller) {
+        for warning in if self.json { Vec::new() } else { caller.take_warnings() } {
+            Screen::err().toned(Tone::Warning, "warning: ").line(warning);
+        }
+    }
+}
+
+/// Git's version costs a spawn, so most commands ask for it only once git has failed them.
+fn blame_old_git(error: Error) -> Error {
+    let may_be_git = error.kind == ErrorKind::Internal && matches!(error.code, "git_failed" | "io");
+    may_be_git.then(|| land_runner::git::check_version().err()).flatten().unwrap_or(error)
+}

@@ -1,0 +1,20 @@
+//! The command line: parses, calls one operation, and prints its reply.
+
+mod agents;
+mod args;
+mod build_lock;
+mod coordination;
+mod invocation;
+mod progress;
+mod promote;
+mod queue;
+mod setup;
+mod start;
+mod stats;
+mod terminal;
+mod views;
+mod worker;
+mod worktrees;
+
+pub use start::main;
+pub use terminal::{Screen, Tone, clean};

@@ -1,0 +1,87 @@
+//! `land promote` and `land revert`.
+
+use std::process::ExitCode;
+
+use clap::Subcommand;
+use land_runner::text::count;
+
+use super::invocation::{Invocation, Render};
+use super::progress::while_gating;
+use super::queue::Waiting;
+use super::{Screen, Tone};
+use crate::ops::promote::{Promote, PromoteReply, promote};
+use crate::ops::wait::Patience;
+use crate::ops::{Reply, enqueue};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Gate staging in a clean checkout, then move main to it
+    #[command(after_help = "Examples:\n  land promote --dry-run\n  land promote\n  land promote --branch release-42")]
+    Promote {
+        /// A commit of staging [default: its tip]
+        #[arg(long, value_name = "COMMIT")]
+        to: Option<String>,
+        /// Accept an earlier green for the same tree and gate
+        #[arg(long)]
+        reuse: bool,
+        /// List what would go, and move nothing
+        #[arg(long)]
+        dry_run: bool,
+        /// Push the gated commit to this branch of the remote, for a pull request, and leave main alone
+        #[arg(long, value_name = "NAME")]
+        branch: Option<String>,
+    },
+    /// Enqueue the reverse of a landed entry
+    #[command(after_help = "Examples:\n  land revert 7 --wait")]
+    Revert {
+        #[arg(value_name = "ID|BRANCH")]
+        entry: String,
+        #[command(flatten)]
+        waiting: Waiting,
+    },
+}
+
+impl Command {
+    pub fn run(self, invocation: &Invocation) -> ExitCode {
+        match self {
+            Self::Promote { to, reuse, dry_run, branch } => invocation.perform(|caller| {
+                while_gating("promoting", |should_stop| {
+                    let patience = Patience { timeout: None, run: true, on_progress: &|_| (), should_stop };
+                    promote(caller, &Promote { to, reuse, dry_run, branch }, patience)
+                })
+            }),
+            Self::Revert { entry, waiting } => invocation
+                .perform(|caller| waiting.follow(invocation, caller, enqueue::revert(caller, &entry, waiting.no_run)?)),
+        }
+    }
+}
+
+impl Render for PromoteReply {
+    fn render(&self, out: &mut Screen) {
+        let (branch, to, problem) = (&self.branch, self.to.short(), self.problem());
+        let load = format!("{} in {}", count(self.entries.len(), "entry"), count(self.commits.len(), "commit"));
+        match &problem {
+            Some(problem) => {
+                out.toned(Tone::Bad, "✗ ").line(&problem.message);
+                out.indented(self.excerpt.as_deref().unwrap_or_default());
+                self.log.iter().for_each(|log| out.line(format!("  log:  {}", log.display())));
+                out.line(format!("  since {branch}: {load}"));
+            }
+            None if self.promoted => {
+                let pushed = self.remote.as_ref().map(|remote| format!(", pushed to {remote}")).unwrap_or_default();
+                out.toned(Tone::Good, "✓ ").line(format!("{branch} is now {to}{pushed}: {load}"));
+            }
+            None if self.commits.is_empty() => out.line(format!("nothing to promote: main already has {to}")),
+            None => out.line(format!("{branch} would move to {to}: {load}")),
+        }
+        self.entries.iter().for_each(|entry| out.indented(format!("{}, by {}", entry.label(), entry.agent)));
+        for commit in self.commits.iter().filter(|_| self.dry_run) {
+            out.toned(Tone::Quiet, format!("    {} ", commit.commit.short())).line(&commit.subject);
+        }
+        problem.map(|problem| problem.hint).or(self.hint.clone()).into_iter().for_each(|hint| out.next_step(hint));
+    }
+
+    fn tells_its_problem(&self) -> bool {
+        true
+    }
+}

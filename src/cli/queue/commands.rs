@@ -1,0 +1,207 @@
+//! Their flags, and the operation behind each.
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::{Args, Subcommand};
+use land_runner::Result;
+use land_runner::clock::parse_duration;
+
+use super::journal::Journal;
+use crate::cli::Screen;
+use crate::cli::invocation::Invocation;
+use crate::cli::progress::{Progress, while_gating};
+use crate::ops::wait::{Entries, Patience};
+use crate::ops::{Caller, control, demo, enqueue, init, runner, trial, wait};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Set this repository up: policy, staging and git hooks
+    #[command(after_help = "Examples:\n  land init\n  land init --gate 'make test' --staging next")]
+    Init {
+        /// The command that must pass before anything lands [default: found from the project]
+        #[arg(long, value_name = "CMD")]
+        gate: Option<String>,
+        /// The branch that promotes move [default: found from the repository]
+        #[arg(long, value_name = "BRANCH")]
+        main: Option<String>,
+        /// The branch that trains land on [default: staging]
+        #[arg(long, value_name = "BRANCH")]
+        staging: Option<String>,
+        /// Install no git hooks
+        #[arg(long)]
+        no_hooks: bool,
+    },
+    /// Ask for branches to be gated and landed on staging
+    #[command(
+        after_help = "Examples:\n  land enqueue --wait\n  land enqueue fix-auth --priority 10 -m 'Refresh expired tokens'"
+    )]
+    Enqueue {
+        /// [default: the current branch]
+        #[arg(value_name = "BRANCH")]
+        branches: Vec<String>,
+        #[command(flatten)]
+        waiting: Waiting,
+        /// Enqueue the commits even though tracked files have uncommitted changes
+        #[arg(long)]
+        allow_dirty: bool,
+        /// Higher goes first [default: 0]
+        #[arg(long, value_name = "N", allow_negative_numbers = true)]
+        priority: Option<i64>,
+        /// Ride behind this entry, and share its rejection
+        #[arg(long, value_name = "ID")]
+        after: Vec<String>,
+        /// What the branch does
+        #[arg(short = 'm', long, value_name = "SUMMARY", allow_hyphen_values = true)]
+        summary: Option<String>,
+        /// Keep a fact with the entry, such as model=… or task=…
+        #[arg(long, value_name = "K=V", value_parser = key_and_value)]
+        meta: Vec<(String, String)>,
+    },
+    /// Wait until entries have landed or been turned away
+    #[command(after_help = "Examples:\n  land wait\n  land wait fix-auth 12 --timeout 10m")]
+    Wait {
+        /// [default: all open entries]
+        #[arg(value_name = "ID|BRANCH")]
+        entries: Vec<String>,
+        /// Give up waiting after this long, with exit status 4
+        #[arg(long, value_name = "DURATION", value_parser = parse_timeout)]
+        timeout: Option<Duration>,
+    },
+    /// Be the runner, in the foreground, until nothing more can be done
+    #[command(after_help = "Examples:\n  land run\n  land run --watch")]
+    Run {
+        /// Stay, and work on whatever arrives
+        #[arg(long)]
+        watch: bool,
+        /// Replace a runner that is alive but stuck
+        #[arg(long)]
+        takeover: bool,
+        #[arg(long, hide = true)]
+        detached: bool,
+    },
+    /// Take entries out of the queue
+    #[command(after_help = "Examples:\n  land cancel 7\n  land cancel fix-auth")]
+    Cancel {
+        #[arg(value_name = "ID|BRANCH", required = true)]
+        entries: Vec<String>,
+    },
+    /// Stop landing until `land resume`
+    #[command(after_help = "Examples:\n  land pause --reason 'cutting a release'")]
+    Pause {
+        /// What waiters are told
+        #[arg(long, allow_hyphen_values = true)]
+        reason: Option<String>,
+    },
+    /// End a pause of any kind, and try again
+    Resume {
+        /// Start no runner
+        #[arg(long)]
+        no_run: bool,
+    },
+    /// Gate a branch on top of staging without landing it
+    #[command(after_help = "Examples:\n  land try\n  land try fix-auth")]
+    Try {
+        /// [default: the current branch]
+        branch: Option<String>,
+    },
+    /// Watch the train work on a throwaway repository
+    Demo {
+        /// Keep the repository, to look around in it
+        #[arg(long)]
+        keep: bool,
+    },
+}
+
+/// What to do once an entry is in the queue.
+#[derive(Args)]
+pub struct Waiting {
+    /// Wait for the verdict
+    #[arg(long)]
+    wait: bool,
+    /// Wait, but give up after this long, with exit status 4
+    #[arg(long, value_name = "DURATION", value_parser = parse_timeout)]
+    timeout: Option<Duration>,
+    /// Start no runner
+    #[arg(long)]
+    pub no_run: bool,
+}
+
+impl Waiting {
+    pub fn follow(&self, invocation: &Invocation, caller: &Caller, accepted: Entries) -> Result<Entries> {
+        if !self.wait && self.timeout.is_none() {
+            return Ok(accepted);
+        }
+        invocation.show_warnings(caller);
+        for open in accepted.entries.iter().filter(|outcome| outcome.entry.state.is_open() && !invocation.json) {
+            Screen::err()
+                .line(format!("{}; waiting (if this is cut short: land wait {})", open.message, open.entry.id));
+        }
+        patiently(self.timeout, !self.no_run, |patience| wait::wait_for(caller, &accepted.ids(), patience))
+    }
+}
+
+fn patiently<T>(timeout: Option<Duration>, run: bool, work: impl FnOnce(Patience<'_>) -> T) -> T {
+    let progress = Progress::new();
+    work(Patience { timeout, run, on_progress: &|line| progress.show(line), should_stop: &|| false })
+}
+
+/// A bare number counts seconds.
+fn parse_timeout(text: &str) -> Result<Duration, String> {
+    text.parse::<u32>().map(|seconds| Duration::from_secs(seconds.into())).or_else(|_| parse_duration(text))
+}
+
+fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').filter(|(key, _)| !key.trim().is_empty()).ok_or("write it as KEY=VALUE")?;
+    Ok((key.trim().into(), value.into()))
+}
+
+impl Command {
+    pub fn run(self, invocation: &Invocation) -> ExitCode {
+        match self {
+            Self::Init { gate, main, staging, no_hooks } => {
+                let request = init::Init { gate, main, staging, no_hooks };
+                match init::init(&invocation.folder, invocation.agent.as_deref(), &request) {
+                    Ok((caller, reply)) => invocation.finish(Some(&caller), Ok(reply)),
+                    Err(error) => invocation.fail(error),
+                }
+            }
+            Self::Enqueue { branches, waiting, allow_dirty, priority, after, summary, meta } => {
+                let (no_run, meta) = (waiting.no_run, meta.into_iter().collect());
+                let request = enqueue::Enqueue { branches, allow_dirty, no_run, priority, after, summary, meta };
+                invocation.perform(|caller| waiting.follow(invocation, caller, enqueue::enqueue(caller, &request)?))
+            }
+            Self::Wait { entries, timeout } => {
+                invocation.perform(|caller| patiently(timeout, true, |patience| wait::wait(caller, &entries, patience)))
+            }
+            Self::Run { watch, takeover, detached: true } => {
+                let request = runner::Run { watch, takeover, detached: true };
+                match invocation.open().and_then(|caller| runner::run(&caller, request, &|| ())) {
+                    Err(error) if error.kind != land_runner::ErrorKind::Pending => {
+                        tracing::error!("{error}; next: {}", error.hint);
+                        ExitCode::FAILURE
+                    }
+                    _ => ExitCode::SUCCESS,
+                }
+            }
+            Self::Run { watch, takeover, detached } => invocation.perform(|caller| {
+                let journal = Journal::new(caller, !invocation.json, watch)?;
+                let ran = runner::run(caller, runner::Run { watch, takeover, detached }, &|| journal.tick());
+                journal.catch_up();
+                ran
+            }),
+            Self::Cancel { entries } => invocation.perform(|caller| control::cancel(caller, &entries)),
+            Self::Pause { reason } => invocation.perform(|caller| control::pause(caller, reason.as_deref())),
+            Self::Resume { no_run } => invocation.perform(|caller| control::resume(caller, no_run)),
+            Self::Try { branch } => invocation.perform(|caller| {
+                while_gating("trying it on staging", |should_stop| {
+                    trial::try_branch(caller, branch.as_deref(), should_stop)
+                })
+            }),
+            Self::Demo { keep } => {
+                let narrate: &dyn Fn(&str) = &|line| Screen::out().toned(crate::cli::Tone::Strong, line).end();
+                invocation.finish(None, demo::demo(keep, (!invocation.json).then_some(narrate)))
+            }
+        }
+    }
+}

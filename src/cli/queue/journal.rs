@@ -1,0 +1,91 @@
+//! What a foreground runner says while it works, drawn from the record.
+
+use std::cell::Cell;
+
+use land_runner::Result;
+use land_runner::clock::brief;
+use land_runner::model::{Purpose, Run, RunId, RunResult};
+use land_runner::store::{Event, EventFilter};
+use land_runner::text::some_of;
+
+use super::replies::outcome;
+use crate::cli::progress::Progress;
+use crate::cli::{Screen, Tone};
+use crate::ops::{Caller, Outcome};
+
+pub(super) struct Journal<'a> {
+    caller: &'a Caller,
+    is_wanted: bool,
+    /// A runner that stays has no reply in sight, so it tells outcomes as they come.
+    tells_outcomes: bool,
+    seen: Cell<i64>,
+    progress: Progress,
+}
+
+impl<'a> Journal<'a> {
+    pub(super) fn new(caller: &'a Caller, is_wanted: bool, tells_outcomes: bool) -> Result<Self> {
+        let seen = Cell::new(caller.project.store.last_event_id()?);
+        Ok(Self { caller, is_wanted, tells_outcomes, seen, progress: Progress::new() })
+    }
+
+    pub(super) fn tick(&self) {
+        self.catch_up();
+        match self.caller.project.store.live_runs().unwrap_or_default().first() {
+            Some(run) => self.progress.show(&format!("{} ({})", self.subject(run), brief(run.started_at.elapsed()))),
+            None => self.progress.clear(),
+        }
+    }
+
+    pub(super) fn catch_up(&self) {
+        let filter = EventFilter { after: self.seen.get(), ..EventFilter::default() };
+        for event in
+            self.is_wanted.then(|| self.caller.project.store.events(&filter).ok()).flatten().unwrap_or_default()
+        {
+            self.seen.set(event.id);
+            self.progress.clear();
+            self.tell(&event);
+        }
+    }
+
+    fn tell(&self, event: &Event) -> Option<()> {
+        let (store, mut out) = (&self.caller.project.store, Screen::err());
+        match event.kind.as_str() {
+            "gate_ended" => {
+                let run = store.run(RunId(event.data["run"].as_i64()?)).ok()?;
+                let (tone, verdict) = match run.result {
+                    RunResult::Green => (Tone::Good, "green"),
+                    RunResult::Red => (Tone::Bad, "red"),
+                    _ => (Tone::Quiet, "ended"),
+                };
+                let time = brief(run.ended_at?.since(run.started_at));
+                out.toned(tone, format!("{verdict:<5}"))
+                    .toned(Tone::Quiet, format!(" {time:>6}  "))
+                    .line(self.subject(&run));
+            }
+            "landed" | "rejected" if self.tells_outcomes => {
+                outcome(&mut out, &Outcome::of(store.entry(event.entry?).ok()?))
+            }
+            "paused" | "promote_failed" if self.tells_outcomes => {
+                out.toned(Tone::Warning, format!("{}: ", event.kind.replace('_', " ")))
+                    .line(event.data["detail"].as_str()?);
+            }
+            "promoted" => out.line(format!("promoted {}", event.data["branch"].as_str()?)),
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn subject(&self, run: &Run) -> String {
+        let store = &self.caller.project.store;
+        let cars =
+            some_of(&run.entries.iter().filter_map(|&id| Some(store.entry(id).ok()?.branch)).collect::<Vec<_>>());
+        match run.purpose {
+            Purpose::Control => "staging alone, as a control".into(),
+            Purpose::Sync => "staging with main's new commits".into(),
+            Purpose::Retry => format!("{cars}, once more"),
+            Purpose::Rescue => format!("{cars}, as a fix for staging"),
+            purpose if run.entries.is_empty() => format!("a run for land {purpose}"),
+            _ => cars,
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! The commands that work the queue.
+
+mod commands;
+mod journal;
+mod replies;
+
+pub use commands::{Command, Waiting};
+pub use replies::{mark, outcome};

@@ -1,0 +1,147 @@
+//! How their replies read.
+
+use land_runner::ErrorKind;
+use land_runner::model::State;
+use land_runner::text::{count, quote};
+
+use crate::cli::invocation::Render;
+use crate::cli::{Screen, Tone};
+use crate::ops::control::{Cancelled, Paused};
+use crate::ops::demo::Demo;
+use crate::ops::init::Initialised;
+use crate::ops::runner::Ran;
+use crate::ops::trial::Trial;
+use crate::ops::wait::Entries;
+use crate::ops::{Outcome, Reply};
+
+const FILES_SHOWN: usize = 20;
+
+pub fn mark(state: State) -> (Tone, &'static str) {
+    match state {
+        State::Queued => (Tone::Quiet, "○"),
+        State::Testing => (Tone::Active, "●"),
+        State::Landed => (Tone::Good, "✓"),
+        State::Rejected => (Tone::Bad, "✗"),
+        State::Cancelled | State::Superseded => (Tone::Quiet, "–"),
+    }
+}
+
+/// What happened to an entry, the evidence, and the next step.
+pub fn outcome(out: &mut Screen, Outcome { entry, message, hint, excerpt }: &Outcome) {
+    let (tone, mark) = mark(entry.state);
+    out.toned(tone, mark).text(" ").line(message);
+    evidence(out, &entry.files, excerpt.as_deref());
+    if entry.log.is_some() {
+        out.line(format!("  log:  land show {} --log", entry.id));
+    }
+    hint.iter().for_each(|hint| out.next_step(hint));
+}
+
+fn evidence(out: &mut Screen, files: &[String], excerpt: Option<&str>) {
+    files.iter().take(FILES_SHOWN).for_each(|file| out.indented(file));
+    if files.len() > FILES_SHOWN {
+        out.indented(format!("and {} more", files.len() - FILES_SHOWN));
+    }
+    out.indented(excerpt.unwrap_or_default());
+}
+
+/// Those still open share one next step.
+fn outcomes(out: &mut Screen, all: &[Outcome]) {
+    let is_plainly_open = |one: &Outcome| {
+        one.entry.state.is_open() && one.entry.waiting_for != Some(land_runner::model::WaitingFor::Review)
+    };
+    for one in all {
+        outcome(out, &Outcome { hint: one.hint.clone().filter(|_| !is_plainly_open(one)), ..one.clone() });
+    }
+}
+
+impl Render for Entries {
+    fn render(&self, out: &mut Screen) {
+        outcomes(out, &self.entries);
+        let open: Vec<String> =
+            self.entries.iter().filter(|one| one.entry.state.is_open()).map(|one| one.entry.id.to_string()).collect();
+        if self.entries.is_empty() {
+            out.line("nothing is in the queue");
+        } else if !open.is_empty() && self.problem().is_none() {
+            out.flush();
+            Screen::err().next_step(format!("land wait {}", open.join(" ")));
+        }
+    }
+
+    fn tells_its_problem(&self) -> bool {
+        self.problem().is_some_and(|problem| problem.kind == ErrorKind::Refused)
+    }
+}
+
+impl Render for Ran {
+    fn render(&self, out: &mut Screen) {
+        outcomes(out, &self.entries);
+        if self.entries.is_empty() && self.paused.is_none() {
+            out.line("nothing is in the queue");
+        }
+    }
+}
+
+impl Render for Cancelled {
+    fn render(&self, out: &mut Screen) {
+        outcomes(out, &self.entries);
+    }
+}
+
+impl Render for Paused {
+    fn render(&self, out: &mut Screen) {
+        match (&self.paused, &self.ended) {
+            (Some(pause), _) => {
+                out.line("the queue is paused; entries are still accepted");
+                out.next_step(&pause.hint);
+            }
+            (None, Some(ended)) => out.line(format!("the queue is resumed (it was paused: {})", ended.reason)),
+            (None, None) => out.line("the queue was not paused"),
+        }
+    }
+}
+
+impl Render for Trial {
+    fn render(&self, out: &mut Screen) {
+        let Some(problem) = self.problem() else {
+            let cached = if self.cached { " (this tree has passed before)" } else { "" };
+            out.toned(Tone::Good, "✓ ").line(format!("{} is green on top of staging{cached}", self.branch));
+            return out.next_step(format!("land enqueue {}", quote(&self.branch)));
+        };
+        out.toned(Tone::Bad, "✗ ").line(&problem.message);
+        evidence(out, &self.files, self.excerpt.as_deref());
+        self.log.iter().for_each(|log| out.line(format!("  log:  {}", log.display())));
+        out.next_step(&problem.hint);
+    }
+
+    fn tells_its_problem(&self) -> bool {
+        true
+    }
+}
+
+impl Render for Initialised {
+    fn render(&self, out: &mut Screen) {
+        out.toned(Tone::Good, "✓ ")
+            .line(format!("branches land on {}, and land promote moves {}", self.staging, self.main));
+        self.wrote.iter().for_each(|path| out.line(format!("  wrote:  {}", path.display())));
+        self.setup.iter().for_each(|setup| out.line(format!("  setup:  {setup}")));
+        self.gate.iter().for_each(|command| out.line(format!("  gate:   {command}")));
+        self.remote.iter().for_each(|remote| out.line(format!("  remote: {remote}")));
+        if !self.hooks.is_empty() {
+            out.line(format!("  hooks:  {}", self.hooks.join(", ")));
+        }
+        let commit =
+            if self.wrote.is_some() { format!("commit .land.toml on {}; then, ", self.main) } else { String::new() };
+        out.next_step(format!("{commit}on a branch with commits: land enqueue --wait"));
+    }
+}
+
+impl Render for Demo {
+    fn render(&self, out: &mut Screen) {
+        let landed = self.entries.iter().filter(|entry| entry.state == State::Landed).count();
+        let others = self.entries.len() - landed;
+        out.line(format!("\n{} reached main, and {others} went back with the evidence.", count(landed, "branch")));
+        self.path.iter().for_each(|path| out.line(format!("The repository is {}", path.display())));
+        out.next_step("land init, in a repository of your own");
+    }
+}

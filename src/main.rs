@@ -1,0 +1,14 @@
+//! `land`: all that talks to a person or an agent. The guarantees live in `land-runner`.
+
+mod cli;
+mod coordination;
+mod hook;
+mod install;
+mod mcp;
+mod ops;
+mod serve;
+mod workspace;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

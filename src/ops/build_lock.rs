@@ -1,0 +1,153 @@
+//! Machine-wide turns for heavy commands. It needs no repository.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+
+use land_runner::clock::Timestamp;
+use land_runner::error::IoContext;
+use land_runner::gate::{LOCK_TOKENS_VARIABLE, LOCK_WAIT_VARIABLE};
+use land_runner::lock::{self, Line, Party, Place};
+use land_runner::text::{quote, shorten};
+use land_runner::{Error, Result, platform, process};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::Reply;
+use super::runner::own_program;
+
+const LONGEST_NAME: usize = 100;
+
+pub struct Locked<'a> {
+    pub name: &'a str,
+    pub slots: usize,
+    pub command: &'a [OsString],
+    pub folder: &'a Path,
+    pub agent: Option<&'a str>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Locks {
+    pub locks: Vec<Lock>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Lock {
+    pub name: String,
+    pub holders: Vec<User>,
+    /// In the order of their turns.
+    pub waiters: Vec<User>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct User {
+    pub pid: u32,
+    pub command: String,
+    /// When it joined the line.
+    pub since: Timestamp,
+}
+
+impl Reply for Locks {}
+
+fn locks_dir() -> PathBuf {
+    platform::cache_dir().join("locks")
+}
+
+fn line(name: &str) -> Result<Line> {
+    let is_plain = name.chars().all(|c| c.is_alphanumeric() || "-_.:@+".contains(c)) && !name.starts_with('.');
+    if name.is_empty() || name.len() > LONGEST_NAME || !is_plain {
+        let message = format!("{name:?} cannot name a lock: use up to {LONGEST_NAME} letters, digits and -_.:@+");
+        return Err(Error::usage("bad_lock_name", message, "land build-lock --name build -- COMMAND"));
+    }
+    Ok(Line::new(locks_dir().join(name)))
+}
+
+/// Splits a line into those who hold the lock and those who wait.
+fn describe(name: &str, places: &[Place]) -> Lock {
+    let mut lock = Lock { name: name.into(), holders: Vec::new(), waiters: Vec::new() };
+    for (position, Place { party, heir, .. }) in places.iter().enumerate() {
+        let pid = heir.as_ref().unwrap_or(&party.process).pid;
+        let user = User { pid, command: party.label.clone(), since: Timestamp(party.since_millis) };
+        if heir.is_some() || position < party.seats { lock.holders.push(user) } else { lock.waiters.push(user) }
+    }
+    lock
+}
+
+/// The named lock, or every lock that is in use.
+pub fn status(name: Option<&str>) -> Result<Locks> {
+    let mut names: Vec<String> = match name {
+        Some(name) => vec![name.into()],
+        None => std::fs::read_dir(locks_dir())
+            .into_iter()
+            .flatten()
+            .filter_map(|entry| entry.ok()?.file_name().into_string().ok())
+            .collect(),
+    };
+    name.map(line).transpose()?;
+    names.sort();
+    let locks = names.iter().filter_map(|name| Some(describe(name, &line(name).ok()?.places())));
+    Ok(Locks { locks: locks.filter(|lock| !lock.holders.is_empty() || !lock.waiters.is_empty()).collect() })
+}
+
+/// Waits for a turn and runs the command. `on_wait` is given those ahead whenever their number changes.
+pub fn run(request: &Locked<'_>, on_wait: &dyn Fn(&Lock)) -> Result<ExitStatus> {
+    let line = line(request.name)?;
+    let mut tokens: Vec<PathBuf> =
+        std::env::var_os(LOCK_TOKENS_VARIABLE).iter().flat_map(std::env::split_paths).collect();
+    // A tool in between may have cleared the environment, so ancestry counts as well as the token.
+    let is_ours =
+        |place: &Place| place.heir.as_ref().is_some_and(|heir| tokens.contains(&place.path) || heir.is_our_ancestor());
+    if line.places().iter().any(is_ours) {
+        return Err(become_command(request.command, request.folder));
+    }
+
+    let words: Vec<String> = request.command.iter().map(|word| quote(&word.to_string_lossy())).collect();
+    let by = request.agent.map_or_else(|| format!("in {}", request.folder.display()), |agent| format!("by {agent}"));
+    let ticket = line.join(&Party::new(format!("{}, {by}", shorten(&words.join(" "), 120)), request.slots))?;
+    let gate_clock = std::env::var_os(LOCK_WAIT_VARIABLE).and_then(|path| File::open(path).ok());
+    let mut last_count = 0;
+    let is_seated = ticket.wait(|ahead| {
+        let _ = gate_clock.as_ref().map(File::try_lock_shared);
+        if std::mem::replace(&mut last_count, ahead.len()) != ahead.len() {
+            on_wait(&describe(request.name, ahead));
+        }
+        true
+    });
+    drop(gate_clock);
+    if !is_seated {
+        return Err(Error::internal("io", "the lock's files were deleted while it waited").with_hint("run it again"));
+    }
+
+    tokens.push(ticket.path().to_owned());
+    let mut command = Command::new(own_program()?);
+    command
+        .arg("build-lock")
+        .arg("--inherit")
+        .arg(ticket.path())
+        .arg("--")
+        .args(request.command)
+        .current_dir(request.folder);
+    command.env(LOCK_TOKENS_VARIABLE, std::env::join_paths(tokens).unwrap_or_default());
+    let mut child = process::spawn(&mut command).doing("start a command in", request.folder)?;
+    process::wait_relaying_signals(&mut child).doing("wait for", "the command")
+}
+
+/// The second half of `run`: signs the ticket with this process's id, which the command then takes over.
+/// So the lock outlives a killed wrapper, and no descriptor is there for a daemon to keep.
+pub fn inherit(ticket: &Path, command: &[OsString], folder: &Path) -> Error {
+    if !lock::inherit(ticket) {
+        return Error::internal("io", "the lock was lost before the command began").with_hint("run it again");
+    }
+    become_command(command, folder)
+}
+
+/// Returns only if the command cannot start.
+fn become_command(command: &[OsString], folder: &Path) -> Error {
+    let program = command.first().cloned().unwrap_or_default();
+    let cause = Command::new(&program).args(command.iter().skip(1)).current_dir(folder).exec();
+    let code =
+        if cause.kind() == std::io::ErrorKind::NotFound { "command_not_found" } else { "command_not_executable" };
+    Error::usage(code, format!("cannot run {}: {cause}", program.display()), "land build-lock -- COMMAND")
+}

@@ -1,0 +1,1 @@
+//! Claims, notices, radar and reviews.

@@ -1,0 +1,230 @@
+//! Putting branches, and the reverse of landed entries, in the queue.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use land_runner::config::Loaded;
+use land_runner::git::{Merged, Merger, RefEdit, Worktree, pin_ref};
+use land_runner::model::{CommitId, Entry, EntryId, State};
+use land_runner::process::wait_until;
+use land_runner::store::NewEntry;
+use land_runner::text::{count, quote, some_of};
+use land_runner::{Error, Project, Result, train};
+
+use super::wait::Entries;
+use super::{Caller, Outcome, branch_and_head, check_length, find_entry, runner};
+
+/// Housekeeping has the arrivals lock only for moments, unless its runner is stopped.
+const ARRIVALS_PATIENCE: Duration = Duration::from_secs(2);
+
+#[derive(Debug, Clone, Default)]
+pub struct Enqueue {
+    /// The caller's own, if empty.
+    pub branches: Vec<String>,
+    pub allow_dirty: bool,
+    /// Start no runner.
+    pub no_run: bool,
+    pub priority: Option<i64>,
+    /// Entries to ride behind.
+    pub after: Vec<String>,
+    pub summary: Option<String>,
+    pub meta: BTreeMap<String, String>,
+}
+
+/// All of the branches are enqueued, or none.
+pub fn enqueue(caller: &Caller, request: &Enqueue) -> Result<Entries> {
+    check_length("summary", request.summary.as_deref().unwrap_or_default())?;
+    check_length("meta data", &request.meta.iter().flat_map(|(key, value)| [&**key, value]).collect::<String>())?;
+    let loaded = caller.policy()?.with_gate()?;
+    let mut names: Vec<Option<&str>> = request.branches.iter().map(|name| Some(name.as_str())).collect();
+    names.resize(names.len().max(1), None);
+    let heads = names.iter().map(|name| branch_and_head(caller, &loaded.policy, *name)).collect::<Result<Vec<_>>>()?;
+    let after = open_among(caller, &request.after)?;
+
+    let staging = train::ensure_staging(&caller.project, &loaded)?;
+    let worktrees = caller.project.repo.worktrees()?;
+    let mut arrivals = Vec::new();
+    for (branch, head) in heads {
+        for worktree in worktrees.iter().filter(|worktree| worktree.branch.as_ref() == Some(&branch)) {
+            check_committed(caller, worktree, &branch, request.allow_dirty)?;
+        }
+        arrivals.push(match landed_already(&caller.project, &branch, &head, &staging)? {
+            Some(id) => Arrival::Repeat(id),
+            None => {
+                let new = NewEntry {
+                    priority: request.priority,
+                    after: after.clone(),
+                    summary: request.summary.clone(),
+                    meta: request.meta.clone(),
+                    intents: crate::coordination::clear_for_landing(caller, &branch)?,
+                    ..describe(caller, &loaded, &staging, branch, head)?
+                };
+                warn_of_conflict(caller, &loaded, &staging, &new);
+                Arrival::New(Box::new(new))
+            }
+        });
+    }
+    admit(caller, &arrivals, request.no_run)
+}
+
+/// Enqueues the reverse of a landed entry.
+pub fn revert(caller: &Caller, name: &str, no_run: bool) -> Result<Entries> {
+    let (loaded, entry) = (caller.policy()?.with_gate()?, find_entry(caller, name)?);
+    let (Project { repo, store }, branch) = (&caller.project, format!("revert-{}", entry.id));
+    let is_under_way = |other: &Entry| other.reverts == Some(entry.id) && other.state.is_open();
+    if let Some(existing) = store.revert_of(entry.id)?.or(store.latest_entry_of(&branch)?.filter(is_under_way)) {
+        return admit(caller, &[Arrival::Repeat(existing.id)], no_run);
+    }
+    let (staging, head) = (train::ensure_staging(&caller.project, &loaded)?, train::reverse_commit(repo, &entry)?);
+    let summary = Some(format!("Revert {}", entry.branch));
+    let new = NewEntry { reverts: Some(entry.id), summary, ..describe(caller, &loaded, &staging, branch, head)? };
+    admit(caller, &[Arrival::New(Box::new(new))], no_run)
+}
+
+enum Arrival {
+    New(Box<NewEntry>),
+    /// This very request was made before.
+    Repeat(EntryId),
+}
+
+fn admit(caller: &Caller, arrivals: &[Arrival], no_run: bool) -> Result<Entries> {
+    let Project { repo, store } = &caller.project;
+    let arriving = caller.project.arrivals_lock()?;
+    wait_until(ARRIVALS_PATIENCE, || arriving.try_lock_shared().is_ok());
+
+    // Pinned first, so that no stored entry ever names a commit that git may prune.
+    let mut pins = BTreeMap::new();
+    for arrival in arrivals {
+        if let Arrival::New(new) = arrival
+            && repo.ref_target(&pin_ref(&new.head))?.is_none()
+        {
+            pins.insert(&new.head, RefEdit::set(&pin_ref(&new.head), new.head.as_str()));
+        }
+    }
+    if !pins.is_empty() {
+        repo.transaction(&Vec::from_iter(pins.into_values())).commit()?;
+    }
+    let entries = store.write(|tx| {
+        let mut ids = Vec::new();
+        for arrival in arrivals {
+            let id = match arrival {
+                Arrival::Repeat(id) => *id,
+                Arrival::New(new) => tx.admit(new)?.id,
+            };
+            tx.apply_objections(&tx.entry(id)?)?;
+            ids.extend((!ids.contains(&id)).then_some(id));
+        }
+        ids.into_iter().map(|id| tx.entry(id)).collect::<Result<Vec<_>>>()
+    })?;
+    drop(arriving);
+
+    if let Some(pause) = store.pause()? {
+        caller.warn(format!("the queue is paused: {}\n  next: {}", pause.message, pause.hint));
+    }
+    if !no_run
+        && entries.iter().any(|entry| entry.state.is_open())
+        && let Err(error) = runner::start_unless_alive(caller)
+    {
+        caller.warn(format!("it is in the queue, but no runner could be started: {error}\n  next: land run"));
+    }
+    Ok(Entries::accepted(entries.into_iter().map(Outcome::without_log).collect()))
+}
+
+fn describe(caller: &Caller, loaded: &Loaded, staging: &CommitId, branch: String, head: CommitId) -> Result<NewEntry> {
+    let repo = &caller.project.repo;
+    // A branch with a damaged history is for the runner to reject, with the cause.
+    let graph = repo.graph(&[&head], &[staging, &loaded.main_tip]).or_else(|error| match error.code {
+        "git_failed" if repo.missing_object(&head, staging)?.is_some() => Ok(Default::default()),
+        _ => Err(error),
+    })?;
+    let commits = graph.reachable_from(&head);
+    let parents = commits.iter().rev().flat_map(|commit| graph.parents(commit).unwrap_or_default());
+    let fork = parents.into_iter().find(|parent| !graph.contains(parent)).cloned();
+    Ok(NewEntry {
+        commits: if fork.is_some() { commits } else { Vec::new() },
+        fork,
+        branch,
+        head,
+        agent: caller.agent.clone(),
+        priority: None,
+        after: Vec::new(),
+        summary: None,
+        meta: BTreeMap::new(),
+        intents: Vec::new(),
+        reverts: None,
+    })
+}
+
+/// The entry under which this very head landed, if staging still has it.
+fn landed_already(project: &Project, branch: &str, head: &CommitId, staging: &CommitId) -> Result<Option<EntryId>> {
+    let latest = project.store.latest_entry_of(branch)?;
+    let Some(entry) = latest.filter(|entry| entry.state == State::Landed && entry.head == *head) else {
+        return Ok(None);
+    };
+    match (project.store.revert_of(entry.id)?, &entry.landed_commit) {
+        (Some(revert), _) if project.repo.is_ancestor(head, staging)? => {
+            let message =
+                format!("{} landed and was reverted by #{}; its commits are history now", entry.label(), revert.id);
+            Err(Error::refused("was_reverted", message, format!("to bring it back: land revert {}", revert.id)))
+        }
+        (None, Some(landed)) if project.repo.holds(staging, landed)? => Ok(Some(entry.id)),
+        _ => Ok(None),
+    }
+}
+
+fn open_among(caller: &Caller, names: &[String]) -> Result<Vec<EntryId>> {
+    let mut open = Vec::new();
+    for name in names {
+        match find_entry(caller, name)? {
+            entry if entry.state.is_open() => open.push(entry.id),
+            entry if entry.state == State::Landed => {}
+            entry => caller.warn(format!("{} is {} already, so --after has no effect", entry.label(), entry.state)),
+        }
+    }
+    Ok(open)
+}
+
+fn check_committed(caller: &Caller, worktree: &Worktree, branch: &str, allow_dirty: bool) -> Result<()> {
+    if !worktree.is_present() {
+        return Ok(());
+    }
+    let (mut untracked, mut edited) = (Vec::new(), Vec::new());
+    for (code, path) in worktree.status(true)? {
+        if code == "??" { untracked.push(path) } else { edited.push(path) }
+    }
+    if !edited.is_empty() {
+        let message = format!("{branch} has uncommitted changes, which would not land: {}", some_of(&edited));
+        if !allow_dirty {
+            let hint = format!("git commit -a, then land enqueue; or land enqueue --allow-dirty {}", quote(branch));
+            return Err(Error::refused("dirty_worktree", message, hint));
+        }
+        caller.warn(message);
+    }
+    untracked.retain(|path| path != land_runner::config::POLICY_FILE);
+    if !untracked.is_empty() {
+        caller.warn(format!("{} will not land: {}", count(untracked.len(), "untracked file"), some_of(&untracked)));
+    }
+    Ok(())
+}
+
+/// Only advice: the runner has the last word, and its own words for a failure here.
+fn warn_of_conflict(caller: &Caller, loaded: &Loaded, staging: &CommitId, new: &NewEntry) {
+    let Project { repo, store } = &caller.project;
+    let merged = || -> Result<Option<Merged>> {
+        let own_fork = store.fork_among(&new.branch, &new.commits, new.fork.clone())?;
+        // Until the branch that it is stacked on has landed, there is nothing to compare it with.
+        match &own_fork {
+            Some(fork) if fork != staging && (own_fork == new.fork || store.entry_that_landed(fork)?.is_some()) => {
+                Merger::new(repo).apply(fork, staging, &new.head).map(Some)
+            }
+            _ => Ok(None),
+        }
+    };
+    if let Ok(Some(Merged::Conflict { mut files, .. })) = merged() {
+        files.retain(|file| !loaded.policy.regenerate.iter().any(|rule| rule.paths.matches(file)));
+        if !files.is_empty() {
+            let (branch, staging, files) = (&new.branch, &loaded.policy.staging, some_of(&files));
+            caller.warn(format!("{branch} conflicts with {staging} in {files}\n  next: land sync, then land enqueue"));
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Setting a repository up. Safe to repeat.
+
+mod proposal;
+
+use std::path::{Path, PathBuf};
+
+use land_runner::config::{self, Loaded, POLICY_FILE, Source};
+use land_runner::error::IoContext;
+use land_runner::git::Repo;
+use land_runner::text::quote;
+use land_runner::{Error, Result, train};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use self::proposal::Proposal;
+use super::{Caller, Reply};
+
+#[derive(Debug, Clone, Default)]
+pub struct Init {
+    pub gate: Option<String>,
+    pub main: Option<String>,
+    pub staging: Option<String>,
+    pub no_hooks: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Initialised {
+    pub main: String,
+    pub staging: String,
+    pub remote: Option<String>,
+    /// The command of each check.
+    pub gate: Vec<String>,
+    pub setup: Option<String>,
+    /// The policy file, if this call wrote it.
+    pub wrote: Option<PathBuf>,
+    /// The git hooks that are in place.
+    pub hooks: Vec<String>,
+}
+
+impl Reply for Initialised {}
+
+/// Also gives the caller, whose state exists only now. An error leaves nothing changed.
+pub fn init(folder: &Path, agent: Option<&str>, request: &Init) -> Result<(Caller, Initialised)> {
+    land_runner::git::check_version()?;
+    let repo = Repo::discover(folder)?;
+    Caller::identity(&repo, agent)?;
+    let main = request.main.clone().map_or_else(|| config::guess_main(&repo), Ok)?;
+    let existing = config::load_from(&repo, main)?;
+    let draft = (existing.source == Source::Missing).then(|| draft(&repo, &existing, request)).transpose()?;
+    let staging = match &draft {
+        Some((_, text)) => config::parse(text.as_bytes(), POLICY_FILE)?.0.staging,
+        None => existing.clone().with_gate()?.policy.staging,
+    };
+    check_staging(&repo, &existing, &staging, request)?;
+
+    let caller = Caller::in_repo(repo, folder, agent)?;
+    config::remember_main(&caller.project.repo, &existing.policy.main)?;
+    match &draft {
+        Some((path, text)) => std::fs::write(path, text).doing("write", path)?,
+        None => warn_of_unused_flags(&caller, &existing, request),
+    }
+    let loaded = caller.policy()?.with_gate()?;
+    train::ensure_staging(&caller.project, &loaded)?;
+    let hooks = if request.no_hooks { Vec::new() } else { crate::install::install_git_hooks(&caller)? };
+    let gate = loaded.policy.checks().iter().map(|check| check.command.to_string()).collect();
+    let config::Policy { main, staging, remote, gate: config::Gate { setup, .. }, .. } = loaded.policy;
+    let (setup, wrote) = (setup.map(|setup| setup.to_string()), draft.map(|(path, _)| path));
+    Ok((caller, Initialised { main, staging, remote, gate, setup, wrote, hooks }))
+}
+
+fn draft(repo: &Repo, existing: &Loaded, request: &Init) -> Result<(PathBuf, String)> {
+    let main = &existing.policy.main;
+    let root = repo.policy_worktree(main)?.ok_or_else(|| {
+        let message = format!("this repository has no worktree to write {POLICY_FILE} in");
+        Error::usage("no_worktree", message, format!("git worktree add FOLDER {}, then land init", quote(main)))
+    })?;
+    let proposal = Proposal::for_project(repo, &existing.main_tip, request.gate.as_deref())?;
+    let staging = request.staging.as_ref().unwrap_or(&existing.policy.staging);
+    if !land_runner::git::is_branch_name(staging) || staging == main {
+        let message = format!("{staging:?} cannot be the name of the staging branch");
+        return Err(Error::usage("bad_branch", message, "land init --staging ANOTHER-NAME"));
+    }
+    let remote = repo.config_value(&format!("branch.{main}.remote"))?.filter(|remote| remote != ".");
+    Ok((root.join(POLICY_FILE), proposal.as_policy(main, staging, remote.as_deref())))
+}
+
+/// A branch that happens to be called `staging` may be somebody's deployment.
+fn check_staging(repo: &Repo, existing: &Loaded, staging: &str, request: &Init) -> Result<()> {
+    let is_ours = repo.state_file().exists() && existing.source != Source::Missing;
+    let is_wanted = is_ours || existing.policy.push_staging || request.staging.as_deref() == Some(staging);
+    if is_wanted || repo.branch_tip(staging)?.is_none_or(|tip| tip == existing.main_tip) {
+        return Ok(());
+    }
+    let message =
+        format!("a branch {staging} exists and differs from {}; land will not adopt it unasked", existing.policy.main);
+    let hint = format!("land init --staging {} to land on it, or land init --staging ANOTHER-NAME", quote(staging));
+    Err(Error::usage("staging_exists", message, hint))
+}
+
+fn warn_of_unused_flags(caller: &Caller, existing: &Loaded, request: &Init) {
+    let policy = &existing.policy;
+    let gate = policy.gate.command.as_ref().map(ToString::to_string);
+    for (flag, given, in_force) in
+        [("--gate", &request.gate, gate), ("--staging", &request.staging, Some(policy.staging.clone()))]
+    {
+        if given.is_some() && *given != in_force {
+            caller.warn(format!("{POLICY_FILE} exists and was left as it is, so {flag} has no effect; edit the file"));
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! A first policy, from the files that main has at its root.
+
+use land_runner::git::Repo;
+use land_runner::model::CommitId;
+use land_runner::{Error, Result};
+use toml_edit::{Array, Value};
+
+#[derive(Default)]
+pub(super) struct Proposal {
+    command: Option<String>,
+    setup: Option<String>,
+    setup_inputs: Vec<&'static str>,
+    /// Lock files that the project tracks, each with the command that rewrites it.
+    generated: Vec<(&'static str, &'static str)>,
+}
+
+/// Reads a file at main's root.
+type Files<'a> = &'a dyn Fn(&str) -> Option<String>;
+
+impl Proposal {
+    /// Every toolchain that it finds, and Make only if it finds none. `gate` replaces the commands, not the set-up.
+    pub(super) fn for_project(repo: &Repo, main: &CommitId, gate: Option<&str>) -> Result<Self> {
+        let tree = repo.tree_of(main)?;
+        let files: Files<'_> = &|name| {
+            repo.entry_at(&tree, name.into()).ok()??;
+            Some(String::from_utf8_lossy(&repo.file_at(main, name).ok()?.unwrap_or_default()).into_owned())
+        };
+        let mut found: Vec<Self> = [cargo, node, python, go].iter().filter_map(|detect| detect(files)).collect();
+        if gate.is_some() {
+            // A set-up that makes an environment of its own is of no use to another command.
+            found.retain(|part| !part.command.as_ref().is_some_and(|command| command.starts_with(VENV)));
+        }
+        let chain = |part: fn(&Self) -> &Option<String>| {
+            found.iter().filter_map(|one| part(one).clone()).reduce(|first, second| format!("{first} && {second}"))
+        };
+        let command = gate.map(str::to_owned).or_else(|| chain(|part| &part.command)).or_else(|| make(files));
+        if command.as_ref().is_none_or(|command| command.trim().is_empty()) {
+            let message = "land found no tests to use as the gate, and nothing lands without one";
+            return Err(Error::usage("no_gate", message, "land init --gate 'YOUR TEST COMMAND'"));
+        }
+        Ok(Self {
+            command,
+            setup: chain(|part| &part.setup),
+            setup_inputs: found.iter().flat_map(|part| part.setup_inputs.clone()).collect(),
+            generated: found.iter().flat_map(|part| part.generated.clone()).collect(),
+        })
+    }
+
+    pub(super) fn as_policy(&self, main: &str, staging: &str, remote: Option<&str>) -> String {
+        let text = |text: &str| Value::from(text).to_string();
+        let mut lines = vec![
+            "# The policy of land, the merge train. The copy committed on main is the one in force.".to_owned(),
+            format!("main = {}", text(main)),
+            format!("staging = {}", text(staging)),
+        ];
+        lines.extend(remote.map(|remote| format!("remote = {} # `land promote` pushes main there", text(remote))));
+        lines.push("\n[gate]".into());
+        lines.extend(self.command.iter().map(|command| format!("command = {}", text(command))));
+        if let Some(setup) = &self.setup {
+            lines.push(format!("setup = {}", text(setup)));
+            lines.push(format!("setup_inputs = {}", Array::from_iter(self.setup_inputs.iter().copied())));
+        }
+        for (path, command) in &self.generated {
+            lines.push(format!("\n[[regenerate]]\npaths = [{}]\ncommand = {}", text(path), text(command)));
+        }
+        lines.join("\n") + "\n"
+    }
+
+    fn running(command: &str) -> Self {
+        Self { command: Some(command.into()), ..Self::default() }
+    }
+}
+
+const VENV: &str = ".venv/";
+
+fn present(files: Files<'_>, names: &[&'static str]) -> Vec<&'static str> {
+    names.iter().copied().filter(|name| files(name).is_some()).collect()
+}
+
+fn cargo(files: Files<'_>) -> Option<Proposal> {
+    let is_workspace = files("Cargo.toml")?.contains("[workspace");
+    let generated = files("Cargo.lock").map(|_| ("Cargo.lock", "cargo update --workspace")).into_iter().collect();
+    Some(Proposal {
+        generated,
+        ..Proposal::running(if is_workspace { "cargo test --workspace" } else { "cargo test" })
+    })
+}
+
+fn node(files: Files<'_>) -> Option<Proposal> {
+    let manifest: serde_json::Value =
+        serde_json::from_str(files("package.json")?.trim_start_matches('\u{feff}')).ok()?;
+    let script = manifest["scripts"]["test"].as_str().unwrap_or_default().trim();
+    let only_talks = |step: &str| matches!(step.split_whitespace().next(), None | Some("echo" | "true" | "exit" | ":"));
+    let has_tests = !script.split(['&', ';']).all(only_talks);
+    let is_berry = files(".yarnrc.yml").is_some();
+    let lock = present(files, &["pnpm-lock.yaml", "yarn.lock", "package-lock.json"]).first().copied();
+    let (tool, setup, relock) = match lock {
+        Some("pnpm-lock.yaml") => ("pnpm", "pnpm install --frozen-lockfile", "pnpm install --lockfile-only"),
+        Some("yarn.lock") if is_berry => ("yarn", "yarn install --immutable", "yarn install --mode update-lockfile"),
+        Some("yarn.lock") => ("yarn", "yarn install --frozen-lockfile", "yarn install --ignore-scripts"),
+        Some(_) => ("npm", "npm ci", "npm install --package-lock-only --ignore-scripts"),
+        None => ("npm", "npm install --no-package-lock", ""),
+    };
+    let needs_setup =
+        lock.is_some() || ["dependencies", "devDependencies"].iter().any(|key| manifest.get(key).is_some());
+    Some(Proposal {
+        command: has_tests.then(|| format!("{tool} test")),
+        setup: needs_setup.then(|| setup.into()),
+        setup_inputs: std::iter::once("package.json").chain(lock).collect(),
+        generated: lock.map(|lock| (lock, relock)).into_iter().collect(),
+    })
+}
+
+fn python(files: Files<'_>) -> Option<Proposal> {
+    let requirements = present(files, &["requirements.txt", "requirements-dev.txt"]);
+    let packaging = present(files, &["pyproject.toml", "setup.py", "setup.cfg"]);
+    let configs = present(files, &["pytest.ini", "tox.ini", "conftest.py"]);
+    let described: String = [&requirements, &packaging].into_iter().flatten().filter_map(|name| files(name)).collect();
+    let has_tests = described.contains("pytest") || !present(files, &["tests", "test"]).is_empty();
+    if configs.is_empty() && (requirements.len() + packaging.len() == 0 || !has_tests) {
+        return None;
+    }
+    if files("uv.lock").is_some() {
+        return Some(Proposal {
+            setup: Some("uv sync --locked".into()),
+            setup_inputs: vec!["pyproject.toml", "uv.lock"],
+            generated: vec![("uv.lock", "uv lock")],
+            ..Proposal::running(if described.contains("pytest") {
+                "uv run pytest"
+            } else {
+                "uv run --with pytest pytest"
+            })
+        });
+    }
+    let is_package = packaging.contains(&"setup.py")
+        || ["[project]", "[build-system]"].iter().any(|table| described.contains(table));
+    if !is_package && requirements.is_empty() {
+        return Some(Proposal::running("python3 -m pytest"));
+    }
+    // Each slot gets an environment of its own: an editable install elsewhere would import a worktree's code.
+    let mut setup =
+        format!("python3 -m venv --clear .venv && echo '*' > {VENV}.gitignore && {VENV}bin/pip install -q pytest");
+    setup.extend(requirements.iter().map(|file| format!(" -r {file}")));
+    if is_package {
+        let extra = ["test", "tests", "dev"].into_iter().find(|extra| described.contains(&format!("\n{extra} = [")));
+        setup += &extra.map_or(" -e .".into(), |extra| format!(" -e '.[{extra}]'"));
+    }
+    let command = format!("{VENV}bin/python -m pytest");
+    Some(Proposal {
+        setup: Some(setup),
+        setup_inputs: [requirements, packaging].concat(),
+        ..Proposal::running(&command)
+    })
+}
+
+fn go(files: Files<'_>) -> Option<Proposal> {
+    files("go.mod")?;
+    let generated = files("go.sum").map(|_| ("go.sum", "go mod tidy")).into_iter().collect();
+    Some(Proposal { generated, ..Proposal::running("go test ./...") })
+}
+
+fn make(files: Files<'_>) -> Option<String> {
+    let makefile = ["GNUmakefile", "makefile", "Makefile"].into_iter().find_map(files)?;
+    let has_rule = |target: &&str| {
+        let rules =
+            makefile.lines().filter(|line| !line.starts_with(['\t', '#'])).filter_map(|line| line.split_once(':'));
+        rules
+            .filter(|(_, rest)| !rest.starts_with('='))
+            .any(|(names, _)| names.split_whitespace().any(|name| name == *target))
+    };
+    ["test", "check"].into_iter().find(has_rule).map(|target| format!("make {target}"))
+}

@@ -1,0 +1,1 @@
+//! Wiring clients and hooks.

@@ -1,0 +1,30 @@
+//! One function for each thing that a user can do: a typed request in, a typed reply out.
+//!
+//! The command line, MCP and HTTP are adapters over these, and hold no rules of their own.
+
+pub mod build_lock;
+mod caller;
+pub mod control;
+pub mod coordination;
+pub mod demo;
+pub mod doctor;
+pub mod enqueue;
+pub mod events;
+pub mod init;
+pub mod install;
+mod outcome;
+pub mod promote;
+mod reply;
+pub mod runner;
+pub mod show;
+pub mod stats;
+pub mod status;
+mod target;
+pub mod trial;
+pub mod wait;
+pub mod worktrees;
+
+pub use caller::{Caller, check_length};
+pub use outcome::Outcome;
+pub use reply::{Answer, Reply};
+pub use target::{branch_and_head, find_entry};

@@ -1,0 +1,124 @@
+//! Moving main to a gated commit of staging.
+
+use std::path::PathBuf;
+
+use land_runner::config::Policy;
+use land_runner::git::is_branch_name;
+use land_runner::model::{CommitId, Entry};
+use land_runner::train::{Itinerary, Promoted, Promotion};
+use land_runner::{Error, Result, gate};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::wait::{Patience, wait_for_runner};
+use super::{Caller, Reply};
+
+#[derive(Debug, Clone, Default)]
+pub struct Promote {
+    pub to: Option<String>,
+    pub reuse: bool,
+    pub dry_run: bool,
+    /// Push to this branch of the remote, and leave main alone.
+    pub branch: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct PromoteReply {
+    /// Main, or the branch that `--branch` named.
+    pub branch: String,
+    pub remote: Option<String>,
+    pub from: CommitId,
+    pub to: CommitId,
+    /// Whether the branch moved.
+    pub promoted: bool,
+    pub dry_run: bool,
+    /// Earlier greens stood in for the whole gate.
+    pub reused: bool,
+    /// What lies between `from` and `to`, oldest first.
+    pub entries: Vec<Entry>,
+    pub commits: Vec<Subject>,
+    /// How the gate failed.
+    pub failure: Option<String>,
+    pub log: Option<PathBuf>,
+    pub excerpt: Option<String>,
+    pub hint: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Subject {
+    pub commit: CommitId,
+    pub subject: String,
+}
+
+impl Reply for PromoteReply {
+    fn problem(&self) -> Option<Error> {
+        let message =
+            format!("{} is red, so {} has not moved: {}", self.to.short(), self.branch, self.failure.as_ref()?);
+        Some(Error::refused("gate_red", message, "land enqueue a fix, or land revert ID; then land promote"))
+    }
+}
+
+pub fn promote(caller: &Caller, request: &Promote, patience: Patience<'_>) -> Result<PromoteReply> {
+    let (project, policy) = (&caller.project, caller.policy()?.with_gate()?.policy);
+    let branch = request.branch.as_deref();
+    branch.into_iter().try_for_each(|branch| check_proposal(&policy, branch))?;
+    let unknown = |name| Error::usage("unknown_commit", format!("{name:?} is not a commit"), "land promote --dry-run");
+    let to = request.to.as_ref().map(|name| project.repo.resolve(name)?.ok_or_else(|| unknown(name))).transpose()?;
+    let (agent, should_stop) = (caller.agent.as_str(), patience.should_stop);
+    let promotion = Promotion { project, agent, to, reuse: request.reuse, branch, epoch: None, should_stop };
+    if request.dry_run {
+        let itinerary = promotion.itinerary()?;
+        if itinerary.main_is_ahead {
+            caller.warn(format!("{} has commits that the runner will first take into {}", policy.main, policy.staging));
+        }
+        return reply(caller, request, itinerary, Promoted::AlreadyThere);
+    }
+    let (itinerary, promoted) = match promotion.run() {
+        Err(error) if error.code == "main_ahead" && request.to.is_none() => {
+            wait_for_runner(caller, patience, &|| false)?;
+            promotion.run()?
+        }
+        done => done?,
+    };
+    reply(caller, request, itinerary, promoted)
+}
+
+fn check_proposal(policy: &Policy, branch: &str) -> Result<()> {
+    if policy.remote.is_none() {
+        let message = "--branch pushes to a remote, and the policy names none";
+        return Err(Error::usage("no_remote", message, "set `remote` in .land.toml"));
+    }
+    if !is_branch_name(branch) || branch == policy.main || branch == policy.staging {
+        let message = format!("{branch:?} cannot be the branch of a pull request");
+        return Err(Error::usage("bad_branch", message, "land promote --branch ANOTHER-NAME"));
+    }
+    Ok(())
+}
+
+fn reply(caller: &Caller, request: &Promote, itinerary: Itinerary, promoted: Promoted) -> Result<PromoteReply> {
+    let Itinerary { loaded, target, commits, entries, .. } = itinerary;
+    let (moved, run, failure) = match promoted {
+        Promoted::AlreadyThere => (false, None, None),
+        Promoted::Moved(run) => (true, run, None),
+        Promoted::Red { run, cause } => (false, Some(run), Some(cause)),
+    };
+    let subject = |commit: CommitId| Ok(Subject { subject: caller.project.repo.commit(&commit)?.subject(), commit });
+    let (main, log) = (loaded.policy.main, run.map(|run| run.log));
+    let proposal = request.branch.as_ref().filter(|_| moved);
+    Ok(PromoteReply {
+        hint: proposal
+            .map(|branch| format!("open a pull request from {branch} into {main}; once it is merged: land run")),
+        branch: request.branch.clone().unwrap_or(main),
+        remote: loaded.policy.remote,
+        from: loaded.main_tip,
+        to: target,
+        promoted: moved,
+        dry_run: request.dry_run,
+        reused: moved && log.is_none(),
+        entries,
+        commits: commits.into_iter().map(subject).collect::<Result<_>>()?,
+        excerpt: failure.as_ref().and(log.as_deref()).map(|log| gate::excerpt(&gate::read_plain(log))),
+        failure,
+        log,
+    })
+}

@@ -1,0 +1,56 @@
+//! The one JSON shape that the command line, MCP and HTTP share.
+
+use land_runner::{Error, ErrorKind, Result};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+/// What an operation found or did.
+pub trait Reply: Serialize + JsonSchema {
+    /// A refusal or a wait that still comes with the reply's fields.
+    fn problem(&self) -> Option<Error> {
+        None
+    }
+}
+
+impl Reply for () {}
+
+/// An operation's result, ready for any adapter.
+pub struct Answer {
+    pub problem: Option<Error>,
+    /// `{"ok": true, …}` or `{"ok": false, "error": {…}, …}`.
+    pub json: Map<String, Value>,
+}
+
+impl Answer {
+    pub fn new<R: Reply>(result: &Result<R>, warnings: &[String]) -> Self {
+        let problem = result.as_ref().map_or_else(|error| Some(error.clone()), Reply::problem);
+        let mut json = Map::from_iter([("ok".to_owned(), json!(problem.is_none()))]);
+        if let Some(Error { code, message, hint, .. }) = &problem {
+            json.insert("error".into(), json!({"code": code, "message": message, "hint": hint}));
+        }
+        match result.as_ref().map(serde_json::to_value) {
+            Ok(Ok(Value::Object(fields))) => json.extend(fields),
+            Ok(Err(cause)) => return Self::failure(Error::internal("io", format!("cannot write JSON: {cause}"))),
+            _ => {}
+        }
+        if !warnings.is_empty() {
+            json.insert("warnings".into(), json!(warnings));
+        }
+        Self { problem, json }
+    }
+
+    pub fn failure(error: Error) -> Self {
+        Self::new::<()>(&Err(error), &[])
+    }
+
+    pub fn exit_status(&self) -> u8 {
+        match self.problem.as_ref().map(|problem| problem.kind) {
+            None => 0,
+            Some(ErrorKind::Internal) => 1,
+            Some(ErrorKind::Usage) => 2,
+            Some(ErrorKind::Refused) => 3,
+            Some(ErrorKind::Pending) => 4,
+        }
+    }
+}

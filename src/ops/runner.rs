@@ -1,0 +1,120 @@
+//! Being the runner, and starting one that outlives its starter.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+
+use land_runner::error::IoContext;
+use land_runner::gate::PRIVATE_VARIABLES;
+use land_runner::git::{REPOSITORY_VARIABLES, Repo};
+use land_runner::model::Pause;
+use land_runner::process::{self, Stop};
+use land_runner::store::EventFilter;
+use land_runner::{Error, Result, lease, train};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::wait::paused;
+use super::{Caller, Outcome, Reply};
+
+/// Past this size the log starts anew, and the one before is kept beside it.
+const LARGEST_LOG: u64 = 4 * 1024 * 1024;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Run {
+    pub watch: bool,
+    pub takeover: bool,
+    pub detached: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Ran {
+    /// The entries that were settled meanwhile, and those still open.
+    pub entries: Vec<Outcome>,
+    pub paused: Option<Pause>,
+}
+
+impl Reply for Ran {
+    fn problem(&self) -> Option<Error> {
+        self.paused.as_ref().map(paused)
+    }
+}
+
+/// Works the queue in this process until nothing more can be done.
+pub fn run(caller: &Caller, Run { watch, takeover, detached }: Run, on_tick: &dyn Fn()) -> Result<Ran> {
+    let store = &caller.project.store;
+    if !detached {
+        // A detached runner has nobody to tell, so it pauses the queue with the same words.
+        land_runner::git::check_version()?;
+        caller.policy()?.with_gate()?;
+    }
+    let after = store.last_event_id()?;
+    let options = train::Options { agent: &caller.agent, watch, takeover, detached, stop: Stop::on_signals(), on_tick };
+    match train::run(&caller.project, options) {
+        Err(error) if watch && error.code == "interrupted" => {}
+        ended => ended?,
+    }
+    let mut entries = store.open_entries()?;
+    for kind in ["landed", "rejected"].into_iter().filter(|_| !detached) {
+        for event in store.events(&EventFilter { after, kind: Some(kind.into()), ..EventFilter::default() })? {
+            entries.extend(event.entry.map(|id| store.entry(id)).transpose()?);
+        }
+    }
+    entries.sort_by_key(|entry| entry.id);
+    Ok(Ran { entries: entries.into_iter().map(Outcome::of).collect(), paused: store.pause()? })
+}
+
+/// Where a detached runner writes.
+pub fn log_path(repo: &Repo) -> PathBuf {
+    repo.state_dir().join("runner.log")
+}
+
+/// A detached runner that this process started. It is reaped whenever it ends.
+pub struct Started(Option<Child>);
+
+impl Started {
+    /// `None` while it runs; then whether it died of a fault of its own.
+    pub fn has_failed(&mut self) -> Option<bool> {
+        let status = self.0.as_mut()?.try_wait().ok()??;
+        Some(matches!(status.code(), Some(1 | 2 | 101)))
+    }
+}
+
+impl Drop for Started {
+    fn drop(&mut self) {
+        if let Some(mut child) = self.0.take() {
+            let _ = std::thread::Builder::new().spawn(move || child.wait());
+        }
+    }
+}
+
+pub fn start_unless_alive(caller: &Caller) -> Result<Option<Started>> {
+    let repo = &caller.project.repo;
+    if lease::live_runner(&caller.project)?.is_some() {
+        return Ok(None);
+    }
+    let path = log_path(repo);
+    if path.metadata().is_ok_and(|log| log.len() > LARGEST_LOG) {
+        let _ = std::fs::rename(&path, path.with_extension("log.old"));
+    }
+    let log = File::options().create(true).append(true).open(&path).doing("open", &path)?;
+    let mut command = Command::new(own_program()?);
+    for variable in PRIVATE_VARIABLES.into_iter().chain(REPOSITORY_VARIABLES) {
+        command.env_remove(variable);
+    }
+    // Not the caller's folder, which may be a worktree that is about to be removed.
+    command.current_dir(repo.common_dir()).env("LAND_CACHE_DIR", land_runner::platform::cache_dir());
+    command.args(["run", "--detached", &format!("--agent={}", caller.agent)]);
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(log);
+    let mut child = process::spawn(&mut command).doing("start", command.get_program())?;
+    // It closes this pipe once it has left our session, after which our end cannot take it along.
+    let _ = child.stdout.take().map(|mut pipe| pipe.read_to_end(&mut Vec::new()));
+    Ok(Some(Started(Some(child))))
+}
+
+/// The path of `land` itself. After an upgrade that is the new one.
+pub fn own_program() -> Result<PathBuf> {
+    let path = std::env::current_exe().doing("find", "land")?;
+    Ok(path.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map_or(path.clone(), PathBuf::from))
+}

@@ -1,0 +1,68 @@
+//! Turns what a user typed into a branch or an entry.
+
+use land_runner::config::Policy;
+use land_runner::model::{CommitId, Entry, EntryId};
+use land_runner::text::quote;
+use land_runner::{Error, Project, Result};
+
+use super::Caller;
+
+/// A branch that may land, with its head. The default is the caller's own.
+pub fn branch_and_head(caller: &Caller, policy: &Policy, name: Option<&str>) -> Result<(String, CommitId)> {
+    let repo = &caller.project.repo;
+    let branch = match name.filter(|name| *name != "HEAD") {
+        Some(name) => name.strip_prefix("refs/heads/").unwrap_or(name).to_owned(),
+        None => repo.current_branch()?.ok_or_else(|| {
+            let hint = "git switch -c NAME, or finish the rebase that is under way";
+            Error::usage("detached_head", "HEAD is detached, so there is no branch to land", hint)
+        })?,
+    };
+    if branch == policy.main || branch == policy.staging {
+        let message = format!("{branch} is where work lands; it cannot be landed itself");
+        return Err(Error::usage("not_a_topic_branch", message, "git switch -c NAME, commit there, then land enqueue"));
+    }
+    match repo.branch_tip(&branch)? {
+        Some(head) => Ok((branch, head)),
+        None => Err(Error::usage("unknown_branch", format!("there is no branch {branch:?}"), "git branch --list")),
+    }
+}
+
+/// An id (`7`, `#7`), a branch (its latest entry), or a commit that an entry had or landed as.
+pub fn find_entry(caller: &Caller, name: &str) -> Result<Entry> {
+    let Project { repo, store } = &caller.project;
+    let id = name.trim_start_matches('#').parse().ok().map(EntryId);
+    if let Some(entry) = id.map(|id| store.find_entry(id)).transpose()?.flatten() {
+        return Ok(entry);
+    }
+    if let Some(entry) = store.latest_entry_of(name.strip_prefix("refs/heads/").unwrap_or(name))? {
+        return Ok(entry);
+    }
+    if repo.branch_tip(name)?.is_some() {
+        let message = format!("the branch {name} has never been enqueued");
+        return Err(Error::usage("unknown_entry", message, format!("land enqueue {}", quote(name))));
+    }
+    let by_commit = repo.resolve(name)?.map(|commit| entry_of_commit(caller, &commit)).transpose()?.flatten();
+    by_commit.ok_or_else(|| {
+        let message = format!("{name:?} is not the id, the branch or a commit of any entry");
+        Error::usage("unknown_entry", message, "land status --all")
+    })
+}
+
+fn entry_of_commit(caller: &Caller, commit: &CommitId) -> Result<Option<Entry>> {
+    let Project { repo, store } = &caller.project;
+    if let Some(entry) = store.entry_landed_as(commit)?.or(store.entry_that_landed(commit)?) {
+        return Ok(Some(entry));
+    }
+    if let Some(entry) = store.entries_with_head(commit)?.pop() {
+        return Ok(Some(entry));
+    }
+    // An earlier commit of a rebased entry: the next landing above it is its own.
+    let Some(staging) = repo.branch_tip(&caller.policy()?.policy.staging)? else { return Ok(None) };
+    for later in repo.first_parents(commit, &staging)? {
+        if let Some(entry) = store.entry_landed_as(&later)? {
+            let own = entry.landed_on.as_ref().map(|on| repo.first_parents(on, &later)).transpose()?;
+            return Ok(own.is_some_and(|own| own.contains(commit)).then_some(entry));
+        }
+    }
+    Ok(None)
+}

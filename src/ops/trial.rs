@@ -1,0 +1,82 @@
+//! Gate runs that land nothing.
+
+use std::path::PathBuf;
+
+use land_runner::model::{CommitId, Entry, EntryId, Reason, Rejection};
+use land_runner::text::quote;
+use land_runner::train::{self, Culprit, Tried};
+use land_runner::{Error, Result, gate};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Caller, Reply, branch_and_head};
+
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Trial {
+    pub branch: String,
+    /// The branch on top of staging, if it was green.
+    pub commit: Option<CommitId>,
+    /// This tree had passed before, so no gate ran.
+    pub cached: bool,
+    /// Why the queue would reject it.
+    pub reason: Option<Reason>,
+    pub detail: Option<String>,
+    pub files: Vec<String>,
+    pub with: Vec<EntryId>,
+    pub log: Option<PathBuf>,
+    pub excerpt: Option<String>,
+}
+
+impl Reply for Trial {
+    fn problem(&self) -> Option<Error> {
+        let (code, hint) = match self.reason? {
+            Reason::Gate => ("gate_red", format!("fix it, commit, then land try {}", quote(&self.branch))),
+            Reason::Conflict => ("conflict", "land sync, settle the conflict, then land try".into()),
+            other => (other.as_str(), "put the work on a branch that starts at staging".into()),
+        };
+        let message = format!("{} would not land: {}", self.branch, self.detail.as_deref().unwrap_or_default());
+        Some(Error::refused(code, message, hint))
+    }
+}
+
+pub fn try_branch(caller: &Caller, name: Option<&str>, should_stop: &dyn Fn() -> bool) -> Result<Trial> {
+    let loaded = caller.policy()?.with_gate()?;
+    let (branch, head) = branch_and_head(caller, &loaded.policy, name)?;
+    for worktree in caller.project.repo.worktrees()?.iter().filter(|worktree| worktree.branch.as_ref() == Some(&branch))
+    {
+        if worktree.is_present() && !worktree.status(false)?.is_empty() {
+            caller.warn(format!("{branch} has uncommitted changes, and only its commits are tried"));
+        }
+    }
+    let entry = Entry::unqueued(&branch, head, &caller.agent);
+    Ok(match train::try_on_staging(&caller.project, &loaded, &entry, should_stop)? {
+        Tried::Green { commit, run } => Trial {
+            branch,
+            commit: Some(commit),
+            cached: run.is_none(),
+            log: run.map(|run| run.log),
+            ..Trial::default()
+        },
+        Tried::Failed(Rejection { reason, detail, files, with, log }) => {
+            let excerpt = log.as_deref().map(|log| gate::excerpt(&gate::read_plain(log)));
+            Trial { branch, reason: Some(reason), detail: Some(detail), files, with, log, excerpt, ..Trial::default() }
+        }
+    })
+}
+
+/// Finds out whether a rejected entry fails alone, and adds what it fails with to its `with`.
+pub(super) fn why(caller: &Caller, entry: &Entry, should_stop: &dyn Fn() -> bool) -> Result<String> {
+    if entry.reason != Some(Reason::Gate) {
+        return Ok("the gate did not reject it, so there is nothing to search for".into());
+    }
+    let (with, finding) =
+        match train::find_culprit(&caller.project, &caller.policy()?.with_gate()?, entry, should_stop)? {
+            Culprit::Alone => (None, "it fails on its own, on the commit that it branched from".into()),
+            Culprit::Together(other) => {
+                (Some(other.id), format!("it passes on its own, and fails together with {}", other.label()))
+            }
+            Culprit::Unknown => (None, "it passes on its own, and no one landed entry makes it fail".into()),
+        };
+    caller.project.store.write(|tx| tx.explain_rejection(entry, with.as_slice(), &finding))?;
+    Ok(finding)
+}

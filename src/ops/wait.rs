@@ -1,0 +1,222 @@
+//! Waiting for entries to be settled, and seeing to it that some runner is at work meanwhile.
+
+use std::time::{Duration, Instant};
+
+use land_runner::clock::brief;
+use land_runner::model::{Entry, EntryId, Pause, PauseReason, State};
+use land_runner::text::count;
+use land_runner::{Error, Result, gate, lease, train};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::runner::{self, Started};
+use super::{Caller, Outcome, Reply, find_entry};
+
+const SLOWEST_POLL: Duration = Duration::from_millis(100);
+/// Runners that die of their own faults this many times will not get better.
+const FAILED_STARTS: u32 = 3;
+
+/// How long to wait, and whom to tell meanwhile.
+#[derive(Clone, Copy)]
+pub struct Patience<'a> {
+    pub timeout: Option<Duration>,
+    /// Start a runner when none is alive.
+    pub run: bool,
+    /// Given one line on how things stand, several times a second.
+    pub on_progress: &'a dyn Fn(&str),
+    /// Ends the wait like a time-out.
+    pub should_stop: &'a dyn Fn() -> bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Entries {
+    pub entries: Vec<Outcome>,
+    /// The pause that ended the wait.
+    pub paused: Option<Pause>,
+    #[serde(skip)]
+    must_have_landed: bool,
+}
+
+impl Entries {
+    /// The reply of a command that does not wait.
+    pub fn accepted(entries: Vec<Outcome>) -> Self {
+        Self { entries, paused: None, must_have_landed: false }
+    }
+
+    pub fn ids(&self) -> Vec<EntryId> {
+        self.entries.iter().map(|outcome| outcome.entry.id).collect()
+    }
+}
+
+impl Reply for Entries {
+    fn problem(&self) -> Option<Error> {
+        let open: Vec<&Outcome> = self.entries.iter().filter(|outcome| outcome.entry.state.is_open()).collect();
+        if let Some(first) = open.first().filter(|_| self.must_have_landed) {
+            let ids: Vec<String> = open.iter().map(|outcome| outcome.entry.id.to_string()).collect();
+            let message = match open.len() {
+                1 => format!("the wait timed out: {}", first.message),
+                n => format!("the wait timed out with {} still open", count(n, "entry")),
+            };
+            let timed_out = || Error::pending("timeout", message, format!("land wait {}", ids.join(" ")));
+            return Some(self.paused.as_ref().map_or_else(timed_out, paused));
+        }
+        let failed = self.entries.iter().find(|outcome| match outcome.entry.state {
+            State::Rejected => true,
+            State::Cancelled | State::Superseded => self.must_have_landed,
+            State::Queued | State::Testing | State::Landed => false,
+        })?;
+        Some(Error::refused(failed.entry.state.as_str(), &failed.message, failed.hint.clone().unwrap_or_default()))
+    }
+}
+
+pub(super) fn paused(pause: &Pause) -> Error {
+    let evidence =
+        pause.log.as_deref().map(|log| format!("\n{}\nlog: {}", gate::excerpt(&gate::read_plain(log)), log.display()));
+    let message = format!("the queue is paused ({}): {}{}", pause.reason, pause.message, evidence.unwrap_or_default());
+    Error::pending("paused", message, &pause.hint)
+}
+
+/// Waits for the named entries, or for all that are open.
+pub fn wait(caller: &Caller, names: &[String], patience: Patience<'_>) -> Result<Entries> {
+    let entries = match names {
+        [] => caller.project.store.open_entries()?,
+        _ => names.iter().map(|name| find_entry(caller, name)).collect::<Result<_>>()?,
+    };
+    wait_for(caller, &entries.iter().map(|entry| entry.id).collect::<Vec<_>>(), patience)
+}
+
+pub fn wait_for(caller: &Caller, ids: &[EntryId], patience: Patience<'_>) -> Result<Entries> {
+    let store = &caller.project.store;
+    let mut entries = ids.iter().map(|&id| store.entry(id)).collect::<Result<Vec<_>>>()?;
+    let is_open = |entry: &Entry| entry.state.is_open();
+    let mut paused = None;
+    if entries.iter().any(is_open) {
+        let mut vigil = Vigil::begin(caller, patience)?;
+        let mut seen_event = None;
+        loop {
+            // Read before the entries, so that a pause is never blamed for one that has just landed.
+            let (pause, is_handled) =
+                store.read(|store| Ok((store.pause()?, store.handled_revision()? >= vigil.revision)))?;
+            let last_event = Some(store.last_event_id()?);
+            if std::mem::replace(&mut seen_event, last_event) != last_event {
+                for entry in entries.iter_mut().filter(|entry| is_open(entry)) {
+                    *entry = store.entry(entry.id)?;
+                }
+            }
+            let open: Vec<&Entry> = entries.iter().filter(|entry| is_open(entry)).collect();
+            paused = pause.filter(|_| !open.is_empty());
+            let is_stuck = paused.as_ref().is_some_and(|pause| is_handled || is_last_word(caller, pause, &open));
+            if open.is_empty() || is_stuck || !vigil.go_on(&progress(caller, &open)?)? {
+                break;
+            }
+        }
+    }
+    Ok(Entries { entries: entries.into_iter().map(Outcome::of).collect(), paused, must_have_landed: true })
+}
+
+/// Waits until a runner has done all that it can, and fails if it ends in a pause.
+pub(super) fn wait_for_runner(caller: &Caller, patience: Patience<'_>, is_done: &dyn Fn() -> bool) -> Result<()> {
+    let store = &caller.project.store;
+    store.write(|tx| tx.announce_work())?;
+    let mut vigil = Vigil::begin(caller, patience)?;
+    while !is_done() && store.handled_revision()? < vigil.revision {
+        if !vigil.go_on("waiting for the runner")? {
+            return Err(train::interrupted());
+        }
+    }
+    store.pause()?.filter(|_| !is_done()).map_or(Ok(()), |pause| Err(paused(&pause)))
+}
+
+/// Whether a runner that looks again would only leave these entries as they are.
+fn is_last_word(caller: &Caller, pause: &Pause, open: &[&Entry]) -> bool {
+    let project = &caller.project;
+    let context = || project.policy().and_then(|loaded| train::base_context(&project.repo, &loaded));
+    match pause.reason {
+        PauseReason::Manual => !open.iter().any(|entry| project.store.is_being_published(entry.id).unwrap_or(false)),
+        PauseReason::BaseRed => open.iter().all(|entry| entry.tried) && context().is_ok_and(|now| now == pause.context),
+        _ => false,
+    }
+}
+
+fn progress(caller: &Caller, open: &[&Entry]) -> Result<String> {
+    let standing = match open {
+        [only] => Outcome::without_log((*only).clone()).message,
+        _ => format!("waiting for {}", count(open.len(), "entry")),
+    };
+    Ok(match caller.project.store.live_runs()?.first() {
+        Some(run) => {
+            format!(
+                "{standing}; the gate has run {} on {}",
+                brief(run.started_at.elapsed()),
+                count(run.entries.len(), "car")
+            )
+        }
+        None => standing,
+    })
+}
+
+/// Keeps a runner alive while someone waits.
+struct Vigil<'a> {
+    caller: &'a Caller,
+    patience: Patience<'a>,
+    began: Instant,
+    /// A runner that has handled this revision has seen all that the waiter has.
+    revision: i64,
+    started: Option<Started>,
+    failed_starts: u32,
+}
+
+impl<'a> Vigil<'a> {
+    fn begin(caller: &'a Caller, patience: Patience<'a>) -> Result<Self> {
+        let store = &caller.project.store;
+        // What stopped the last runner may have been mended since.
+        if patience.run && !store.has_unhandled_work()? && !store.is_paused_by_hand()? {
+            store.write(|tx| tx.announce_work())?;
+        }
+        Ok(Self {
+            caller,
+            patience,
+            began: Instant::now(),
+            revision: store.revision()?,
+            started: None,
+            failed_starts: 0,
+        })
+    }
+
+    /// Sleeps a little. `false` once the patience is spent.
+    fn go_on(&mut self, progress: &str) -> Result<bool> {
+        if self.patience.run {
+            self.keep_runner_alive()?;
+        }
+        let waited = self.began.elapsed();
+        if (self.patience.should_stop)() || self.patience.timeout.is_some_and(|limit| waited >= limit) {
+            return Ok(false);
+        }
+        (self.patience.on_progress)(progress);
+        std::thread::sleep((waited / 10).clamp(Duration::from_millis(10), SLOWEST_POLL));
+        Ok(true)
+    }
+
+    fn keep_runner_alive(&mut self) -> Result<()> {
+        let project = &self.caller.project;
+        match self.started.as_mut().map(Started::has_failed) {
+            Some(None) => return Ok(()),
+            Some(Some(has_failed)) => {
+                (self.started, self.failed_starts) = (None, self.failed_starts + u32::from(has_failed))
+            }
+            None => {}
+        }
+        if lease::live_runner(project)?.is_some() || !project.store.has_unhandled_work()? {
+            return Ok(());
+        }
+        if self.failed_starts >= FAILED_STARTS {
+            let log = gate::read_plain(&runner::log_path(&project.repo));
+            let last_words =
+                log.lines().rfind(|line| line.contains("ERROR")).or(log.lines().last()).unwrap_or_default();
+            let message = format!("the runner keeps failing; the entries are safe. It said: {last_words}");
+            return Err(Error::internal("runner_failed", message).with_hint("land run"));
+        }
+        self.started = runner::start_unless_alive(self.caller)?;
+        Ok(())
+    }
+}

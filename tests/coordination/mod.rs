@@ -1,0 +1,1 @@
+//! Claims, notices, findings, radar and reviews.

@@ -1,0 +1,51 @@
+# shellcheck shell=sh
+# What every suite shares. A suite installs its packages first, and then calls `enter_sandbox`.
+
+: "${LAND:?run this through tests/interop/run}"
+
+fail() {
+    echo "FAILED: $*" >&2
+    exit 1
+}
+
+as_root() {
+    if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+# need PROGRAM DEBIAN_PACKAGE...: installs the packages unless the program is there.
+need() {
+    command -v "$1" >/dev/null && return
+    shift
+    as_root apt-get update -qq
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+}
+
+# Makes $SANDBOX and enters it, with git settings and a cache of its own and `land` on the PATH.
+# At exit it runs the suite's own `stop_suite`, and removes the folder.
+enter_sandbox() {
+    SANDBOX=$(cd "$(mktemp -d)" && pwd -P)
+    trap 'stop_suite; cd /; rm -rf "$SANDBOX"' EXIT
+    trap 'exit 130' INT TERM
+    mkdir "$SANDBOX/bin"
+    ln -s "$LAND" "$SANDBOX/bin/land"
+    export SANDBOX PATH="$SANDBOX/bin:$PATH" LAND_CACHE_DIR="$SANDBOX/cache"
+    export GIT_CONFIG_GLOBAL="$SANDBOX/gitconfig" GIT_CONFIG_NOSYSTEM=1
+    unset LAND_AGENT LAND_OVERRIDE
+    cd "$SANDBOX" || exit
+    git config --global user.name Tester
+    git config --global user.email tester@example.invalid
+    git config --global init.defaultBranch main
+}
+
+stop_suite() { :; }
+
+# wait_until DESCRIPTION COMMAND...
+wait_until() {
+    description=$1 tries=1200
+    shift
+    until "$@"; do
+        tries=$((tries - 1))
+        [ "$tries" -gt 0 ] || fail "gave up waiting until $description"
+        sleep 0.1
+    done
+}

@@ -1,0 +1,16 @@
+//! Drives the `land` binary against real git, SQLite and processes.
+
+#![expect(clippy::unwrap_used, reason = "a test's helper fails by panicking")]
+
+mod coordination;
+mod launcher;
+mod mcp;
+mod planning;
+mod promote;
+mod queue;
+mod recovery;
+mod remotes;
+pub mod support;
+mod views;
+mod wiring;
+mod worktrees;

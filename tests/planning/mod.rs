@@ -1,0 +1,1 @@
+//! How few gate runs the queue spends.

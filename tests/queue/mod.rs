@@ -1,0 +1,3 @@
+//! The train, from `enqueue` to staging.
+
+mod landing;

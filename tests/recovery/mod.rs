@@ -1,0 +1,1 @@
+//! The lease, crashes, supervision and the build lock.

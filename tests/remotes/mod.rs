@@ -1,0 +1,1 @@
+//! Fetching, pushing, and many clones with one queue.

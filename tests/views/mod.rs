@@ -1,0 +1,1 @@
+//! Status, the record, the API and help.

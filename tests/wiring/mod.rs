@@ -1,0 +1,1 @@
+//! Hooks, installing them, and doctor.

@@ -1,0 +1,1 @@
+//! Agents' worktrees, and catching up.
