@@ -1,12 +1,14 @@
 //! Figures drawn from past entries and runs.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::connection::Queries;
 use crate::clock::Timestamp;
 use crate::error::Result;
-use crate::model::{Reason, State};
+use crate::model::{Purpose, Reason, State};
 use crate::plan::Outcome;
 
 /// The little that statistics need of a settled entry.
@@ -49,10 +51,10 @@ impl Queries {
     }
 
     /// Runs for the queue, leaving out those that someone asked for.
-    pub fn gate_runs_since(&self, since: Timestamp) -> Result<u32> {
-        let sql =
-            "SELECT count(*) FROM runs WHERE ended_at >= ? AND purpose NOT IN ('try', 'why', 'promote', 'doctor')";
-        self.value(sql, [since])
+    pub fn gate_runs_since(&self, since: Timestamp) -> Result<BTreeMap<Purpose, u32>> {
+        let sql = "SELECT purpose, count(*) FROM runs
+                   WHERE ended_at >= ? AND purpose NOT IN ('try', 'why', 'promote', 'doctor') GROUP BY purpose";
+        Ok(self.all(sql, [since], |row| Ok((row.get(0)?, row.get(1)?)))?.into_iter().collect())
     }
 
     pub fn flaky_checks_since(&self, since: Timestamp) -> Result<Vec<FlakyCheck>> {
