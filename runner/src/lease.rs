@@ -133,6 +133,7 @@ impl Lease {
     pub fn write<T>(&self, store: &Store, change: impl FnOnce(&Tx<'_>) -> Result<T>) -> Result<T> {
         store.write(|tx| {
             self.check(tx)?;
+            failpoint::reach("inside-write");
             change(tx)
         })
     }

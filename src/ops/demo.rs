@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use land_runner::error::IoContext;
 use land_runner::gate::PRIVATE_VARIABLES;
 use land_runner::git::{Git, REPOSITORY_VARIABLES};
-use land_runner::model::Entry;
+use land_runner::model::{Entry, Reason};
 use land_runner::{Error, Result, process};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -83,9 +83,12 @@ pub fn demo(keep: bool, narrator: Narrator<'_>) -> Result<Demo> {
     stage.land(&["init", "--gate", "sh test.sh", "--no-hooks"])?;
     stage.land(&[&["enqueue", "--no-run"], BRANCHES.map(|(name, ..)| name).as_slice()].concat())?;
     stage.land(&["run"])?;
-    stage.land(&["show", "add-cart", "--why"])?;
+    let store = Caller::open(&stage.root, None)?.project.store;
+    if let Some(one_of_the_pair) = store.all_entries()?.iter().rfind(|entry| entry.reason == Some(Reason::Gate)) {
+        stage.land(&["show", &one_of_the_pair.branch, "--why"])?;
+    }
     stage.land(&["promote"])?;
-    let entries = Caller::open(&stage.root, None)?.project.store.all_entries()?;
+    let entries = store.all_entries()?;
     Ok(Demo { entries, path: keep.then_some(stage.root) })
 }
 
