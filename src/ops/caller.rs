@@ -32,9 +32,12 @@ impl Caller {
 
     /// Creates the state if there is none.
     pub fn in_repo(repo: Repo, folder: &Path, agent: Option<&str>) -> Result<Self> {
-        let agent = Self::identity(&repo, agent)?;
+        Self::of(Project::open(repo)?, folder, agent)
+    }
+
+    pub fn of(project: Project, folder: &Path, agent: Option<&str>) -> Result<Self> {
+        let agent = Self::identity(&project.repo, agent)?;
         let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
-        let project = Project::open(repo)?;
         Ok(Self { project, agent, folder, warnings: RefCell::default(), has_checked_drift: Cell::new(false) })
     }
 

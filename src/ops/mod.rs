@@ -10,6 +10,7 @@ pub mod demo;
 pub mod doctor;
 pub mod enqueue;
 pub mod events;
+pub mod hooks;
 pub mod init;
 pub mod install;
 mod outcome;
