@@ -1,19 +1,97 @@
-//! The record.
+//! The record: listing it, and checking its hash chain.
 
-use land_runner::Result;
-use land_runner::store::{Event, EventFilter};
+use land_runner::store::{ChainBreak, Event, EventFilter};
+use land_runner::text::count;
+use land_runner::{Error, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Caller, Reply};
+use super::{Caller, Reply, find_entry};
+
+#[derive(Debug, Clone, Default)]
+pub struct Selection {
+    /// Only events with a higher id.
+    pub after: i64,
+    /// An id, a branch or a commit.
+    pub entry: Option<String>,
+    pub agent: Option<String>,
+    /// Any of these; every kind if empty.
+    pub kinds: Vec<String>,
+    pub limit: Option<u32>,
+}
+
+impl Selection {
+    /// A branch stands for the entry that is its latest now.
+    pub fn resolve(&self, caller: &Caller) -> Result<EventFilter> {
+        Ok(EventFilter {
+            after: self.after,
+            entry: self.entry.as_deref().map(|name| find_entry(caller, name)).transpose()?.map(|entry| entry.id),
+            agent: self.agent.clone(),
+            kind: (!self.kinds.is_empty()).then(|| self.kinds.join(",")),
+            limit: self.limit,
+        })
+    }
+}
 
 #[derive(Serialize, JsonSchema)]
 pub struct Events {
+    /// Oldest first.
     pub events: Vec<Event>,
+    /// Go on after this id to miss nothing and see nothing twice.
+    pub resume_after: i64,
+    /// The limit was reached, so more may be there already.
+    pub more: bool,
 }
 
 impl Reply for Events {}
 
+/// From the oldest on.
 pub fn events(caller: &Caller, filter: &EventFilter) -> Result<Events> {
-    Ok(Events { events: caller.project.store.events(filter)? })
+    caller.project.store.read(|store| {
+        let events = store.events(filter)?;
+        let more = filter.limit.is_some_and(|limit| events.len() >= limit as usize);
+        let reached = if more { events.last().map_or(0, |event| event.id) } else { store.last_event_id()? };
+        Ok(Events { events, resume_after: reached.max(filter.after), more })
+    })
+}
+
+/// The newest `how_many`.
+pub fn latest(caller: &Caller, filter: &EventFilter, how_many: u32) -> Result<Events> {
+    caller.project.store.read(|store| {
+        let mut events = store.latest_events(&EventFilter { limit: Some(how_many), ..filter.clone() })?;
+        events.reverse();
+        Ok(Events { events, resume_after: store.last_event_id()?.max(filter.after), more: false })
+    })
+}
+
+/// The id of the newest event. It costs next to nothing, so followers poll it.
+pub fn newest_id(caller: &Caller) -> Result<i64> {
+    caller.project.store.last_event_id()
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Verified {
+    /// How many events hold, from the first on.
+    pub verified: i64,
+    /// The hash of the last that holds. Kept elsewhere, it shows a later rewrite of the whole chain.
+    pub hash: Option<String>,
+    pub broken: Option<ChainBreak>,
+}
+
+impl Reply for Verified {
+    fn problem(&self) -> Option<Error> {
+        let ChainBreak { id, cause } = self.broken.as_ref()?;
+        let sound = count(self.verified.try_into().unwrap_or_default(), "event");
+        let message = format!("the record is broken: event {id} {cause}, after {sound} in order");
+        Some(Error::refused("chain_broken", message, format!("land events --after {} --limit 5", (id - 3).max(0))))
+    }
+}
+
+pub fn verify(caller: &Caller) -> Result<Verified> {
+    caller.project.store.read(|store| {
+        let (verified, broken) = store.verify_events()?;
+        let last_sound = EventFilter { after: verified - 1, limit: Some(1), ..EventFilter::default() };
+        let hash = if verified > 0 { store.events(&last_sound)?.pop().map(|event| event.hash) } else { None };
+        Ok(Verified { verified, hash, broken })
+    })
 }

@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::model::EntryId;
 use crate::text::sha256_hex;
 
+/// One change of state.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Event {
     pub id: i64,
@@ -28,8 +29,9 @@ pub struct EventFilter {
     pub after: i64,
     pub entry: Option<EntryId>,
     pub agent: Option<String>,
+    /// One kind, or several with commas between them.
     pub kind: Option<String>,
-    /// At most this many, from the oldest on.
+    /// At most this many.
     pub limit: Option<u32>,
 }
 
@@ -58,15 +60,26 @@ fn read_event(row: &Row<'_>) -> rusqlite::Result<Event> {
 }
 
 impl Queries {
+    /// Oldest first.
     pub fn events(&self, filter: &EventFilter) -> Result<Vec<Event>> {
+        self.events_ordered(filter, "id")
+    }
+
+    /// Newest first, so that the filter's limit keeps the latest.
+    pub fn latest_events(&self, filter: &EventFilter) -> Result<Vec<Event>> {
+        self.events_ordered(filter, "id DESC")
+    }
+
+    fn events_ordered(&self, filter: &EventFilter, order: &str) -> Result<Vec<Event>> {
         // Spelled out, since `?2 IS NULL OR …` would keep SQLite from using the index.
         let by_entry = if filter.entry.is_some() { "entry = ?2" } else { "?2 IS NULL" };
         let sql = format!(
             "SELECT * FROM events WHERE id > ?1 AND {by_entry} AND (?3 IS NULL OR agent = ?3)
-             AND (?4 IS NULL OR kind = ?4) ORDER BY id LIMIT ?5"
+             AND (?4 IS NULL OR instr(?4, ',' || kind || ',')) ORDER BY {order} LIMIT ?5"
         );
-        let limit = filter.limit.map_or(-1, i64::from);
-        self.all(&sql, (filter.after, filter.entry, &filter.agent, &filter.kind, limit), read_event)
+        let (kinds, limit) =
+            (filter.kind.as_ref().map(|kinds| format!(",{kinds},")), filter.limit.map_or(-1, i64::from));
+        self.all(&sql, (filter.after, filter.entry, &filter.agent, kinds, limit), read_event)
     }
 
     /// The highest id ever given out; 0 when there is no event.

@@ -1,0 +1,71 @@
+//! One entry's story and evidence.
+
+pub mod follow;
+pub mod log;
+
+use land_runner::Result;
+use land_runner::model::{Review, Run};
+use land_runner::store::{Event, EventFilter};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Caller, Outcome, Reply, find_entry, trial};
+
+#[derive(Debug, Clone, Default)]
+pub struct Show {
+    /// An id, a branch or a commit.
+    pub name: String,
+    /// Include the whole gate log.
+    pub log: bool,
+    /// Spend gate runs on finding what a rejected entry fails with.
+    pub why: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Story {
+    pub entry: Outcome,
+    /// The entries that `entry.with` names.
+    pub related: Vec<Outcome>,
+    /// The open entries that it rides behind.
+    pub behind: Vec<Outcome>,
+    /// The gate runs that it rode in, oldest first.
+    pub runs: Vec<Run>,
+    pub reviews: Vec<Review>,
+    pub events: Vec<Event>,
+    /// What `--why` found, now or earlier.
+    pub why: Option<String>,
+    /// With `--log`: the red gate's output, or else that of its latest run.
+    pub log_text: Option<String>,
+}
+
+impl Reply for Story {}
+
+pub fn show(caller: &Caller, request: &Show, should_stop: &dyn Fn() -> bool) -> Result<Story> {
+    let found = find_entry(caller, &request.name)?;
+    let why = request.why.then(|| trial::why(caller, &found, should_stop)).transpose()?;
+    let mut story = caller.project.store.read(|store| {
+        let entry = store.entry(found.id)?;
+        let outcomes =
+            |ids: &[_]| ids.iter().map(|&id| store.entry(id).map(Outcome::without_log)).collect::<Result<_>>();
+        let events = store.events(&EventFilter { entry: Some(entry.id), ..EventFilter::default() })?;
+        let explained = events.iter().rfind(|event| event.kind == "explained");
+        Ok(Story {
+            related: outcomes(&entry.with)?,
+            behind: outcomes(&store.parents_of(entry.id)?)?,
+            runs: store.runs_of(&entry)?,
+            reviews: store.reviews_of(&entry.head, entry.fork.as_ref())?,
+            why: why.or(explained.and_then(|event| event.data["detail"].as_str().map(str::to_owned))),
+            events,
+            log_text: None,
+            entry: Outcome::of(entry),
+        })
+    })?;
+    if request.log {
+        let path = story.entry.entry.log.as_ref().or(story.runs.last().map(|run| &run.log));
+        story.log_text = path.and_then(|path| std::fs::read(path).ok()).map(|bytes| log::plain(&bytes));
+        if story.log_text.is_none() {
+            caller.warn(if path.is_some() { "its log has been cleared away" } else { "no gate has run on it" });
+        }
+    }
+    Ok(story)
+}

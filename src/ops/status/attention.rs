@@ -1,0 +1,125 @@
+//! The one thing that needs a person. It is only ever told, never acted on.
+
+use std::time::Duration;
+
+use land_runner::clock::brief;
+use land_runner::model::{PauseReason, RunResult, WaitingFor};
+use land_runner::store::{EventFilter, Queries};
+use land_runner::text::{count, quote};
+use land_runner::{Error, Result};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Status, serves_the_queue};
+
+/// A runner at work shows life every second.
+const LIFELESS: Duration = Duration::from_secs(30);
+/// A gate may be silent for twice its usual time, and in any case for this long.
+const SILENT: Duration = Duration::from_secs(5 * 60);
+
+#[derive(Serialize, JsonSchema)]
+pub struct Attention {
+    /// `runner_stuck`, `bad_policy`, `paused`, `no_runner`, `gate_silent`, `promote_failed` or
+    /// `review_needed`. The list is open.
+    pub code: &'static str,
+    pub message: String,
+    /// What to run next.
+    pub hint: String,
+    /// Nothing lands until it is dealt with.
+    pub stops_the_queue: bool,
+}
+
+impl Attention {
+    fn new(code: &'static str, message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self { code, message: message.into(), hint: hint.into(), stops_the_queue: false }
+    }
+}
+
+pub(super) fn most_pressing(store: &Queries, status: &Status, bad_policy: Option<Error>) -> Result<Option<Attention>> {
+    let standstill = stuck_runner(status)
+        .or(bad_policy.map(|fault| Attention::new("bad_policy", fault.message, fault.hint)))
+        .or_else(|| pause(status))
+        .or_else(|| no_runner(status))
+        .or_else(|| silent_gate(status, true));
+    if let Some(standstill) = standstill {
+        return Ok(Some(Attention { stops_the_queue: true, ..standstill }));
+    }
+    Ok(silent_gate(status, false).or(failed_promote(store, status)?).or_else(|| review_needed(status)))
+}
+
+fn stuck_runner(status: &Status) -> Option<Attention> {
+    let runner = status.runner.as_ref()?;
+    let quiet = runner.last_sign_of_life.elapsed();
+    (quiet >= LIFELESS).then(|| {
+        let message = format!("the runner (pid {}) has shown no sign of life for {}", runner.pid, brief(quiet));
+        Attention::new("runner_stuck", message, "land run --takeover")
+    })
+}
+
+fn pause(status: &Status) -> Option<Attention> {
+    let pause = status.paused.as_ref()?;
+    let reason = if pause.reason == PauseReason::Manual { String::new() } else { format!(" ({})", pause.reason) };
+    let log = pause.log.as_ref().map(|log| format!("\nlog: {}", log.display())).unwrap_or_default();
+    Some(Attention::new("paused", format!("the queue is paused{reason}: {}{log}", pause.message), &pause.hint))
+}
+
+fn no_runner(status: &Status) -> Option<Attention> {
+    let is_held = |waiting_for| matches!(waiting_for, Some(WaitingFor::Review | WaitingFor::Dependency));
+    let ready = status.queue.iter().filter(|place| !is_held(place.waiting_for)).count();
+    (status.runner.is_none() && ready > 0).then(|| {
+        Attention::new("no_runner", format!("no runner is alive, with {} waiting", count(ready, "entry")), "land run")
+    })
+}
+
+fn silent_gate(status: &Status, of_the_queue: bool) -> Option<Attention> {
+    let usual = status.usual_gate_seconds.map(Duration::from_secs_f64);
+    let limit = SILENT.max(usual.unwrap_or_default() * 2);
+    let mut runs = status.runs.iter().filter(|live| serves_the_queue(&live.run) == of_the_queue);
+    let live = runs.find(|live| live.last_output_at.elapsed() >= limit)?;
+    let usual = usual.map(|usual| format!("; a whole run usually takes {}", brief(usual))).unwrap_or_default();
+    let silence = brief(live.last_output_at.elapsed());
+    let look = match live.run.entries.first().filter(|_| of_the_queue) {
+        Some(car) => format!("land show {car} --log"),
+        None => format!("tail {}", quote(&live.run.log.to_string_lossy())),
+    };
+    let (whose, remedy) = match of_the_queue {
+        true => (String::new(), "land run --takeover starts it anew, and gate.timeout sets a limit"),
+        false => (format!(" of land {}", live.run.purpose), "interrupt that command"),
+    };
+    let message = format!("the gate{whose} has printed nothing for {silence}{usual}");
+    Some(Attention::new("gate_silent", message, format!("{look}; if it hangs, {remedy}")))
+}
+
+/// A failure counts while staging is still at the commit that failed, and main has not got there.
+fn failed_promote(store: &Queries, status: &Status) -> Result<Option<Attention>> {
+    let Some(staging) = status.staging.commit.as_ref().filter(|_| status.ahead.commits > 0) else { return Ok(None) };
+    // Stopping at the last landing keeps this from reading the whole record.
+    let kinds = Some("promote_failed,promoted,landed".into());
+    let latest = store.latest_events(&EventFilter { kind: kinds, limit: Some(1), ..EventFilter::default() })?.pop();
+    if let Some(event) =
+        latest.filter(|event| event.kind == "promote_failed" && event.data["commit"] == staging.as_str())
+    {
+        let message = format!("the automatic promote failed: {}", event.data["detail"].as_str().unwrap_or_default());
+        return Ok(Some(Attention::new(
+            "promote_failed",
+            message,
+            event.data["hint"].as_str().unwrap_or("land promote"),
+        )));
+    }
+    let red = store.last_promote_run()?.filter(|run| run.result == RunResult::Red && run.commit == *staging);
+    Ok(red.map(|run| {
+        let (check, cause) = (run.failed_check.unwrap_or_default(), run.cause.unwrap_or_default());
+        let message = format!("the last promote was red: the check {check:?} {cause}\nlog: {}", run.log.display());
+        Attention::new("promote_failed", message, "land a fix or run land revert ID, then land promote")
+    }))
+}
+
+fn review_needed(status: &Status) -> Option<Attention> {
+    let mut held = status.queue.iter().filter(|place| place.waiting_for == Some(WaitingFor::Review));
+    let first = status.entry(held.next()?.entry)?;
+    let message = match held.count() {
+        0 => format!("{} is waiting for a review", first.label()),
+        more => format!("{} and {more} more are waiting for a review", first.label()),
+    };
+    Some(Attention::new("review_needed", message, format!("land review {} --checkout", first.id)))
+}

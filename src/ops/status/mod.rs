@@ -1,0 +1,152 @@
+//! The queue at a glance. It starts no runner and writes nothing.
+
+mod attention;
+mod forecast;
+pub mod searches;
+
+use land_runner::clock::Timestamp;
+use land_runner::config::{self, Policy};
+use land_runner::model::{CommitId, Entry, Pause, Purpose, Run};
+use land_runner::store::MoveKind;
+use land_runner::train::Lineup;
+use land_runner::{Error, Project, Result, lease};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+pub use attention::Attention;
+pub use forecast::Place;
+
+use super::{Caller, Reply};
+
+const RECENT: u32 = 20;
+
+#[derive(Serialize, JsonSchema)]
+pub struct Status {
+    pub staging: Tip,
+    pub main: Tip,
+    /// What staging has and main lacks.
+    pub ahead: Ahead,
+    /// Null when none is alive.
+    pub runner: Option<Runner>,
+    pub paused: Option<Pause>,
+    /// The most pressing thing that will not mend itself.
+    pub attention: Option<Attention>,
+    /// Open and recent entries, by id.
+    pub entries: Vec<Entry>,
+    /// The open entries in the order in which they ride, then those that are held back.
+    pub queue: Vec<Place>,
+    /// The gate runs under way, oldest first.
+    pub runs: Vec<LiveRun>,
+    /// The median of the last few green runs.
+    pub usual_gate_seconds: Option<f64>,
+    /// Follow the record after this id to learn of every later change.
+    pub last_event: i64,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Tip {
+    pub branch: String,
+    pub commit: Option<CommitId>,
+}
+
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Ahead {
+    pub entries: u32,
+    /// Along first parents.
+    pub commits: usize,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Runner {
+    pub pid: u32,
+    pub epoch: i64,
+    /// Who started it, and so whose environment it has.
+    pub agent: String,
+    pub since: Timestamp,
+    pub last_sign_of_life: Timestamp,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct LiveRun {
+    #[serde(flatten)]
+    pub run: Run,
+    /// When its log last grew.
+    pub last_output_at: Timestamp,
+}
+
+impl Reply for Status {}
+
+impl Status {
+    pub fn entry(&self, id: land_runner::model::EntryId) -> Option<&Entry> {
+        self.entries.binary_search_by_key(&id, |entry| entry.id).ok().map(|index| &self.entries[index])
+    }
+}
+
+/// Whether the runner made this run for the queue, as against one that somebody asked for.
+pub fn serves_the_queue(run: &Run) -> bool {
+    !matches!(run.purpose, Purpose::Try | Purpose::Why | Purpose::Promote | Purpose::Doctor)
+}
+
+pub fn status(caller: &Caller, all: bool) -> Result<Status> {
+    let project = &caller.project;
+    let (policy, policy_fault) = policy_or_stand_in(caller)?;
+    let tip = |branch: &str| Ok::<_, Error>(Tip { branch: branch.into(), commit: project.repo.branch_tip(branch)? });
+    let mut status = project.store.read(|store| {
+        let lineup = Lineup::read(store, policy.review.required)?;
+        let queue = forecast::order(&lineup);
+        let mut entries = if all { store.all_entries()? } else { store.recently_settled(RECENT)? };
+        entries.extend(lineup.entries.into_values().filter(|_| !all));
+        entries.sort_by_key(|entry| entry.id);
+        let (staging, main) = (tip(&policy.staging)?, tip(&policy.main)?);
+        Ok(Status {
+            ahead: ahead(project, &main, &staging)?,
+            staging,
+            main,
+            runner: live_runner(project)?,
+            paused: store.pause()?,
+            attention: None,
+            entries,
+            queue,
+            runs: store.live_runs()?.into_iter().map(with_last_output).collect(),
+            usual_gate_seconds: store.usual_gate_time()?.map(|time| time.as_secs_f64()),
+            last_event: store.last_event_id()?,
+        })
+    })?;
+    status.attention = attention::most_pressing(&project.store, &status, policy_fault)?;
+    forecast::add_waits(&mut status, &policy);
+    Ok(status)
+}
+
+/// A broken policy is when people look, so the branches' names are then found without it.
+fn policy_or_stand_in(caller: &Caller) -> Result<(Policy, Option<Error>)> {
+    let Project { repo, store } = &caller.project;
+    match caller.policy() {
+        Ok(loaded) => Ok((loaded.policy.clone(), loaded.with_gate().err())),
+        Err(fault) => {
+            let (defaults, main) = (Policy::default(), config::guess_main(repo).unwrap_or_else(|_| "main".into()));
+            let last_landing = store.completed_moves(MoveKind::Landing, 1)?.pop();
+            let staging = last_landing.map_or(defaults.staging.clone(), |landing| landing.branch);
+            Ok((Policy { main, staging, ..defaults }, Some(fault)))
+        }
+    }
+}
+
+fn ahead(project: &Project, main: &Tip, staging: &Tip) -> Result<Ahead> {
+    let (Some(main), Some(staging)) = (&main.commit, &staging.commit) else { return Ok(Ahead::default()) };
+    let commits = project.repo.first_parents(main, staging)?;
+    Ok(Ahead { entries: project.store.count_landed_as(&commits)?, commits: commits.len() })
+}
+
+fn live_runner(project: &Project) -> Result<Option<Runner>> {
+    Ok(lease::live_runner(project)?.map(|live| Runner {
+        pid: live.holder.process.pid,
+        epoch: live.holder.epoch,
+        agent: live.holder.agent,
+        since: live.holder.since,
+        last_sign_of_life: live.last_sign_of_life,
+    }))
+}
+
+fn with_last_output(run: Run) -> LiveRun {
+    LiveRun { last_output_at: Timestamp::modified(&run.log).unwrap_or(run.started_at), run }
+}
