@@ -1,1 +1,18 @@
-//! Agents' worktrees, and catching up.
+//! Agents' worktrees: making them, removing them without loss, and catching up.
+
+mod create;
+mod landed;
+mod losses;
+mod port;
+mod rebase;
+mod replay;
+mod submodules;
+mod removal;
+
+pub use create::{Blueprint, create, default_path};
+pub use landed::Trunk;
+pub use losses::{Loss, losses, users};
+pub use port::port_of;
+pub use rebase::{Rebase, Rebased};
+pub use replay::Replay;
+pub use removal::{made_at, remove};

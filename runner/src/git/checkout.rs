@@ -143,6 +143,19 @@ impl Checkout<'_> {
     }
 }
 
+impl Worktree {
+    /// The untracked or ignored files that writing these paths would overwrite.
+    pub fn untracked_at(&self, paths: &BTreeSet<String>) -> Result<Vec<String>> {
+        let listing = self.git().args(["ls-files", "-z"]).run()?.records();
+        let tracked: BTreeSet<PathBuf> = listing.iter().map(|path| self.path.join(path)).collect();
+        let is_submodule = |path: &PathBuf| tracked.contains(path) && path.join(".git").exists();
+        let paths = paths.iter().map(|path| self.path.join(path)).filter(|path| !is_submodule(path));
+        let found: BTreeSet<PathBuf> =
+            paths.filter_map(|path| untracked_obstacle(&self.path, &path, &tracked)).collect();
+        Ok(found.iter().map(|path| path.strip_prefix(&self.path).unwrap_or(path).display().to_string()).collect())
+    }
+}
+
 /// What git does not track at `path`, above it or below it. `read-tree` would silently overwrite
 /// an ignored file.
 fn untracked_obstacle(root: &Path, path: &Path, tracked: &BTreeSet<PathBuf>) -> Option<PathBuf> {

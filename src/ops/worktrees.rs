@@ -1,1 +1,0 @@
-//! Agents' worktrees, and catching up.

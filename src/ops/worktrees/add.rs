@@ -1,0 +1,91 @@
+//! A new worktree, ready to work in.
+
+use std::path::{Component, Path, PathBuf};
+
+use land_runner::config::Policy;
+use land_runner::git::is_branch_name;
+use land_runner::model::CommitId;
+use land_runner::{Error, Result};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::ops::{Caller, Reply};
+use crate::workspace::{self, Blueprint, Trunk};
+
+#[derive(Debug, Clone, Default)]
+pub struct AddWorktree {
+    pub name: String,
+    pub path: Option<PathBuf>,
+    /// The name, if absent.
+    pub branch: Option<String>,
+    /// Staging, if absent.
+    pub from: Option<String>,
+    /// Make no branch.
+    pub detach: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Added {
+    /// Git's name for the worktree, which is also its agent's.
+    pub name: String,
+    pub path: PathBuf,
+    pub branch: Option<String>,
+    pub commit: CommitId,
+    pub port: u16,
+}
+
+impl Reply for Added {}
+
+pub fn add(caller: &Caller, request: &AddWorktree, should_stop: &dyn Fn() -> bool) -> Result<Added> {
+    let (repo, loaded) = (&caller.project.repo, caller.policy()?);
+    let branch = (!request.detach).then(|| request.branch.as_ref().unwrap_or(&request.name));
+    [&request.name].into_iter().chain(branch).try_for_each(|name| check_name(&loaded.policy, name))?;
+    let path = match &request.path {
+        Some(path) => caller.folder.join(path),
+        None => workspace::default_path(repo, &request.name)?,
+    };
+    let existing = branch.map(|branch| repo.branch_tip(branch)).transpose()?.flatten();
+    let start = match (&existing, &request.from) {
+        (Some(_), Some(_)) => {
+            let message = "the branch exists already, so --from cannot say where it starts";
+            return Err(Error::usage("branch_exists", message, "leave --from out, or choose another name"));
+        }
+        (Some(tip), None) => tip.clone(),
+        (None, Some(from)) => repo.resolve(from)?.ok_or_else(|| {
+            Error::usage("unknown_commit", format!("{from:?} is not a branch or a commit"), "git branch --list")
+        })?,
+        (None, None) => {
+            // Commits that only main has so far, such as the agents' settings, are about to be staging's.
+            let Trunk { staging, main, .. } = Trunk::read(&caller.project, &loaded)?;
+            if repo.is_ancestor(&staging, &main)? { main } else { staging }
+        }
+    };
+    let path = real_path(&path);
+    let blueprint = Blueprint { path: &path, branch: branch.map(String::as_str), start: &start };
+    let (new, port) = workspace::create(caller, &loaded.policy, &blueprint, should_stop)?;
+    if let Some(branch) = branch.filter(|_| existing.is_some()) {
+        caller.warn(format!("the branch {branch} existed, and is checked out as it was\n  next: land sync, in there"));
+    }
+    Ok(Added { name: new.worktree_name(), path, branch: branch.cloned(), commit: start, port })
+}
+
+fn check_name(policy: &Policy, name: &str) -> Result<()> {
+    let fault = match name {
+        _ if !is_branch_name(name) || name.len() > 200 => "git does not accept it as a branch name",
+        _ if name == policy.main || name == policy.staging => "that is where work lands",
+        _ if name.starts_with(land_runner::git::SCRATCH_PREFIX) => "such names are the gate's own",
+        _ => return Ok(()),
+    };
+    Err(Error::usage("bad_name", format!("{name:?} cannot name a worktree: {fault}"), "land worktree add fix-auth"))
+}
+
+/// The path as git will record it, though its end does not exist yet.
+fn real_path(path: &Path) -> PathBuf {
+    path.components().fold(PathBuf::new(), |mut real, part| {
+        match part {
+            Component::ParentDir => drop(real.pop()),
+            _ => real.push(part),
+        }
+        real.canonicalize().unwrap_or(real)
+    })
+}

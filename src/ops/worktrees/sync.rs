@@ -1,0 +1,130 @@
+//! Catching up: the caller's branch, rebased on staging or on a peer's.
+
+use land_runner::config::Policy;
+use land_runner::git::{Repo, Worktree};
+use land_runner::model::CommitId;
+use land_runner::text::some_of;
+use land_runner::{Error, Result};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::ops::{Caller, Reply, branch_and_head};
+use crate::workspace::{Rebase, Rebased, Replay, Trunk};
+
+#[derive(Serialize, JsonSchema)]
+pub struct Synced {
+    pub branch: String,
+    /// The branch that it was put on, and that branch's tip.
+    pub onto: String,
+    pub base: CommitId,
+    /// The branch's head before and after.
+    pub from: CommitId,
+    pub head: CommitId,
+    /// How many of its commits were dropped because they have landed or were rewritten by their author.
+    pub dropped: usize,
+    /// It holds merge commits, so `onto` was merged in rather than rebased on.
+    pub merged: bool,
+    /// The files whose uncommitted changes came along.
+    pub carried: Vec<String>,
+    /// The conflicting paths. With any, a git rebase is under way.
+    pub files: Vec<String>,
+    /// A ref with the uncommitted changes as they were, for `git stash apply`.
+    pub backup: Option<String>,
+}
+
+impl Reply for Synced {
+    fn problem(&self) -> Option<Error> {
+        let Self { branch, onto, files, .. } = self;
+        let edits = if self.carried.is_empty() { "" } else { "; your uncommitted changes return when it ends" };
+        let message = format!("{branch} conflicts with {onto} in {}. A git rebase is under way{edits}", some_of(files));
+        let hint = "settle the conflicts, git add the files, then GIT_EDITOR=true git rebase --continue; \
+                    or go back with git rebase --abort";
+        (!files.is_empty()).then(|| Error::refused("conflict", message, hint))
+    }
+}
+
+pub fn sync(caller: &Caller, onto: Option<&str>) -> Result<Synced> {
+    let (repo, loaded) = (&caller.project.repo, caller.policy()?);
+    let (worktree, trunk) = (own_worktree(repo)?, Trunk::read(&caller.project, &loaded)?);
+    let (branch, from) = branch_and_head(caller, &loaded.policy, None)?;
+    let (onto, base) = target(caller, &trunk, &loaded.policy, onto, &branch)?;
+    let peer = Some(onto.as_str()).filter(|onto| *onto != loaded.policy.staging && *onto != loaded.policy.main);
+    if repo.merge_base(&from, &base)?.is_none() {
+        let message = format!("{branch} has no history in common with {onto}");
+        return Err(Error::refused("unrelated_history", message, "land worktree add NAME, and redo the work there"));
+    }
+    let replay = Replay::plan(&trunk, &from, &base, peer)?;
+    let is_in_place = repo.is_ancestor(&base, &from)? && (replay.dropped.is_empty() || replay.has_merges);
+    let mut rebased = Rebased { carried: Vec::new(), conflicts: Vec::new(), backup: None };
+    if !is_in_place {
+        replay.remember(repo)?;
+        rebased = Rebase { repo, worktree: &worktree, head: &from, onto: &base, onto_name: &onto, replay: &replay }.run()?;
+    }
+    let head = repo.branch_tip(&branch)?.unwrap_or(from.clone());
+    if head != from {
+        warn_of_surprises(caller, &trunk, (&from, &head), &onto, &rebased)?;
+    }
+    let Rebased { carried, conflicts: files, backup } = rebased;
+    let (merged, dropped) = (replay.has_merges && !is_in_place, if replay.has_merges { 0 } else { replay.dropped.len() });
+    Ok(Synced { branch, onto, base, from, head, dropped, merged, carried, files, backup })
+}
+
+fn own_worktree(repo: &Repo) -> Result<Worktree> {
+    let Some(worktree) = repo.worktrees()?.into_iter().find(|worktree| worktree.git_dir == repo.git_dir()) else {
+        return Err(Error::usage("no_worktree", "there is no worktree here to sync", "land -C WORKTREE sync"));
+    };
+    let Some(operation) = worktree.operation() else { return Ok(worktree) };
+    let hint = match operation {
+        "bisect" => "git bisect reset, then land sync".into(),
+        _ => format!("finish it with git {operation} --continue, or go back with git {operation} --abort"),
+    };
+    Err(Error::refused("operation_under_way", format!("a {operation} is under way here"), hint))
+}
+
+/// A notice may name a branch that has landed, or is even gone, by the time that it is read.
+fn target(
+    caller: &Caller,
+    trunk: &Trunk<'_>,
+    policy: &Policy,
+    name: Option<&str>,
+    own: &str,
+) -> Result<(String, CommitId)> {
+    let staging = (policy.staging.clone(), trunk.staging.clone());
+    let name = name.map(|name| name.strip_prefix("refs/heads/").unwrap_or(name));
+    let Some(name) = name.filter(|name| *name != policy.staging) else { return Ok(staging) };
+    if name == own {
+        return Err(Error::usage("bad_branch", format!("{own} cannot be put on itself"), "land sync"));
+    }
+    let landed = || Ok::<_, Error>(caller.project.store.latest_entry_of(name)?.and_then(|entry| entry.landed_commit));
+    match caller.project.repo.branch_tip(name)? {
+        Some(tip) if name == policy.main || !trunk.unlanded(&tip)?.is_empty() => return Ok((name.into(), tip)),
+        None if landed()?.is_none() => {
+            return Err(Error::usage("unknown_branch", format!("there is no branch {name:?}"), "git branch --list"));
+        }
+        _ => caller.warn(format!("{} has every commit of {name}, so the sync is onto that", policy.staging)),
+    }
+    Ok(staging)
+}
+
+fn warn_of_surprises(
+    caller: &Caller,
+    trunk: &Trunk<'_>,
+    (from, head): (&CommitId, &CommitId),
+    onto: &str,
+    rebased: &Rebased,
+) -> Result<()> {
+    let repo = &caller.project.repo;
+    if let Some(backup) = &rebased.backup {
+        caller.warn(format!("what was staged no longer applies by itself and is unstaged; {backup}^2 has it as it was"));
+    }
+    if let Some(had) = repo.merge_base(from, &trunk.staging)?
+        && !repo.is_ancestor(&had, head)?
+    {
+        caller.warn(format!("{onto} lacks landed work that this branch had; a plain land sync brings it back"));
+    }
+    let changes = repo.changes(Some(&repo.tree_of(from)?), &repo.tree_of(head)?)?;
+    if changes.iter().any(|change| change.new.is_some_and(|entry| entry.mode.is_commit())) {
+        caller.warn("a submodule has moved\n  next: git submodule update --init --recursive");
+    }
+    Ok(())
+}

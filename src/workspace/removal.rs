@@ -1,0 +1,73 @@
+//! Removing one worktree, and the branch that was made for it.
+
+use std::path::Path;
+
+use land_runner::clock::Timestamp;
+use land_runner::error::IoContext;
+use land_runner::git::{RefEdit, Repo, Worktree};
+use land_runner::model::CommitId;
+use land_runner::text::quote;
+use land_runner::{Error, Result};
+
+use super::create::take_turn;
+use super::{Trunk, losses, submodules};
+
+/// Names the branch that `worktree add` made. No other branch is ever deleted.
+const OWN_BRANCH: &str = "land-branch";
+
+/// What became of a removed worktree's commits.
+pub struct Remains {
+    pub branch_deleted: bool,
+    /// The ref that holds those that have not landed.
+    pub kept_at: Option<String>,
+}
+
+pub(super) fn note_own_branch(git_dir: &Path, branch: &str) -> Result<()> {
+    std::fs::write(git_dir.join(OWN_BRANCH), branch).doing("write", git_dir.join(OWN_BRANCH))
+}
+
+/// Git writes this file once, when it makes the worktree.
+pub fn made_at(worktree: &Worktree) -> Option<Timestamp> {
+    Timestamp::modified(&worktree.git_dir.join("commondir"))
+}
+
+/// The caller has looked for losses. Commits survive even `force`.
+pub fn remove(trunk: &Trunk<'_>, worktree: &Worktree, force: bool) -> Result<Remains> {
+    let repo = &trunk.project.repo;
+    let own_branch = std::fs::read_to_string(worktree.git_dir.join(OWN_BRANCH)).ok();
+    let kept_at = match (&worktree.head, &worktree.branch) {
+        _ if losses::endangered_commits(trunk, worktree)?.is_empty() => None,
+        (Some(_), Some(branch)) => Some(format!("refs/heads/{branch}")),
+        (Some(head), None) => {
+            let name = format!("refs/land/removed/{}", head.short());
+            repo.transaction(&[RefEdit::set(&name, head.as_str())]).commit()?;
+            Some(name)
+        }
+        (None, _) => None,
+    };
+
+    let _turn = take_turn(repo, &|| false)?;
+    // Unforced, git takes a last look of its own; but it refuses any worktree with a submodule.
+    let must_force = force || submodules::has_any(worktree);
+    let git = repo.git().config("status.showUntrackedFiles=normal").args(["worktree", "remove"]);
+    let output = git.args(must_force.then_some("--force")).arg(&worktree.path).output()?;
+    if !output.status.success() {
+        let message = format!("git could not remove {}: {}", worktree.path.display(), output.complaint());
+        let hint = format!("mend that, then: land worktree remove {}", quote(&worktree.path.to_string_lossy()));
+        return Err(Error::refused("remove_failed", message, hint));
+    }
+    let branch_deleted = match (&worktree.branch, &worktree.head) {
+        (Some(branch), Some(head)) if kept_at.is_none() && own_branch.as_ref() == Some(branch) => {
+            let is_in_use = repo.worktrees()?.iter().any(|other| other.branch.as_ref() == Some(branch));
+            !is_in_use && delete_branch(repo, branch, head).is_ok()
+        }
+        _ => false,
+    };
+    Ok(Remains { branch_deleted, kept_at })
+}
+
+/// Fails if the branch has moved from `at`.
+pub(super) fn delete_branch(repo: &Repo, branch: &str, at: &CommitId) -> Result<()> {
+    let delete = ["update-ref", "-d", &format!("refs/heads/{branch}"), at.as_str()];
+    repo.git().config("core.packedRefsTimeout=5000").args(delete).run().map(drop)
+}

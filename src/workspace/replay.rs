@@ -1,0 +1,103 @@
+//! Which of a branch's commits a sync keeps.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use land_runner::Result;
+use land_runner::clock::Timestamp;
+use land_runner::error::IoContext;
+use land_runner::git::Repo;
+use land_runner::model::{CommitId, State};
+use serde::{Deserialize, Serialize};
+
+use super::Trunk;
+
+pub struct Replay {
+    /// Parents first.
+    pub kept: Vec<CommitId>,
+    /// Those that have landed, and a peer's that it has rewritten since.
+    pub dropped: Vec<CommitId>,
+    /// A rebase would lose what was done inside a merge commit.
+    pub has_merges: bool,
+    borrowed: Vec<Borrowed>,
+}
+
+/// A commit that an earlier sync brought from a peer. The peer's later work stands for it.
+#[derive(Serialize, Deserialize)]
+struct Borrowed {
+    commit: CommitId,
+    peer: String,
+    at_millis: i64,
+}
+
+fn borrowed_file(repo: &Repo) -> PathBuf {
+    repo.git_dir().join("land-borrowed")
+}
+
+impl Replay {
+    /// `peer` is the branch that `onto` is the tip of, unless that is staging or main.
+    pub fn plan(trunk: &Trunk<'_>, head: &CommitId, onto: &CommitId, peer: Option<&str>) -> Result<Self> {
+        let (repo, store) = (&trunk.project.repo, &trunk.project.store);
+        let graph = repo.graph(&[head], &[onto, &trunk.staging])?;
+        let mut borrowed: Vec<Borrowed> =
+            serde_json::from_slice(&std::fs::read(borrowed_file(repo)).unwrap_or_default()).unwrap_or_default();
+        borrowed.retain(|borrowed| graph.contains(&borrowed.commit));
+
+        let mut replaced = HashSet::new();
+        if graph.contains(head) {
+            replaced.extend(with_twins_in(repo, onto, head)?);
+            replaced.extend(peer.map(|peer| once_committed_on(repo, peer)).transpose()?.into_iter().flatten());
+        }
+        for Borrowed { commit, peer: lender, at_millis } in &borrowed {
+            let entry = store.latest_entry_of(lender)?.filter(|entry| entry.enqueued_at.0 > *at_millis);
+            let landed = entry.filter(|entry| entry.state == State::Landed).and_then(|entry| entry.landed_commit);
+            if peer == Some(lender) || landed.map_or(Ok(false), |landed| repo.holds(onto, &landed))? {
+                replaced.insert(commit.clone());
+            }
+        }
+        let (mut kept, mut dropped) = (Vec::new(), Vec::new());
+        for commit in graph.reachable_from(head) {
+            if replaced.contains(&commit) || trunk.has_landed(&commit)? { &mut dropped } else { &mut kept }.push(commit);
+        }
+        if let Some(peer) = peer {
+            let (incoming, at_millis) = (repo.graph(&[onto], &[head, &trunk.staging])?, Timestamp::now().0);
+            let incoming = incoming.reachable_from(onto).into_iter();
+            borrowed.extend(incoming.map(|commit| Borrowed { commit, peer: peer.into(), at_millis }));
+        }
+        let has_merges = kept.iter().any(|commit| graph.parents(commit).is_some_and(|parents| parents.len() > 1));
+        Ok(Self { kept, dropped, has_merges, borrowed })
+    }
+
+    /// Notes whose commits the branch is about to stand on, for the next sync.
+    pub fn remember(&self, repo: &Repo) -> Result<()> {
+        let path = borrowed_file(repo);
+        std::fs::write(&path, serde_json::json!(self.borrowed).to_string()).doing("write", &path)
+    }
+}
+
+/// The commits whose very patch `onto` has under another hash. After a revert that proves nothing.
+fn with_twins_in(repo: &Repo, onto: &CommitId, head: &CommitId) -> Result<Vec<CommitId>> {
+    let reverts = ["rev-list", "-1", "--grep=This reverts", &format!("{head}..{onto}"), "--"];
+    if !repo.git().args(reverts).run()?.stdout.is_empty() {
+        return Ok(Vec::new());
+    }
+    let marked = ["rev-list", "--cherry-mark", "--right-only", "--no-merges", &format!("{onto}...{head}"), "--"];
+    let marked = repo.git().args(marked).run()?.text();
+    let mut twins: Vec<CommitId> = marked.lines().filter_map(|line| CommitId::parse(line.strip_prefix('=')?)).collect();
+    // All empty commits are each other's twins.
+    twins.retain(|twin| !is_empty(repo, twin).unwrap_or(true));
+    Ok(twins)
+}
+
+fn is_empty(repo: &Repo, commit: &CommitId) -> Result<bool> {
+    let commit = repo.commit(commit)?;
+    commit.parents.first().map_or(Ok(false), |parent| Ok(repo.tree_of(parent)? == commit.tree))
+}
+
+/// What the peer wrote itself, by its reflog. Commits that only passed through it may be ours.
+fn once_committed_on(repo: &Repo, peer: &str) -> Result<Vec<CommitId>> {
+    let log = ["log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", &format!("refs/heads/{peer}"), "--"];
+    let log = repo.git().args(log).run()?.text();
+    let entries = log.lines().filter_map(|line| line.split_once(' '));
+    Ok(entries.filter(|(_, action)| action.starts_with("commit")).filter_map(|(id, _)| CommitId::parse(id)).collect())
+}
