@@ -14,8 +14,10 @@ use crate::ops::worktrees::{self, AddWorktree, Added, Listing, Pruned, Removed, 
 #[derive(Subcommand)]
 pub enum Command {
     /// Rebase your branch on staging or a peer's branch, dropping what has landed
-    #[command(after_help = "Uncommitted changes come along. On a conflict an ordinary git rebase is left under way.\n\n\
-                            Examples:\n  land sync\n  land sync --onto rate-limit")]
+    #[command(
+        after_help = "Uncommitted changes come along. On a conflict an ordinary git rebase is left under way.\n\n\
+                            Examples:\n  land sync\n  land sync --onto rate-limit"
+    )]
     Sync {
         /// A peer's branch to build on [default: staging]
         #[arg(long, value_name = "BRANCH")]
@@ -29,7 +31,9 @@ pub enum Command {
 #[derive(Subcommand)]
 pub enum WorktreeCommand {
     /// Make a worktree on a new branch from staging, set it up, and print its path
-    #[command(after_help = "Examples:\n  cd \"$(land worktree add fix-auth)\"\n  land worktree add docs --path ../docs")]
+    #[command(
+        after_help = "Examples:\n  cd \"$(land worktree add fix-auth)\"\n  land worktree add docs --path ../docs"
+    )]
     Add {
         name: String,
         /// Where to put it [default: REPOSITORY.worktrees/NAME]
@@ -102,7 +106,8 @@ impl Render for Removed {
         if !self.removed {
             return;
         }
-        let branch = self.branch.as_ref().filter(|_| self.branch_deleted).map(|branch| format!(" and the branch {branch}"));
+        let branch =
+            self.branch.as_ref().filter(|_| self.branch_deleted).map(|branch| format!(" and the branch {branch}"));
         out.toned(Tone::Good, "✓ ").line(format!("removed {}{}", self.path.display(), branch.unwrap_or_default()));
         self.causes.iter().for_each(|cause| out.indented(format!("in spite of: {}", cause.message)));
         self.kept_at.iter().for_each(|name| out.indented(format!("its commits are kept at {name}")));

@@ -65,7 +65,9 @@ pub fn create(
         && let Err(error) = take_back(repo, blueprint, &made)
     {
         let path = quote(&blueprint.path.to_string_lossy());
-        caller.warn(format!("the half-made worktree is still there: {error}\n  next: land worktree remove --force {path}"));
+        caller.warn(format!(
+            "the half-made worktree is still there: {error}\n  next: land worktree remove --force {path}"
+        ));
     }
     created
 }
@@ -167,7 +169,8 @@ fn set_up(repo: &Repo, setup: &CommandLine, path: &Path, port: u16, should_stop:
         said.drain(..said.len().saturating_sub(KEPT_OUTPUT));
         Ok(())
     };
-    let ending = Group::start(None)?.run(command, Watch { timeout: None, clock_paused: &|| false, should_stop, output })?;
+    let ending =
+        Group::start(None)?.run(command, Watch { timeout: None, clock_paused: &|| false, should_stop, output })?;
     match ending.failure() {
         None => Ok(()),
         Some(_) if matches!(ending, Ending::Stopped) => Err(interrupted()),

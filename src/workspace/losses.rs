@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
+use land_runner::Result;
 use land_runner::git::{Git, Worktree};
 use land_runner::model::CommitId;
 use land_runner::platform::{self, ProcessId};
 use land_runner::text::{count, quote, some_of};
-use land_runner::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -44,9 +44,11 @@ pub fn losses(trunk: &Trunk<'_>, worktree: &Worktree) -> Result<Vec<Loss>> {
         let subject = trunk.project.repo.commit(last)?.subject();
         let commits = format!("{} (the last: {} {subject})", count(commits.len(), "commit"), last.short());
         found.push(match &worktree.branch {
-            Some(branch) => {
-                Loss::new("unlanded", format!("not landed: {commits}"), format!("land enqueue --wait {}", quote(branch)))
-            }
+            Some(branch) => Loss::new(
+                "unlanded",
+                format!("not landed: {commits}"),
+                format!("land enqueue --wait {}", quote(branch)),
+            ),
             None => {
                 let hint = format!("git -C {place} switch -c NAME, then land enqueue");
                 Loss::new("detached_commits", format!("only on its detached HEAD: {commits}"), hint)

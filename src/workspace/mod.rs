@@ -5,14 +5,14 @@ mod landed;
 mod losses;
 mod port;
 mod rebase;
+mod removal;
 mod replay;
 mod submodules;
-mod removal;
 
 pub use create::{Blueprint, create, default_path};
 pub use landed::Trunk;
 pub use losses::{Loss, losses, users};
 pub use port::port_of;
 pub use rebase::{Rebase, Rebased};
-pub use replay::Replay;
 pub use removal::{made_at, remove};
+pub use replay::Replay;

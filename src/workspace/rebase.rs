@@ -135,7 +135,9 @@ impl Rebase<'_> {
     fn restore_index(&self, staged: Option<TreeId>, announced: &[&str]) -> Result<bool> {
         let (Some(staged), Some(new_head)) = (staged, self.repo.resolve("HEAD")?) else { return Ok(false) };
         let staged = self.repo.scaffold_commit(&staged, &[])?;
-        let Merged::Clean(tree) = Merger::new(self.repo).apply(self.head, &new_head, &staged)? else { return Ok(false) };
+        let Merged::Clean(tree) = Merger::new(self.repo).apply(self.head, &new_head, &staged)? else {
+            return Ok(false);
+        };
         self.git().args(["read-tree", "--reset", tree.as_str()]).run()?;
         self.add(announced, Some("--intent-to-add"))?;
         Ok(true)
@@ -144,7 +146,13 @@ impl Rebase<'_> {
     fn add(&self, paths: &[&str], option: Option<&str>) -> Result<()> {
         let present: Vec<&&str> = paths.iter().filter(|path| self.worktree.path.join(path).exists()).collect();
         if !present.is_empty() {
-            self.git().env("GIT_LITERAL_PATHSPECS", "1").args(["add", "--force"]).args(option).arg("--").args(present).run()?;
+            self.git()
+                .env("GIT_LITERAL_PATHSPECS", "1")
+                .args(["add", "--force"])
+                .args(option)
+                .arg("--")
+                .args(present)
+                .run()?;
         }
         Ok(())
     }

@@ -57,7 +57,8 @@ impl Replay {
         }
         let (mut kept, mut dropped) = (Vec::new(), Vec::new());
         for commit in graph.reachable_from(head) {
-            if replaced.contains(&commit) || trunk.has_landed(&commit)? { &mut dropped } else { &mut kept }.push(commit);
+            if replaced.contains(&commit) || trunk.has_landed(&commit)? { &mut dropped } else { &mut kept }
+                .push(commit);
         }
         if let Some(peer) = peer {
             let (incoming, at_millis) = (repo.graph(&[onto], &[head, &trunk.staging])?, Timestamp::now().0);

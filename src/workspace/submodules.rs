@@ -48,7 +48,11 @@ pub(super) fn in_repository(git_dir: &Path, name: &str, twin: Option<&Path>, fou
     if let Some(newest) = unpushed.get(..10).filter(|_| !twin.is_some_and(twin_has_them)) {
         let commits = count(unpushed.lines().count(), "unpushed commit");
         let hint = format!("push what this lists: {command} log --oneline --all --not --remotes");
-        found.push(Loss::new("submodule_commits", format!("{commits} in the submodule {name}, such as {newest}"), hint));
+        found.push(Loss::new(
+            "submodule_commits",
+            format!("{commits} in the submodule {name}, such as {newest}"),
+            hint,
+        ));
     }
     below(&git_dir.join("modules"), &format!("{name}/"), twin.map(|twin| twin.join("modules")).as_deref(), found)
 }

@@ -24,6 +24,11 @@ pub struct Worktree {
 }
 
 impl Worktree {
+    /// Whether a worktree with this folder name would be taken for a scratch one, and left out of every list.
+    pub fn is_reserved_name(name: &str) -> bool {
+        name.starts_with(SCRATCH_PREFIX)
+    }
+
     pub fn git(&self) -> Git {
         Git::at(&self.git_dir, Some(&self.path))
     }
@@ -162,5 +167,5 @@ impl Repo {
 }
 
 fn is_scratch(git_dir: &Path) -> bool {
-    git_dir.file_name().is_some_and(|name| name.to_string_lossy().starts_with(SCRATCH_PREFIX))
+    git_dir.file_name().is_some_and(|name| Worktree::is_reserved_name(&name.to_string_lossy()))
 }

@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use land_runner::config::Policy;
-use land_runner::git::is_branch_name;
+use land_runner::git::{Worktree, is_branch_name};
 use land_runner::model::CommitId;
 use land_runner::{Error, Result};
 use schemars::JsonSchema;
@@ -73,7 +73,7 @@ fn check_name(policy: &Policy, name: &str) -> Result<()> {
     let fault = match name {
         _ if !is_branch_name(name) || name.len() > 200 => "git does not accept it as a branch name",
         _ if name == policy.main || name == policy.staging => "that is where work lands",
-        _ if name.starts_with(land_runner::git::SCRATCH_PREFIX) => "such names are the gate's own",
+        _ if Worktree::is_reserved_name(name) => "such names are the gate's own",
         _ => return Ok(()),
     };
     Err(Error::usage("bad_name", format!("{name:?} cannot name a worktree: {fault}"), "land worktree add fix-auth"))

@@ -58,14 +58,16 @@ pub fn sync(caller: &Caller, onto: Option<&str>) -> Result<Synced> {
     let mut rebased = Rebased { carried: Vec::new(), conflicts: Vec::new(), backup: None };
     if !is_in_place {
         replay.remember(repo)?;
-        rebased = Rebase { repo, worktree: &worktree, head: &from, onto: &base, onto_name: &onto, replay: &replay }.run()?;
+        rebased =
+            Rebase { repo, worktree: &worktree, head: &from, onto: &base, onto_name: &onto, replay: &replay }.run()?;
     }
     let head = repo.branch_tip(&branch)?.unwrap_or(from.clone());
     if head != from {
         warn_of_surprises(caller, &trunk, (&from, &head), &onto, &rebased)?;
     }
     let Rebased { carried, conflicts: files, backup } = rebased;
-    let (merged, dropped) = (replay.has_merges && !is_in_place, if replay.has_merges { 0 } else { replay.dropped.len() });
+    let (merged, dropped) =
+        (replay.has_merges && !is_in_place, if replay.has_merges { 0 } else { replay.dropped.len() });
     Ok(Synced { branch, onto, base, from, head, dropped, merged, carried, files, backup })
 }
 
@@ -115,7 +117,8 @@ fn warn_of_surprises(
 ) -> Result<()> {
     let repo = &caller.project.repo;
     if let Some(backup) = &rebased.backup {
-        caller.warn(format!("what was staged no longer applies by itself and is unstaged; {backup}^2 has it as it was"));
+        caller
+            .warn(format!("what was staged no longer applies by itself and is unstaged; {backup}^2 has it as it was"));
     }
     if let Some(had) = repo.merge_base(from, &trunk.staging)?
         && !repo.is_ancestor(&had, head)?
