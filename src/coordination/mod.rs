@@ -1,15 +1,21 @@
 //! Claims, scopes, notices and radar: advisory, and unknown to the train.
+//!
+//! Nothing here runs in the background. What time and the train have brought about is worked out
+//! by the next command, in `upkeep`.
 
-use land_runner::Result;
+pub mod catch_up;
+mod departure;
+pub mod endings;
+pub mod findings;
+pub mod holders;
+pub mod line;
+pub mod named;
+pub mod notices;
+pub mod pattern;
+pub mod scope;
+pub mod seat;
+pub mod upkeep;
+pub mod work;
 
-use crate::ops::Caller;
-
-/// Refuses an enqueue that an unresolved finding stands against, and gives the intents to keep with the entry.
-pub fn clear_for_landing(_caller: &Caller, _branch: &str) -> Result<Vec<String>> {
-    Ok(Vec::new())
-}
-
-/// One line for stderr, if notices are waiting for the caller.
-pub fn mention_of_notices(_caller: &Caller) -> Option<String> {
-    None
-}
+pub use departure::clear_for_landing;
+pub use notices::mention_of_notices;

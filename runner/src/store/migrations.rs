@@ -4,7 +4,8 @@ use rusqlite::Connection;
 
 use crate::error::{Error, Result};
 
-const MIGRATIONS: &[&str] = &[include_str!("migrations/0001_queue.sql")];
+const MIGRATIONS: &[&str] =
+    &[include_str!("migrations/0001_queue.sql"), include_str!("migrations/0002_coordination.sql")];
 
 /// The migrations that this database still needs. One from a newer `land` is refused.
 pub(super) fn outstanding(connection: &Connection) -> Result<&'static [&'static str]> {

@@ -1,0 +1,114 @@
+//! Telling an agent that staging has moved under the files that it works on.
+
+use std::collections::BTreeSet;
+
+use land_runner::model::{CommitId, Entry, State};
+use land_runner::text::some_of;
+use land_runner::{Project, Result};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::scope::Area;
+use super::{notices, seat, work};
+
+/// A worktree that has slept through more landings than this hears of the latest.
+const MOST_LANDINGS: u32 = 200;
+/// Beyond this, asking git about every file is quicker than naming them.
+const MOST_PATHSPECS: usize = 200;
+
+/// Work by others that the caller should take in before it edits.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct CatchUp {
+    pub message: String,
+    pub hint: String,
+}
+
+/// The caller's worktree beside staging.
+struct Standing {
+    head: CommitId,
+    start: CommitId,
+    staging: CommitId,
+}
+
+impl Standing {
+    fn of(project: &Project) -> Result<Option<Self>> {
+        let repo = &project.repo;
+        let staging = repo.branch_tip(&project.policy()?.policy.staging)?;
+        let Some((head, staging)) = repo.resolve("HEAD")?.zip(staging) else { return Ok(None) };
+        Ok(work::start_of(project, &head, &staging)?.map(|start| Self { head, start, staging }))
+    }
+
+    /// The files in which staging has something that this worktree lacks.
+    fn behind_in(&self, project: &Project) -> Result<BTreeSet<String>> {
+        project.repo.changed_paths(&self.start, &self.staging)
+    }
+}
+
+/// For a claim that has just been granted: editing an old copy of its files would conflict.
+pub fn before_editing(project: &Project, areas: &[Area]) -> Result<Option<CatchUp>> {
+    if areas.is_empty() || project.repo.work_tree().is_none() {
+        return Ok(None);
+    }
+    let Some(standing) = Standing::of(project)? else { return Ok(None) };
+    let patterns = Vec::from_iter(areas.iter().map(Area::pattern).map(|pattern| (pattern.anchor(), pattern)));
+    let is_claimed =
+        |file: &String| patterns.iter().any(|(anchor, pattern)| file.starts_with(anchor) && pattern.covers(file));
+    let stale = Vec::from_iter(standing.behind_in(project)?.into_iter().filter(is_claimed));
+    Ok((!stale.is_empty()).then(|| CatchUp {
+        message: format!("staging has changed {} since your branch left it", some_of(&stale)),
+        hint: "land sync".into(),
+    }))
+}
+
+/// Leaves a notice if a landing has changed a file that this worktree is changing too.
+///
+/// Each worktree looks for itself, once for each landing, so that a landing costs nothing for the idle ones.
+pub fn look_at_landings(project: &Project, agent: &str) -> Result<()> {
+    let Project { repo, store } = project;
+    let reader = format!("worktree/{}", seat::name(repo));
+    let mut landings = store.verdicts_unseen_by(&reader, Some(MOST_LANDINGS))?;
+    let Some(last) = landings.last().map(|(event, _)| *event).filter(|_| repo.work_tree().is_some()) else {
+        return Ok(());
+    };
+    landings.retain(|(_, entry)| entry.state == State::Landed);
+    // This is advice: a worktree that git cannot read just now must not fail the command that asked.
+    let message = collisions(project, landings.into_iter().map(|(_, entry)| entry).collect()).unwrap_or_default();
+    store.write_if_free(|tx| {
+        if tx.cursor(&reader)? >= last {
+            return Ok(());
+        }
+        let hint = "land sync, while the conflict is small (land radar shows whether there is one)";
+        message.iter().try_for_each(|message| tx.notify(agent, notices::STAGING_CHANGED, message, hint))?;
+        tx.move_cursor(&reader, last)
+    })?;
+    Ok(())
+}
+
+fn collisions(project: &Project, landings: Vec<Entry>) -> Result<Option<String>> {
+    let repo = &project.repo;
+    let Some(standing) = (!landings.is_empty()).then(|| Standing::of(project)).transpose()?.flatten() else {
+        return Ok(None);
+    };
+    let behind = standing.behind_in(project)?;
+    if behind.is_empty() {
+        return Ok(None);
+    }
+    let landed = Vec::from_iter(landings.iter().map(|entry| (entry, &work::files_landed_by(project, entry) & &behind)));
+    let suspects = BTreeSet::from_iter(landed.iter().flat_map(|(_, files)| files));
+    if suspects.is_empty() {
+        return Ok(None);
+    }
+    let status =
+        ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty", "--"];
+    let paths = suspects.iter().filter(|_| suspects.len() <= MOST_PATHSPECS);
+    let edited = repo.git_here().env("GIT_LITERAL_PATHSPECS", "1").args(status).args(paths).run()?.records();
+    let mut ours = repo.changed_paths(&standing.start, &standing.head)?;
+    ours.extend(edited.iter().filter_map(|record| record.get(3..)).map(str::to_owned));
+
+    let shared = Vec::from_iter(suspects.into_iter().filter(|file| ours.contains(*file)));
+    let culprits =
+        Vec::from_iter(landed.iter().filter(|(_, files)| !files.is_disjoint(&ours)).map(|(entry, _)| entry.label()));
+    Ok((!shared.is_empty()).then(|| {
+        format!("staging changed {}, which you are changing too; it came with {}", some_of(&shared), some_of(&culprits))
+    }))
+}

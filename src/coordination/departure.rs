@@ -1,0 +1,56 @@
+//! What coordination has to say when a branch is enqueued.
+
+use land_runner::store::coordination::{Claim, Severity};
+use land_runner::{Error, Project, Result};
+
+use super::{findings, seat, upkeep};
+use crate::ops::Caller;
+
+/// Refuses an enqueue that an unresolved finding stands against, and gives the intents to keep with the entry.
+pub fn clear_for_landing(caller: &Caller, branch: &str) -> Result<Vec<String>> {
+    let Project { repo, store } = &caller.project;
+    let mut standing = store.open_findings()?;
+    standing.retain(|finding| {
+        let is_party =
+            finding.agents.contains(&caller.agent) || finding.branches.iter().flatten().any(|side| side == branch);
+        finding.severity == Severity::High && is_party
+    });
+    if let Some(first) = standing.first() {
+        let listed = Vec::from_iter(standing.iter().map(findings::headline)).join("\n");
+        let message = format!("{branch} cannot be enqueued while a high finding is unresolved\n{listed}");
+        return Err(Error::refused("unresolved_finding", message, findings::next_step(first)));
+    }
+
+    upkeep::refresh(&caller.project)?;
+    let (strays, worktree) = (strays(caller, branch)?, seat::name(repo));
+    // An agent named after its worktree is found there without a record.
+    let is_elsewhere =
+        caller.agent != repo.worktree_name() && store.worktree_of_agent(&caller.agent)?.as_ref() != Some(&worktree);
+    if is_elsewhere || !strays.is_empty() {
+        store.write(|tx| {
+            strays.iter().try_for_each(|claim| tx.move_claim_to_branch(claim.id, branch))?;
+            tx.place_agent(&caller.agent, &worktree)
+        })?;
+    }
+    let mut intents = Vec::new();
+    for claim in store.claims_on_branch(branch)? {
+        intents.extend((!intents.contains(&claim.intent)).then_some(claim.intent));
+    }
+    Ok(intents)
+}
+
+/// The caller's claims that were made for this branch before it existed, or under its old name.
+fn strays(caller: &Caller, branch: &str) -> Result<Vec<Claim>> {
+    let Project { repo, store } = &caller.project;
+    let (mut claims, worktree) = (store.claims_of(&caller.agent)?, seat::name(repo));
+    claims.retain(|claim| claim.worktree == worktree && claim.branch.as_deref() != Some(branch));
+    if claims.is_empty() || repo.current_branch()?.as_deref() != Some(branch) {
+        return Ok(Vec::new());
+    }
+    for then in std::collections::BTreeSet::from_iter(claims.iter().filter_map(|claim| claim.branch.clone())) {
+        if super::work::has_unlanded_commits(&caller.project, &then)? {
+            claims.retain(|claim| claim.branch.as_ref() != Some(&then));
+        }
+    }
+    Ok(claims)
+}

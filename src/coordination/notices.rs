@@ -1,0 +1,32 @@
+//! The kinds of notice, and finding those that wait. `landed` and `rejected` are named after the entry's state.
+
+use land_runner::store::coordination::{Notice, Recipient};
+use land_runner::text::count;
+use land_runner::{Project, Result};
+
+use super::{catch_up, upkeep};
+use crate::ops::Caller;
+
+pub const CLAIM_FREED: &str = "claim_freed";
+pub const CLAIM_STOLEN: &str = "claim_stolen";
+pub const CLAIM_EXPIRING: &str = "claim_expiring";
+pub const CLAIM_EXPIRED: &str = "claim_expired";
+pub const FINDING: &str = "finding";
+pub const FINDING_RESOLVED: &str = "finding_resolved";
+pub const STAGING_CHANGED: &str = "staging_changed";
+pub const APPROVED: &str = "approved";
+
+/// Brings the notices up to date, and leaves them undelivered.
+pub fn waiting(project: &Project, recipient: Recipient<'_>) -> Result<Vec<Notice>> {
+    upkeep::refresh(project)?;
+    catch_up::look_at_landings(project, recipient.agent)?;
+    project.store.notices_for(recipient)
+}
+
+/// One line for stderr, if notices are waiting for the caller.
+pub fn mention_of_notices(caller: &Caller) -> Option<String> {
+    let notices = waiting(&caller.project, Recipient { agent: &caller.agent, worktree: None }).ok()?;
+    let kinds = std::collections::BTreeSet::from_iter(notices.iter().map(|notice| notice.kind.as_str()));
+    let kinds = Vec::from_iter(kinds).join(", ");
+    (!notices.is_empty()).then(|| format!("{} waiting ({kinds}): land notices", count(notices.len(), "notice")))
+}

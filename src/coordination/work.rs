@@ -1,0 +1,42 @@
+//! Which of a branch's commits and files are work that has not landed.
+
+use std::collections::BTreeSet;
+
+use land_runner::model::{CommitId, Entry};
+use land_runner::{Project, Result};
+
+/// The commit after which `head` has work of its own; `None` if it shares no history with staging.
+///
+/// A commit that landed rebased or squashed is no ancestor of staging, but it is done with all the same.
+pub fn start_of(project: &Project, head: &CommitId, staging: &CommitId) -> Result<Option<CommitId>> {
+    let Project { repo, store } = project;
+    if head == staging || repo.commit(head)?.parents == [staging.clone()] {
+        return Ok(Some(staging.clone()));
+    }
+    let graph = repo.graph(&[head], &[staging])?;
+    let mut commit = head;
+    while let Some(parents) = graph.parents(commit) {
+        if store.entry_that_landed(commit)?.is_some() {
+            break;
+        }
+        match parents {
+            [parent] => commit = parent,
+            _ => return repo.merge_base(head, staging),
+        }
+    }
+    Ok(Some(commit.clone()))
+}
+
+pub fn has_unlanded_commits(project: &Project, branch: &str) -> Result<bool> {
+    let (repo, policy) = (&project.repo, project.policy()?.policy);
+    let (Some(head), Some(staging)) = (repo.branch_tip(branch)?, repo.branch_tip(&policy.staging)?) else {
+        return Ok(false);
+    };
+    Ok(branch != policy.main && start_of(project, &head, &staging)?.as_ref() != Some(&head))
+}
+
+/// Empty if git no longer has the landing.
+pub fn files_landed_by(project: &Project, entry: &Entry) -> BTreeSet<String> {
+    let range = entry.landed_on.as_ref().zip(entry.landed_commit.as_ref());
+    range.and_then(|(old, new)| project.repo.changed_paths(old, new).ok()).unwrap_or_default()
+}

@@ -1,0 +1,49 @@
+//! Reading one's notices.
+
+use std::time::{Duration, Instant};
+
+use land_runner::store::coordination::Recipient;
+use land_runner::{Error, Result};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::Notice;
+use crate::coordination::notices::waiting;
+use crate::ops::wait::Patience;
+use crate::ops::{Caller, Reply};
+
+const POLL: Duration = Duration::from_millis(100);
+
+#[derive(Serialize, JsonSchema)]
+pub struct Notices {
+    /// Oldest first.
+    pub notices: Vec<Notice>,
+    #[serde(skip)]
+    timed_out: bool,
+}
+
+impl Reply for Notices {
+    fn problem(&self) -> Option<Error> {
+        self.timed_out.then(|| Error::pending("timeout", "the wait timed out with no notice", "land notices --wait"))
+    }
+}
+
+/// Delivers the caller's notices, or with `peek` only shows them. With `patience`, waits until there is one.
+pub fn notices(caller: &Caller, peek: bool, patience: Option<Patience<'_>>) -> Result<Notices> {
+    let (recipient, began) = (Recipient { agent: &caller.agent, worktree: None }, Instant::now());
+    loop {
+        let mut notices = waiting(&caller.project, recipient)?;
+        if !peek && !notices.is_empty() {
+            notices = caller.project.store.write(|tx| tx.take_notices(recipient))?;
+        }
+        let Some(patience) = patience.filter(|_| notices.is_empty()) else {
+            return Ok(Notices { notices, timed_out: false });
+        };
+        (patience.on_progress)("waiting for a notice");
+        std::thread::sleep(patience.timeout.map_or(POLL, |limit| limit.saturating_sub(began.elapsed()).min(POLL)));
+        // Asked last, so that nothing is delivered to a caller who has left.
+        if (patience.should_stop)() || patience.timeout.is_some_and(|limit| began.elapsed() >= limit) {
+            return Ok(Notices { notices, timed_out: true });
+        }
+    }
+}

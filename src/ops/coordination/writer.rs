@@ -1,0 +1,100 @@
+//! What hooks ask before a write or a commit. In the usual case nothing here spawns, writes, or reads the policy.
+
+use land_runner::store::Tx;
+use land_runner::store::coordination::Recipient;
+use land_runner::{Error, Project, Result};
+use serde_json::json;
+
+use super::{Claim, Holder, Notice};
+use crate::coordination::endings::{self, Ending, by_holder, scopes_of};
+use crate::coordination::scope::{Area, stored_pattern};
+use crate::coordination::{holders, notices, seat, upkeep};
+
+/// Whoever works in the worktree that `project` was opened from.
+///
+/// A hook cannot know under which name an agent claimed, so every claim made in this worktree is its own.
+pub struct Writer<'a> {
+    project: &'a Project,
+    agent: &'a str,
+    worktree: String,
+}
+
+impl<'a> Writer<'a> {
+    /// Claims that `agent` made elsewhere count as the writer's too.
+    pub fn new(project: &'a Project, agent: &'a str) -> Self {
+        Self { project, agent, worktree: seat::name(&project.repo) }
+    }
+
+    /// Who holds any of these files, given from the repository's root.
+    pub fn holders(&self, files: &[String]) -> Result<Vec<Holder>> {
+        let classes = self.project.store.held_classes()?;
+        let with_classes = |file: &String| {
+            let has_it =
+                |(_, members): &&(String, Vec<String>)| members.iter().any(|glob| stored_pattern(glob).covers(file));
+            Area { classes: classes.iter().filter(has_it).cloned().collect(), ..Area::file(file) }
+        };
+        let areas = Vec::from_iter(files.iter().map(with_classes));
+        let is_own = |claim: &Claim| claim.worktree == self.worktree || claim.agent == self.agent;
+        if holders::against(self.project, &areas, is_own)?.is_empty() {
+            return Ok(Vec::new());
+        }
+        // The holder's branch may have landed since anyone last looked.
+        upkeep::refresh(self.project)?;
+        holders::against(self.project, &areas, is_own)
+    }
+
+    /// The refusal to give for these holders. The writer gets a notice when their claims end.
+    pub fn refusal(&self, holders: &[Holder]) -> Error {
+        let _ = self.project.store.write_if_free(|tx| turn_away(tx, self.agent, holders));
+        holders::refusal("land", holders, &[], None)
+    }
+
+    /// Starts the time to live afresh for this worktree's claims, once half of it is used up.
+    pub fn renew(&self) -> Result<()> {
+        let store = &self.project.store;
+        if store.ageing_claims(&self.worktree)?.is_empty() {
+            return Ok(());
+        }
+        let renewal = |tx: &Tx<'_>| {
+            let mut claims = tx.ageing_claims(&self.worktree)?;
+            claims.iter_mut().try_for_each(|claim| tx.prolong_claim(claim, claim.ttl))?;
+            by_holder(&claims).into_iter().try_for_each(|((agent, _), claims)| {
+                tx.withdraw_notices(agent, notices::CLAIM_EXPIRING)?;
+                tx.record("claim_extended", None, Some(agent), json!({"scopes": scopes_of(claims)}))
+            })
+        };
+        store.write_if_free(renewal).map(drop)
+    }
+
+    /// Delivers the notices of every agent that works here.
+    pub fn drain_notices(&self) -> Result<Vec<Notice>> {
+        let recipient = Recipient { agent: self.agent, worktree: Some(&self.worktree) };
+        if notices::waiting(self.project, recipient)?.is_empty() {
+            return Ok(Vec::new());
+        }
+        Ok(self.project.store.write_if_free(|tx| tx.take_notices(recipient))?.unwrap_or_default())
+    }
+
+    /// Ends every claim made in this worktree, for when its session is over.
+    pub fn release_all(&self) -> Result<Vec<Claim>> {
+        self.project.store.write(|tx| {
+            upkeep::run(self.project, tx)?;
+            let claims = tx.claims_in_worktree(&self.worktree)?;
+            endings::end(self.project, tx, &claims, Ending::Released)?;
+            Ok(claims)
+        })
+    }
+}
+
+/// Notes that `agent` is to be told when these claims end.
+pub(super) fn turn_away(tx: &Tx<'_>, agent: &str, holders: &[Holder]) -> Result<()> {
+    let mut newly = Vec::new();
+    for claim in holders.iter().filter_map(|holder| holder.claim.as_ref()) {
+        newly.extend(tx.watch_claim(claim.id, agent)?.then_some(claim));
+    }
+    if newly.is_empty() {
+        return Ok(());
+    }
+    let by = std::collections::BTreeSet::from_iter(newly.iter().map(|claim| &claim.agent));
+    tx.record("claim_refused", None, Some(agent), json!({"scopes": scopes_of(newly), "holders": by}))
+}
