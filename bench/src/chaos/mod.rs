@@ -1,6 +1,111 @@
-#[derive(clap::Args)]
-pub struct Options {}
+//! Agents enqueue, cancel and supersede while the processes under them are killed, stopped and
+//! taken over. A checker that never opens the store then judges what git holds.
 
-pub fn run(_land: &std::path::Path, _options: &Options) -> anyhow::Result<()> {
-    anyhow::bail!("this benchmark has not been written")
+mod agents;
+mod checker;
+mod faults;
+
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::Instant;
+
+use anyhow::{Result, anyhow, bail, ensure};
+
+use crate::support::{Run, Sandbox, Table};
+
+const RETRIES: usize = 1;
+/// An unfenced runner does harm only when it wins a race, so a short run may pass by luck.
+const UNFENCED_RUNS: usize = 8;
+
+/// Notes each start, and each tree that it passes.
+const GATE: &str = r#"
+echo $LAND_BRANCHES >>"$SANDBOX/started"
+tree=$(git rev-parse 'HEAD^{tree}') || exit
+sleep 0.05
+for file in *.bad; do [ -e "$file" ] && exit 1; done
+echo "$tree" >>"$SANDBOX/greens"
+"#;
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[arg(long, default_value_t = 32)]
+    agents: usize,
+    #[arg(long, default_value_t = 1000)]
+    entries: usize,
+    /// At least this many kills, stops and takeovers
+    #[arg(long, default_value_t = 500)]
+    faults: usize,
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// Remove the lease's fence, and succeed only if the checker notices. Needs a debug build of land
+    #[arg(long)]
+    no_fence: bool,
+}
+
+/// Keeps the faults spread over the whole run.
+#[derive(Default)]
+struct Pace {
+    entries_begun: AtomicUsize,
+    faults_done: AtomicUsize,
+    is_over: AtomicBool,
+}
+
+impl Pace {
+    /// How many more faults should have come by now.
+    fn faults_due(&self, options: &Options) -> isize {
+        let due = self.entries_begun.load(Ordering::SeqCst) * options.faults / options.entries.max(1);
+        due as isize - self.faults_done.load(Ordering::SeqCst) as isize
+    }
+}
+
+pub fn run(land: &Path, options: &Options) -> Result<()> {
+    if !options.no_fence {
+        ensure!(violations_in_a_run(land, options)? == 0, "a guarantee was broken");
+        return Ok(());
+    }
+    for _ in 0..UNFENCED_RUNS {
+        if violations_in_a_run(land, options)? > 0 {
+            return Ok(());
+        }
+    }
+    bail!("the checker did not notice that the fence was gone")
+}
+
+fn violations_in_a_run(land: &Path, options: &Options) -> Result<usize> {
+    let sandbox = Sandbox::new(land)?;
+    sandbox.create_repo(&format!("[gate]\ncommand = '''{GATE}'''\nslots = 2\nretries = {RETRIES}\n"), 10)?;
+    let tasks = agents::prepare(&sandbox, options)?;
+    let (pace, began) = (Pace::default(), Instant::now());
+    let (journal, faults) = std::thread::scope(|scope| {
+        let faults = scope.spawn(|| faults::inject(&sandbox, options, &pace));
+        let journal = agents::work(&sandbox, options, &pace, tasks);
+        pace.is_over.store(true, Ordering::SeqCst);
+        anyhow::Ok((journal?, faults.join().map_err(|_| anyhow!("the fault injector panicked"))??))
+    })?;
+    let findings = checker::check(&sandbox, &journal)?;
+    sandbox.git(["fsck", "--no-dangling"]).run()?;
+
+    let mut table = Table::new(&["measure", "count"]);
+    for state in ["landed", "rejected", "cancelled", "superseded"] {
+        table.row(&[&format!("entries {state}"), &journal.fates.iter().filter(|fate| fate.state == state).count()]);
+    }
+    faults.iter().for_each(|(fault, count)| table.row(&[fault, count]));
+    table.row(&[&"faults in all", &faults.values().sum::<usize>()]);
+    table.row(&[&"pauses that an agent resumed", &journal.pauses]);
+    table.row(&[&"good entries rejected after their gate was killed twice", &findings.killed_twice]);
+    table.row(&[&"moves of staging", &findings.moves]);
+    table.row(&[&"seconds", &began.elapsed().as_secs()]);
+    table.row(&[&"violations", &findings.violations.len()]);
+    println!("{table}");
+    findings.violations.iter().take(10).for_each(|violation| println!("violation: {violation}"));
+
+    ensure!(faults.values().sum::<usize>() >= options.faults, "fewer faults than were asked for");
+    Ok(findings.violations.len())
+}
+
+/// `land`, without its fence if the run is to show the checker failing.
+fn land(sandbox: &Sandbox, options: &Options, args: &[&str]) -> std::process::Command {
+    let mut command = sandbox.land(args);
+    command.envs(options.no_fence.then_some(("LAND_FAILPOINT", "no-fence")));
+    command
 }

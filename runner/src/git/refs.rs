@@ -143,7 +143,9 @@ impl Transaction<'_> {
     }
 
     fn attempt(&self, while_locked: &mut impl FnMut() -> Result<()>) -> Result<()> {
-        let git = self.repo.git().config("core.fsync=reference").args(["update-ref", "-m", &self.reason, "--stdin"]);
+        // The reflog then shows, without the store, that runners wrote one after another.
+        let reason = self.epoch.map_or(self.reason.clone(), |epoch| format!("{}, epoch {epoch}", self.reason));
+        let git = self.repo.git().config("core.fsync=reference").args(["update-ref", "-m", &reason, "--stdin"]);
         let mut command = git.into_command();
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = process::spawn(&mut command).doing("start", "git")?;

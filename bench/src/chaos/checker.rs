@@ -1,0 +1,97 @@
+//! Judges a run from git's own records, the gate's notes and what the agents were told.
+
+use std::collections::{HashMap, HashSet};
+use std::time::Duration;
+
+use anyhow::Result;
+use git2::Repository;
+use land_runner::process::wait_until;
+
+use super::RETRIES;
+use super::agents::{Fate, Journal};
+use crate::support::Sandbox;
+
+const STAGING: &str = "refs/heads/staging";
+
+#[derive(Default)]
+pub struct Findings {
+    pub violations: Vec<String>,
+    pub moves: usize,
+    /// Good entries whose lone gate was killed often enough to count as red.
+    pub killed_twice: usize,
+}
+
+pub fn check(sandbox: &Sandbox, journal: &Journal) -> Result<Findings> {
+    let mut findings = Findings::default();
+    if !wait_until(Duration::from_secs(30), || sandbox.processes().is_empty()) {
+        findings.violations.push(format!("processes were left: {:?}", sandbox.processes()));
+    }
+    let repo = Repository::open(&sandbox.repo)?;
+    findings.check_moves(&repo, &std::fs::read_to_string(sandbox.root.join("greens"))?)?;
+    findings.check_fates(&repo, &journal.fates, &std::fs::read_to_string(sandbox.root.join("started"))?)?;
+    Ok(findings)
+}
+
+impl Findings {
+    /// Forward only, gated, and by one writer at a time.
+    fn check_moves(&mut self, repo: &Repository, greens: &str) -> Result<()> {
+        let greens: HashSet<&str> = greens.lines().collect();
+        let (mut tip, mut latest_epoch) = (repo.refname_to_id("refs/heads/main")?, 0);
+        for logged in repo.reflog(STAGING)?.iter().rev().skip(1) {
+            let (old, new) = (logged.id_old(), logged.id_new());
+            // Git writes the log first, so a git that was killed may have logged a move that it never made.
+            if old != tip && !repo.graph_descendant_of(tip, old)? {
+                self.violations.push(format!("staging was at {old} without a move there"));
+            }
+            if !repo.graph_descendant_of(new, old)? {
+                self.violations.push(format!("staging moved from {old} to {new}, which is no descendant"));
+            }
+            if !greens.contains(repo.find_commit(new)?.tree_id().to_string().as_str()) {
+                self.violations.push(format!("staging moved to {new}, whose tree no gate passed"));
+            }
+            let message = String::from_utf8_lossy(logged.message_bytes().unwrap_or_default()).into_owned();
+            let epoch: u64 = message.rsplit(' ').next().unwrap_or_default().parse()?;
+            if epoch < latest_epoch {
+                self.violations
+                    .push(format!("the runner of epoch {epoch} moved staging after that of epoch {latest_epoch}"));
+            }
+            (tip, latest_epoch) = (new, latest_epoch.max(epoch));
+            self.moves += 1;
+        }
+        if tip != repo.refname_to_id(STAGING)? {
+            self.violations.push("staging is not where its last move left it".into());
+        }
+        Ok(())
+    }
+
+    /// Nothing lost, nothing doubled, nothing landed that was withdrawn or bad.
+    fn check_fates(&mut self, repo: &Repository, fates: &[Fate], started: &str) -> Result<()> {
+        let (mut walk, mut landings) = (repo.revwalk()?, HashMap::<String, usize>::new());
+        walk.push_range("main..staging")?;
+        for commit in walk {
+            *landings
+                .entry(String::from_utf8_lossy(repo.find_commit(commit?)?.message_bytes()).trim().into())
+                .or_default() += 1;
+        }
+        let tree = repo.find_reference(STAGING)?.peel_to_tree()?;
+        for Fate { change, branch, state, was_withdrawn, was_cancelled } in fates {
+            let (name, is_landed) = (&change.name, state == "landed");
+            let times = landings.remove(name).unwrap_or(0);
+            if times != usize::from(is_landed) || tree.get_name(&format!("{name}.txt")).is_some() != is_landed {
+                self.violations.push(format!("{name} was reported {state}, and is on staging {times} times"));
+            }
+            if is_landed && (change.is_bad || *was_cancelled) {
+                self.violations.push(format!("{name} landed, though it is bad or was cancelled"));
+            }
+            match state.as_str() {
+                "landed" => {}
+                "rejected" if change.is_bad => {}
+                "rejected" if started.lines().filter(|cars| cars == branch).count() > RETRIES => self.killed_twice += 1,
+                "cancelled" | "superseded" if *was_withdrawn => {}
+                _ => self.violations.push(format!("{name} is good and was wanted, yet it is {state}")),
+            }
+        }
+        self.violations.extend(landings.keys().map(|subject| format!("nobody enqueued {subject:?}")));
+        Ok(())
+    }
+}
