@@ -13,6 +13,7 @@ use serde::Serialize;
 use super::{Caller, Reply};
 
 const HOUR: Duration = Duration::from_secs(3600);
+const BUCKETS: u32 = 24;
 /// How far back the figures reach unless the caller says otherwise.
 pub const USUAL_PERIOD: Duration = Duration::from_secs(7 * 24 * 3600);
 
@@ -35,6 +36,17 @@ pub struct Stats {
     pub rejections: BTreeMap<Reason, usize>,
     pub flaky_checks: Vec<FlakyCheck>,
     pub hints: Hints,
+    /// The time that `landings_per_hour` covers, in equal parts, oldest first.
+    pub series: Vec<Bucket>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Bucket {
+    pub start: Timestamp,
+    pub landed: usize,
+    pub rejected: usize,
+    pub wait_p50_seconds: Option<f64>,
+    pub wait_p95_seconds: Option<f64>,
 }
 
 /// How the entries fared that a red log pointed at.
@@ -51,34 +63,58 @@ impl Reply for Stats {}
 
 /// The figures of the last `period`.
 pub fn stats(caller: &Caller, period: Duration) -> Result<Stats> {
-    let since = Timestamp::now().minus(period);
+    let now = Timestamp::now();
+    let since = now.minus(period);
     let (settled, gate_runs_by_purpose, flaky_checks) = caller.project.store.read(|store| {
         Ok((store.settled_since(since)?, store.gate_runs_since(since)?, store.flaky_checks_since(since)?))
     })?;
-    let landings = || settled.iter().filter(|entry| entry.state == State::Landed);
-    let mut waits: Vec<Duration> = landings().map(|entry| entry.settled_at.since(entry.enqueued_at)).collect();
-    waits.sort();
+    let Bucket { landed, rejected, wait_p50_seconds, wait_p95_seconds, .. } = Bucket::of(since, &settled);
     let mut rejections = BTreeMap::new();
     settled.iter().filter_map(|entry| entry.reason).for_each(|reason| *rejections.entry(reason).or_default() += 1);
-    let (landed, rejected, gate_runs) = (waits.len(), rejections.values().sum(), gate_runs_by_purpose.values().sum());
-    let is_hit = |entry: &&Settled| entry.hinted && entry.reason == Some(Reason::Gate);
-    let (right, wrong) = (settled.iter().filter(is_hit).count(), landings().filter(|entry| entry.hinted).count());
-    let in_use = settled.iter().map(|entry| entry.enqueued_at).min().map_or(period, Timestamp::elapsed);
-    let hours = in_use.max(HOUR).min(period).div_duration_f64(HOUR);
+    let gate_runs = gate_runs_by_purpose.values().sum();
+    let hinted = || settled.iter().filter(|entry| entry.hinted);
+    let right = hinted().filter(|entry| entry.reason == Some(Reason::Gate)).count();
+    let wrong = hinted().filter(|entry| entry.state == State::Landed).count();
+    let in_use = settled.iter().map(|entry| now.since(entry.enqueued_at)).max().unwrap_or(period).max(HOUR).min(period);
     Ok(Stats {
         since,
         landed,
         rejected,
-        landings_per_hour: ratio(landed as f64, hours).unwrap_or(0.0),
-        wait_p50_seconds: percentile(&waits, 50),
-        wait_p95_seconds: percentile(&waits, 95),
+        landings_per_hour: ratio(landed as f64, in_use.div_duration_f64(HOUR)).unwrap_or(0.0),
+        wait_p50_seconds,
+        wait_p95_seconds,
         gate_runs,
         gate_runs_per_entry: ratio(f64::from(gate_runs), (landed + rejected) as f64),
         gate_runs_by_purpose,
         rejections,
         flaky_checks,
         hints: Hints { right, wrong, hit_rate: ratio(right as f64, (right + wrong) as f64) },
+        series: series(&settled, now.minus(in_use), in_use / BUCKETS),
     })
+}
+
+fn series(mut settled: &[Settled], start: Timestamp, width: Duration) -> Vec<Bucket> {
+    let bucket = |number: u32| {
+        let end = start.plus(width * (number + 1));
+        let size = settled.partition_point(|entry| entry.settled_at < end || number + 1 == BUCKETS);
+        Bucket::of(start.plus(width * number), settled.split_off(..size).unwrap_or_default())
+    };
+    (0..BUCKETS).map(bucket).collect()
+}
+
+impl Bucket {
+    fn of(start: Timestamp, settled: &[Settled]) -> Self {
+        let in_state = |state| settled.iter().filter(move |entry| entry.state == state);
+        let mut waits = Vec::from_iter(in_state(State::Landed).map(|entry| entry.settled_at.since(entry.enqueued_at)));
+        waits.sort();
+        Self {
+            start,
+            landed: waits.len(),
+            rejected: in_state(State::Rejected).count(),
+            wait_p50_seconds: percentile(&waits, 50),
+            wait_p95_seconds: percentile(&waits, 95),
+        }
+    }
 }
 
 fn ratio(part: f64, whole: f64) -> Option<f64> {

@@ -5,7 +5,7 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
 use super::checks::OWN_LINE;
-use super::hints::is_failure_line;
+use super::hints::{Says, classify};
 use crate::text::shorten;
 
 /// Of each end of a log, this much is read.
@@ -44,7 +44,7 @@ pub fn excerpt(log: &str) -> String {
     let mut lines = last_step(log);
     lines.retain(|line| !line.is_empty());
     let tail_start = lines.len().saturating_sub(LAST_LINES);
-    let shown = match lines.iter().skip(1).position(|line| is_failure_line(line) && !is_tally(line)) {
+    let shown = match lines.iter().skip(1).position(|line| classify(line) == Says::Failure && !is_tally(line)) {
         Some(failure) => {
             let start = (failure + 1).saturating_sub(LINES_BEFORE_FAILURE).min(tail_start);
             if start + FIRST_FAILURE_LINES >= tail_start {
@@ -60,5 +60,5 @@ pub fn excerpt(log: &str) -> String {
 
 /// One test's line in a long list of results, which says that it failed but not why.
 fn is_tally(line: &str) -> bool {
-    line.ends_with("... FAILED") || line.ends_with("%]")
+    line.ends_with("... FAILED")
 }

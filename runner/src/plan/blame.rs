@@ -11,6 +11,9 @@ use super::experiment::{Decision, Experiment};
 use crate::gate::Caches;
 use crate::model::{EntryId, Purpose, RunId};
 
+/// Reds that the logs explain are no sign of an outage, until there are this many.
+const MOST_WAITING: usize = 6;
+
 /// A car that has been red alone.
 #[derive(Debug, Clone)]
 pub(super) struct Suspect {
@@ -42,13 +45,15 @@ pub(super) struct Blame {
     pub slots_poisoned: bool,
     /// For each check, when the latest run that passed it began.
     last_pass: HashMap<String, u64>,
+    /// When the latest green run began.
+    last_green: u64,
     retries: u32,
 }
 
 impl Blame {
     pub(super) fn new(retries: u32, doubted: Option<String>) -> Self {
         let control = doubted.map_or(Control::Clear, Control::Doubted);
-        Self { suspects: Vec::new(), control, slots_poisoned: false, last_pass: HashMap::new(), retries }
+        Self { suspects: Vec::new(), control, slots_poisoned: false, last_pass: HashMap::new(), last_green: 0, retries }
     }
 
     pub(super) fn is_suspect(&self, car: &EntryId) -> bool {
@@ -63,7 +68,10 @@ impl Blame {
         self.suspects.iter().map(|suspect| Outcome { bad: true, hinted: suspect.hinted })
     }
 
-    pub(super) fn note_passes(&mut self, checks: &[String], started: u64) {
+    pub(super) fn note_passes(&mut self, checks: &[String], started: u64, is_green: bool) {
+        if is_green {
+            self.last_green = started.max(self.last_green);
+        }
         for check in checks {
             let latest = self.last_pass.entry(check.clone()).or_default();
             *latest = started.max(*latest);
@@ -104,11 +112,16 @@ impl Blame {
     }
 
     /// Whether more trains would only be wasted until the base has been gated.
-    pub(super) fn needs_control_now(&self) -> bool {
-        // Two reds that the logs explain are no sign of an outage.
-        self.control != Control::Clear
-            || self.waiting().any(|suspect| !suspect.base_was_green)
+    pub(super) fn doubts_base(&self) -> bool {
+        self.control != Control::Clear || self.waiting().any(|suspect| !suspect.base_was_green)
+    }
+
+    /// Whether it is time to stop hoping that a train will clear the waiting suspects.
+    pub(super) fn is_control_due(&self) -> bool {
+        // A green that left a suspect waiting did not run its check, and the next may not either.
+        self.waiting().any(|suspect| self.last_green > suspect.first_red_ended)
             || self.waiting().filter(|suspect| !suspect.hinted).count() >= 2
+            || self.waiting().count() >= MOST_WAITING
     }
 
     /// The run of the base that would clear the waiting suspects, if there is a reason for one.

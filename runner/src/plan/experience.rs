@@ -12,6 +12,8 @@ const STRETCH: f64 = 1.5;
 const STRETCH_WITH_HINTS: f64 = 5.0;
 /// From this rate on, a pair is red too often to save anything.
 const ONE_AT_A_TIME: f64 = 0.37;
+/// A train this short is unlikely to hold a third bad car.
+const SHORT_TRAIN: usize = 8;
 
 /// How the gate judged one entry.
 #[derive(Debug, Clone, Copy)]
@@ -29,6 +31,7 @@ pub(super) struct Odds {
     /// The chance that a car is bad.
     rate: f64,
     pub follow_hints: bool,
+    hints_never_wrong: bool,
     hints_proven: bool,
 }
 
@@ -52,6 +55,7 @@ impl Experience {
         Odds {
             rate: bad as f64 / all.len().max(FEWEST_FOR_RATE) as f64,
             follow_hints: hits >= misses,
+            hints_never_wrong: misses == 0,
             hints_proven: hits > 3 * misses && 4 * hits >= 3 * bad,
         }
     }
@@ -67,6 +71,11 @@ impl Odds {
         let size = if self.hints_proven { even_odds * STRETCH_WITH_HINTS } else { even_odds };
         let size = if waiting as f64 <= size * STRETCH { waiting } else { size.round() as usize };
         size.max(1).min(waiting).min(max_cars)
+    }
+
+    /// How many cars may be left out of a red train on the word of logs, before one of them is tested.
+    pub(super) fn hints_on_trust(self, red: usize) -> usize {
+        if self.hints_never_wrong && red <= SHORT_TRAIN { 2 } else { 1 }
     }
 
     /// The chance that `cars` untested cars are all good.

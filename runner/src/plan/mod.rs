@@ -10,6 +10,8 @@ mod planner;
 mod search;
 pub mod simulation;
 mod speculate;
+#[cfg(test)]
+mod tests;
 
 pub use experience::Outcome;
 pub(crate) use experience::WINDOW;

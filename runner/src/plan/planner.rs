@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::blame::{Blame, Control, Suspect};
-use super::experience::{Experience, Outcome};
+use super::experience::{Experience, Odds, Outcome};
 use super::experiment::{Base, Car, Decision, Experiment, Failure, Settings};
 use super::search::{Parents, Red, Search, carry_over, includes, with_ancestors, without};
 use super::speculate::most_needed;
@@ -30,7 +30,10 @@ pub struct Planner {
     tried: HashSet<EntryId>,
     /// Cars that wait for the fate of those that they conflict with.
     holds: HashMap<EntryId, Vec<EntryId>>,
+    /// Every car that a log has pointed at, so that hints can be scored.
     hinted: HashSet<EntryId>,
+    /// Those of them that the search treats as likely bad.
+    pointed_at: Vec<EntryId>,
     running: Vec<Running>,
     greens: Vec<Vec<EntryId>>,
     reds: Vec<Red>,
@@ -51,6 +54,7 @@ impl Planner {
             tried: HashSet::new(),
             holds: HashMap::new(),
             hinted: HashSet::new(),
+            pointed_at: Vec::new(),
             running: Vec::new(),
             greens: Vec::new(),
             reds: Vec::new(),
@@ -62,13 +66,21 @@ impl Planner {
     pub fn set_queue(&mut self, cars: Vec<Car>) {
         self.queue = cars.iter().map(|car| car.id).collect();
         self.tried.extend(cars.iter().filter(|car| car.tried).map(|car| car.id));
-        self.parents = cars.into_iter().map(|car| (car.id, car.parents)).collect();
+        self.parents.clear();
+        for Car { id, mut parents, .. } in cars {
+            // No train could hold a car behind a parent that is not ahead, so no verdict on it would count.
+            parents.retain(|parent| self.parents.contains_key(parent));
+            parents.sort();
+            parents.dedup();
+            self.parents.insert(id, parents);
+        }
         self.forget_invalid();
     }
 
     fn forget_invalid(&mut self) {
         let parents = &self.parents;
         self.holds.retain(|car, ahead| parents.contains_key(car) && ahead.iter().all(|car| parents.contains_key(car)));
+        self.pointed_at.retain(|car| parents.contains_key(car));
         self.greens.retain(|cars| is_train(cars, parents));
         self.reds.retain(|red| is_train(&red.cars, parents));
         self.blame.suspects.retain(|suspect| is_train(&[suspect.car], parents));
@@ -76,7 +88,8 @@ impl Planner {
 
     /// `car` cannot be replayed behind `ahead`, and so waits for their fate.
     pub fn conflict(&mut self, car: EntryId, ahead: Vec<EntryId>) {
-        self.holds.insert(car, ahead);
+        // With nobody to wait for, it would wait for ever.
+        self.holds.extend((!ahead.is_empty()).then_some((car, ahead)));
         self.greens.retain(|cars| !cars.contains(&car));
         self.reds.retain(|red| !red.cars.contains(&car));
     }
@@ -111,11 +124,15 @@ impl Planner {
             Some(Experiment { caches, ..Experiment::of(Vec::new(), Purpose::Sync) }).filter(is_new)
         } else if self.queue.is_empty() {
             None
-        } else if self.blame.needs_control_now() {
+        } else if self.blame.doubts_base() {
             self.blame.control_run().filter(is_new)
         } else {
+            let control = self.blame.control_run().filter(|_| self.blame.is_control_due()).filter(is_new);
             let last_resort = || self.blame.control_run().filter(|_| self.searching().next().is_none()).filter(is_new);
-            self.blame.retries_due().find(is_new).or_else(|| self.search_step()).or_else(last_resort)
+            control
+                .or_else(|| self.blame.retries_due().find(is_new))
+                .or_else(|| self.search_step())
+                .or_else(last_resort)
         }?;
         if self.blame.slots_poisoned && experiment.caches == Caches::Warm {
             experiment.caches = Caches::Trusted;
@@ -138,12 +155,16 @@ impl Planner {
         runs.map(|running| running.experiment.cars.as_slice())
     }
 
+    fn odds(&self) -> Odds {
+        self.experience.odds(self.blame.likely_outcomes())
+    }
+
     fn search_step(&self) -> Option<Experiment> {
         let mut line = without(&self.queue, &self.parents, |car| self.is_held(*car) || self.blame.is_suspect(car));
         line.truncate(self.settings.max_cars.saturating_mul(self.settings.slots + 1));
-        let odds = self.experience.odds(self.blame.likely_outcomes());
-        let search =
-            Search { line, reds: self.reds.clone(), parents: &self.parents, odds, max_cars: self.settings.max_cars };
+        let (odds, max_cars) = (self.odds(), self.settings.max_cars);
+        let pointed_at = if odds.follow_hints { self.pointed_at.clone() } else { Vec::new() };
+        let search = Search { line, reds: self.reds.clone(), pointed_at, parents: &self.parents, odds, max_cars };
         most_needed(search, &self.searching().collect::<Vec<_>>())
     }
 
@@ -192,7 +213,7 @@ impl Planner {
         let Running { experiment: Experiment { cars, purpose, fresh, .. }, started, on_base, .. } =
             self.running.remove(position);
         self.events += 1;
-        self.blame.note_passes(passed, started);
+        self.blame.note_passes(passed, started, failure.is_none());
         match (purpose, failure) {
             (Purpose::Retry, None) => {
                 cars.iter().for_each(|&car| self.blame.acquit(car));
@@ -218,9 +239,12 @@ impl Planner {
 
     fn add_red(&mut self, cars: Vec<EntryId>, run: RunId, Failure { check, hint }: Failure) {
         self.hinted.extend(hint);
-        if !cars.iter().any(|car| self.blame.is_suspect(car)) {
-            let hint = hint.filter(|hint| cars.contains(hint));
-            self.reds.push(Red { cars, run, check: Some(check), hint, ended: self.events, inferred: false });
+        if !cars.iter().any(|car| self.blame.is_suspect(car) || self.is_held(*car)) {
+            if let Some(hint) = hint.filter(|hint| cars.contains(hint) && self.odds().follow_hints) {
+                self.pointed_at.retain(|car| *car != hint);
+                self.pointed_at.push(hint);
+            }
+            self.reds.push(Red { cars, run, check: Some(check), ended: self.events, inferred: false });
             self.name_suspects();
         }
     }
@@ -230,6 +254,7 @@ impl Planner {
         while let Some(red) = self.reds.iter().find(|red| red.cars.len() == 1 && !red.inferred).cloned() {
             let (car, check) = (red.cars[0], red.check.unwrap_or_default());
             self.reds.retain(|red| !red.cars.contains(&car));
+            self.pointed_at.retain(|pointed_at| *pointed_at != car);
             self.blame.suspects.push(Suspect {
                 car,
                 run: red.run,
@@ -275,6 +300,10 @@ impl Planner {
     }
 
     fn remove(&mut self, cars: &[EntryId], bad: bool) {
+        if !bad && cars.iter().any(|car| self.pointed_at.contains(car)) {
+            // The other open hints are likely to be as wrong as this one.
+            self.pointed_at.clear();
+        }
         for car in cars {
             let hinted = self.hinted.remove(car);
             self.experience.add(Outcome { bad, hinted });

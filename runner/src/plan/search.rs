@@ -6,6 +6,8 @@ use super::experience::Odds;
 use super::experiment::Experiment;
 use crate::model::{EntryId, Purpose, RunId};
 
+const GREEN_DESPITE_A_HINT: f64 = 0.2;
+
 pub(crate) type Parents = HashMap<EntryId, Vec<EntryId>>;
 
 /// Cars that are red together on the current base.
@@ -14,7 +16,6 @@ pub(super) struct Red {
     pub cars: Vec<EntryId>,
     pub run: RunId,
     pub check: Option<String>,
-    pub hint: Option<EntryId>,
     /// When the run ended, on the planner's count of events.
     pub ended: u64,
     /// Cars have left this list by landing, so it was never built as it now reads.
@@ -30,7 +31,6 @@ pub(super) fn carry_over(reds: &mut Vec<Red>, landed: &[EntryId]) {
     reds.retain(|red| red.cars.len() > landed.len() && includes(&red.cars, landed));
     for red in reds {
         red.cars.retain(|car| !landed.contains(car));
-        red.hint = red.hint.filter(|hint| !landed.contains(hint));
         red.inferred = true;
     }
 }
@@ -61,6 +61,8 @@ pub(super) struct Search<'a> {
     /// The cars that are free to ride, in order.
     pub line: Vec<EntryId>,
     pub reds: Vec<Red>,
+    /// Cars that red logs have pointed at and that have yet to ride alone, latest hint last.
+    pub pointed_at: Vec<EntryId>,
     pub parents: &'a Parents,
     pub odds: Odds,
     pub max_cars: usize,
@@ -72,27 +74,40 @@ impl Search<'_> {
     }
 
     pub(super) fn next(&self) -> Option<Experiment> {
-        let Some(smallest) = self.smallest_red() else {
-            let size = self.odds.train_size(self.line.len(), self.max_cars);
-            return (size > 0).then(|| Experiment::of(self.line[..size].to_vec(), Purpose::Train));
-        };
-        // A hint that is still open after a smaller red comes first: its car has been left behind.
-        let hinted = self.reds.iter().filter(|_| self.odds.follow_hints);
-        let followed =
-            hinted.filter_map(|red| Some((red, self.follow_hint(red)?))).max_by_key(|(red, _)| red.cars.len());
-        let (red, cars, purpose) = match followed {
-            Some((red, cars)) => (red, cars, Purpose::Hint),
-            None => (smallest, smallest.cars[..self.odds.split(smallest.cars.len())].to_vec(), Purpose::Search),
+        let Some(red) = self.smallest_red() else { return self.next_train() };
+        let (cars, purpose) = match self.follow_hints(&red.cars) {
+            Some(cars) => (cars, Purpose::Hint),
+            None => (red.cars[..self.odds.split(red.cars.len())].to_vec(), Purpose::Search),
         };
         Some(Experiment { first: red.check.clone(), ..Experiment::of(cars, purpose) })
     }
 
-    /// The train without the hinted car; or, once that is red too, the hinted car alone.
-    fn follow_hint(&self, red: &Red) -> Option<Vec<EntryId>> {
-        let hint = red.hint?;
-        let rest = without(&red.cars, self.parents, |car| *car == hint);
+    /// A car that was pointed at rides alone, after those ahead of it: if it is red only together
+    /// with one of them, the earlier has landed by then.
+    fn next_train(&self) -> Option<Experiment> {
+        let first = *self.line.first()?;
+        if self.pointed_at.contains(&first) {
+            return Some(Experiment::of(vec![first], Purpose::Hint));
+        }
+        let mut cars = self.without_pointed_at(&self.line);
+        cars.truncate(self.odds.train_size(cars.len(), self.max_cars));
+        Some(Experiment::of(cars, Purpose::Train))
+    }
+
+    fn without_pointed_at(&self, cars: &[EntryId]) -> Vec<EntryId> {
+        without(cars, self.parents, |car| self.pointed_at.contains(car))
+    }
+
+    /// The red train without the cars pointed at. If too much rests on hints, one of them is tested first.
+    fn follow_hints(&self, red: &[EntryId]) -> Option<Vec<EntryId>> {
+        let has_hint = red.iter().any(|car| self.pointed_at.contains(car));
+        let must_check = self.pointed_at.len() > self.odds.hints_on_trust(red.len());
+        // The oldest, since the later reds were without it and so stay useful if it is bad.
+        let spot_check = self.pointed_at.first().filter(|_| must_check);
+        let spot_check = spot_check.map(|&car| with_ancestors(car, &self.line, self.parents));
+        let rest = has_hint.then(|| [self.without_pointed_at(red), red[..1].to_vec()]);
         let is_open = |cars: &Vec<EntryId>| !cars.is_empty() && !self.reds.iter().any(|red| includes(cars, &red.cars));
-        [rest, with_ancestors(hint, &red.cars, self.parents)].into_iter().find(is_open)
+        spot_check.into_iter().chain(rest.into_iter().flatten()).find(is_open)
     }
 
     /// Whether a run of these cars would move the search on.
@@ -106,6 +121,7 @@ impl Search<'_> {
 
     pub(super) fn chance_of_green(&self, experiment: &Experiment) -> f64 {
         match self.smallest_red() {
+            _ if experiment.cars.iter().any(|car| self.pointed_at.contains(car)) => GREEN_DESPITE_A_HINT,
             Some(red) if experiment.purpose != Purpose::Hint => {
                 self.odds.prefix_good(experiment.cars.len(), red.cars.len())
             }
@@ -116,19 +132,21 @@ impl Search<'_> {
     pub(super) fn after_green(&self, cars: &[EntryId]) -> Self {
         let mut next = self.clone();
         next.line.retain(|car| !cars.contains(car));
+        next.pointed_at.retain(|car| !cars.contains(car));
         carry_over(&mut next.reds, cars);
         next.setting_suspects_aside()
     }
 
     pub(super) fn after_red(&self, cars: &[EntryId]) -> Self {
         let mut next = self.clone();
-        next.reds.push(Red { cars: cars.to_vec(), run: RunId(0), check: None, hint: None, ended: 0, inferred: false });
+        next.reds.push(Red { cars: cars.to_vec(), run: RunId(0), check: None, ended: 0, inferred: false });
         next.setting_suspects_aside()
     }
 
     fn setting_suspects_aside(mut self) -> Self {
         while let Some(suspect) = self.smallest_red().filter(|red| red.cars.len() == 1).map(|red| red.cars[0]) {
             self.line = without(&self.line, self.parents, |car| *car == suspect);
+            self.pointed_at.retain(|car| *car != suspect);
             self.reds.retain(|red| !red.cars.contains(&suspect));
         }
         self

@@ -38,6 +38,8 @@ pub struct Story {
     pub rejected: Vec<(EntryId, f64)>,
     /// Every run started, with the tree that it tested.
     pub runs: Vec<(Experiment, Vec<EntryId>)>,
+    /// When each of `runs` began.
+    pub started_at: Vec<f64>,
     /// The trees that were published.
     pub published: Vec<Vec<EntryId>>,
     pub pauses: usize,
@@ -103,6 +105,7 @@ impl Simulation {
         while let Some(experiment) = self.planner.next() {
             let run = RunId(self.story.runs.len() as i64);
             self.story.runs.push((experiment.clone(), [self.staging(), experiment.cars.clone()].concat()));
+            self.story.started_at.push(self.story.ended_at);
             self.planner.started(run, experiment);
             self.running.push((self.story.ended_at + 1.0, run));
         }

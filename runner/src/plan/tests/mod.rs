@@ -1,0 +1,5 @@
+//! The planner against imagined gates.
+
+mod cost;
+mod safety;
+mod world;
