@@ -1,1 +1,3 @@
-//! What the installed hooks call.
+//! `land hook`: speaks each caller's protocol, exit status included.
+
+pub mod git;

@@ -1,10 +1,37 @@
-//! Wiring clients and git hooks.
+//! Wiring git hooks and agents' clients. Each installer makes a `Plan`, which is then shown or applied.
+
+pub mod clients;
+pub mod git;
+mod plan;
+mod stamp;
+
+use std::path::Path;
 
 use land_runner::Result;
+pub use plan::{Change, LeftAlone, Mandate, Plan, take_turn};
 
 use crate::ops::Caller;
 
-/// The names of the hooks that are in place.
-pub fn install_git_hooks(_caller: &Caller) -> Result<Vec<String>> {
-    Ok(Vec::new())
+/// The names of the hooks that are in place. What stands in their way is a warning.
+pub fn install_git_hooks(caller: &Caller) -> Result<Vec<String>> {
+    let repo = &caller.project.repo;
+    let _turn = take_turn(repo)?;
+    let mut plan = Plan::new(repo, Mandate::Install);
+    git::install(&mut plan, &repo.worktree_roots())?;
+    plan.apply()?;
+    plan.left_alone.iter().for_each(|left| caller.warn(format!("{left}; see: land install git")));
+    Ok(git::GUARDS.map(String::from).into())
+}
+
+/// Makes the git hooks work in this worktree, if they were installed: it may be new, or another
+/// tool may have written its hooks over them.
+pub fn guard_worktree(caller: &Caller, root: &Path) -> Result<()> {
+    let repo = &caller.project.repo;
+    if !git::was_installed(repo) {
+        return Ok(());
+    }
+    let _turn = take_turn(repo)?;
+    let mut plan = Plan::new(repo, Mandate::Repair);
+    git::install(&mut plan, &[root.to_owned()])?;
+    plan.apply()
 }

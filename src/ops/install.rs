@@ -1,1 +1,130 @@
-//! Wiring clients and hooks.
+//! Wiring git and agents' clients to `land`, and undoing it.
+
+use std::path::Path;
+
+use land_runner::git::Repo;
+use land_runner::text::count;
+use land_runner::{Error, Result};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Caller, Reply};
+use crate::install::clients::{self, Client};
+use crate::install::{Change, LeftAlone, Mandate, Plan, git, take_turn};
+
+#[derive(Debug, Clone, Default)]
+pub struct Wiring {
+    pub git: bool,
+    pub clients: Vec<Client>,
+    pub dry_run: bool,
+    pub force: bool,
+    /// Claude Code makes and removes its worktrees through `land`.
+    pub worktrees: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Wired {
+    /// `install` or `uninstall`.
+    pub command: &'static str,
+    pub targets: Vec<&'static str>,
+    pub dry_run: bool,
+    pub changes: Vec<Change>,
+    pub left_alone: Vec<LeftAlone>,
+    /// What is left for the user to do.
+    pub next: Vec<String>,
+}
+
+impl Reply for Wired {
+    fn problem(&self) -> Option<Error> {
+        let files: Vec<String> = self.left_alone.iter().map(ToString::to_string).collect();
+        let message = match files.as_slice() {
+            [] => return None,
+            [only] => only.clone(),
+            _ => format!("{} could not be changed\n{}", count(files.len(), "file"), files.join("\n")),
+        };
+        let (command, targets) = (self.command, self.targets.join(" "));
+        let hint =
+            format!("mend it and run this again, or overwrite it (a copy is kept): land {command} {targets} --force");
+        Some(Error::refused("left_alone", message, hint))
+    }
+}
+
+impl Wiring {
+    fn names_nothing(&self) -> bool {
+        !self.git && self.clients.is_empty()
+    }
+
+    fn carry_out(
+        &self,
+        command: &'static str,
+        repo: &Repo,
+        fill: impl FnOnce(&mut Plan<'_>) -> Result<()>,
+    ) -> Result<Wired> {
+        let _turn = (!self.dry_run && repo.state_dir().exists()).then(|| take_turn(repo)).transpose()?;
+        let mut plan = Plan::new(repo, if self.force { Mandate::Force } else { Mandate::Install });
+        fill(&mut plan)?;
+        if !self.dry_run {
+            plan.apply()?;
+        }
+        let targets = self.git.then_some("git").into_iter().chain(self.clients.iter().map(|client| client.name()));
+        let Plan { changes, left_alone, .. } = plan;
+        Ok(Wired { command, targets: targets.collect(), dry_run: self.dry_run, changes, left_alone, next: Vec::new() })
+    }
+}
+
+fn root_of(repo: &Repo) -> Result<&Path> {
+    repo.work_tree().ok_or_else(|| {
+        Error::usage(
+            "no_worktree",
+            "clients' settings go into a worktree, and this is none",
+            "land -C WORKTREE install",
+        )
+    })
+}
+
+/// With nothing named: git, and the clients that have files here or are on the `PATH`.
+pub fn install(caller: &Caller, mut request: Wiring) -> Result<Wired> {
+    let repo = &caller.project.repo;
+    if request.names_nothing() {
+        let is_in_use =
+            |client: &Client| repo.work_tree().is_some_and(|root| client.has_files_in(root) || client.is_on_path());
+        (request.git, request.clients) = (true, Client::ALL.into_iter().filter(is_in_use).collect());
+        if request.clients.is_empty() {
+            caller.warn("no client is in use here; name one: land install claude|codex|cursor|gemini");
+        }
+    }
+    if request.worktrees && !request.clients.contains(&Client::Claude) {
+        return Err(Error::usage("usage", "--worktrees is for Claude Code", "land install claude --worktrees"));
+    }
+    let mut touches_worktree = false;
+    let mut wired = request.carry_out("install", repo, |plan| {
+        if request.git {
+            git::install(plan, &repo.worktree_roots())?;
+        }
+        let for_git = plan.changes.len();
+        for client in &request.clients {
+            clients::install(plan, root_of(repo)?, *client, request.worktrees)?;
+        }
+        touches_worktree = plan.changes.len() > for_git;
+        Ok(())
+    })?;
+    if touches_worktree && !request.dry_run {
+        wired.next.push("commit these files, so that every worktree has them".into());
+        wired.next.extend(request.clients.iter().map(|client| client.approval().to_owned()));
+    }
+    Ok(wired)
+}
+
+/// With nothing named: everything. It needs neither the state nor the policy, which may be broken.
+pub fn uninstall(folder: &Path, mut request: Wiring) -> Result<Wired> {
+    let repo = Repo::discover(folder)?;
+    if request.names_nothing() {
+        (request.git, request.clients) = (true, repo.work_tree().map(|_| Client::ALL.into()).unwrap_or_default());
+    }
+    request.carry_out("uninstall", &repo, |plan| {
+        if request.git {
+            git::uninstall(plan)?;
+        }
+        request.clients.iter().try_for_each(|client| clients::uninstall(plan, root_of(&repo)?, *client))
+    })
+}

@@ -1,0 +1,65 @@
+//! Git's hooks: any status but 0 refuses, and the words go to stderr.
+
+use std::io::Read;
+use std::path::Path;
+use std::process::ExitCode;
+
+use land_runner::error::IoContext;
+use land_runner::git::Repo;
+use land_runner::model::CommitId;
+use land_runner::{ErrorKind, Result};
+
+use crate::cli::Screen;
+use crate::ops::hooks::push::{self, Update};
+
+/// Git may have been pointed at its repository from any folder.
+fn repository(folder: &Path) -> Result<Repo> {
+    let named = std::env::var_os("GIT_DIR").and_then(|git_dir| folder.join(git_dir).canonicalize().ok());
+    match (Repo::discover(folder), named) {
+        (Ok(repo), Some(named)) if repo.git_dir() == named => Ok(repo),
+        (_, Some(named)) => Repo::discover(&named),
+        (found, None) => found,
+    }
+}
+
+pub fn pre_push(folder: &Path) -> ExitCode {
+    let mut input = Vec::new();
+    let read = std::io::stdin().read_to_end(&mut input).doing("read", "the refs to push");
+    finish(read.and_then(|_| push::guard(repository(folder)?, &updates(&String::from_utf8_lossy(&input)))))
+}
+
+fn finish(verdict: Result<()>) -> ExitCode {
+    let Err(problem) = verdict else { return ExitCode::SUCCESS };
+    Screen::err().problem(&problem);
+    ExitCode::from(if problem.kind == ErrorKind::Refused { 3 } else { 1 })
+}
+
+/// Lines of `LOCAL-REF LOCAL-ID REMOTE-REF REMOTE-ID`, read from the right: the first field is any
+/// expression, and may hold spaces.
+fn updates(input: &str) -> Vec<Update> {
+    let update = |line: &str| {
+        let mut fields = line.rsplit(' ').skip(1);
+        let branch = fields.next()?.strip_prefix("refs/heads/")?.to_owned();
+        let commit = fields.next().filter(|hex| hex.bytes().any(|digit| digit != b'0')).and_then(CommitId::parse);
+        Some(Update { branch, commit })
+    };
+    input.lines().filter_map(update).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn no_local_expression_hides_the_remote_branch(local in "(?s).{0,40}", id in "[1-9a-f]{40}") {
+            let found = updates(&format!("{local} {id} refs/heads/main {id}\n"));
+            prop_assert_eq!(found.last(), Some(&Update { branch: "main".into(), commit: CommitId::parse(&id) }));
+        }
+    }
+}
