@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use super::copies::copy_ignored_files;
+use super::copies::{copy_ignored_files, remove_copies};
 use super::environment::{LOCK_WAIT_VARIABLE, isolated_command};
 use super::job::{Caches, Job, Report, Verdict};
 use super::slot::{Slot, note};
 use crate::config::{Check, CommandLine};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::failpoint;
 use crate::git::Repo;
 use crate::process::{Ending, Watch};
@@ -16,6 +16,12 @@ use crate::text::{sha256_hex, some_of};
 
 /// Lines of our own in a log begin with this.
 pub(super) const OWN_LINE: &str = "[land] ";
+
+pub(super) fn failed_checkout(error: &Error, output: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<Verdict> {
+    let (check, cause) = (Check::CHECKOUT, "could not put the files in place");
+    output(format!("{OWN_LINE}{check}\n{}\n{OWN_LINE}{check} {cause}\n", error.message).as_bytes())?;
+    Ok(Verdict::Red { check: check.into(), cause: cause.into() })
+}
 
 pub(super) struct SlotRun<'a> {
     pub repo: &'a Repo,
@@ -47,14 +53,11 @@ impl SlotRun<'_> {
             Ok(()) => passed.push(Check::CHECKOUT.into()),
             // It may be the candidate's doing, as with a lost submodule commit; staging's own run will tell.
             Err(error) if error.code == "git_failed" && self.repo.has_object(job.commit.as_str())? => {
-                self.say(&error.message)?;
-                return self.red(Check::CHECKOUT, "could not put the files in place".into());
+                return failed_checkout(&error, self.output);
             }
             Err(error) => return Err(error),
         }
-        if let Some((from, files)) = self.copies {
-            copy_ignored_files(from, files, &slot.work_tree)?;
-        }
+        self.bring_copies()?;
         failpoint::reach("slot-ready");
 
         if let Some(setup) = &job.setup {
@@ -76,6 +79,18 @@ impl SlotRun<'_> {
             }
         }
         Ok(Verdict::Green)
+    }
+
+    /// A copy is an ignored file, so it would outlive its original like a build cache.
+    fn bring_copies(&self) -> Result<()> {
+        let (slot, (from, files)) = (self.slot, self.copies.unwrap_or((Path::new(""), &[])));
+        let (before, now) = (slot.note(note::COPIES).unwrap_or_default(), files.join("\0"));
+        if before != now {
+            let gone = before.split_terminator('\0').filter(|old| !files.iter().any(|file| file == old));
+            remove_copies(&Vec::from_iter(gone), &slot.work_tree)?;
+            slot.set_note(note::COPIES, &now)?;
+        }
+        copy_ignored_files(from, files, &slot.work_tree)
     }
 
     /// Stands for the set-up command and the files that it depends on.

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::tree::is_behind_link;
 use crate::config::{Globs, Policy};
 use crate::error::{IoContext, Result};
 use crate::git::{Git, Repo};
@@ -30,7 +31,7 @@ pub fn copy_ignored_files(from: &Path, files: &[String], to: &Path) -> Result<()
     for file in files.iter().filter(|file| !tracked.contains(file)) {
         let (source, target) = (from.join(file), to.join(file));
         // A link that the candidate tracks could lead the copy out of its worktree.
-        if target.ancestors().skip(1).take_while(|above| *above != to).any(Path::is_symlink) {
+        if is_behind_link(&target, to) {
             continue;
         }
         // An unchanged file keeps its time, so that build tools see no reason to start over.
@@ -42,4 +43,15 @@ pub fn copy_ignored_files(from: &Path, files: &[String], to: &Path) -> Result<()
         }
     }
     Ok(())
+}
+
+/// Removes copies that are no longer wanted, except where the worktree now tracks the path.
+pub(super) fn remove_copies(files: &[&str], from: &Path) -> Result<()> {
+    if files.is_empty() {
+        return Ok(());
+    }
+    let listing = Git::as_user(from).env("GIT_LITERAL_PATHSPECS", "1").args(["ls-files", "--others", "-z", "--"]);
+    let untracked = listing.args(files).run()?.records();
+    let mut copies = untracked.iter().filter(|file| files.contains(&file.as_str())).map(|file| from.join(file));
+    copies.try_for_each(|copy| std::fs::remove_file(&copy).doing("remove", &copy))
 }

@@ -19,6 +19,10 @@ pub const PRIVATE_VARIABLES: [&str; 5] =
 /// A shared build folder lets a broken tree pass on another tree's artefacts.
 const SHARED_BUILD_VARIABLES: [&str; 3] = ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"];
 
+pub(super) fn is_kept_from_gates(name: &OsStr) -> bool {
+    REPOSITORY_VARIABLES.iter().chain(&PRIVATE_VARIABLES).chain(&SHARED_BUILD_VARIABLES).any(|listed| name == *listed)
+}
+
 /// A command to run in `folder` that sees no other worktree of the repository.
 pub fn isolated_command(repo: &Repo, line: &CommandLine, folder: &Path) -> Command {
     let argv = line.argv();
@@ -28,10 +32,9 @@ pub fn isolated_command(repo: &Repo, line: &CommandLine, folder: &Path) -> Comma
 
     let roots = repo.worktree_roots();
     for (name, value) in std::env::vars_os() {
-        let is_one_of = |names: &[&str]| names.iter().any(|listed| name == *listed);
-        if is_one_of(&REPOSITORY_VARIABLES) || is_one_of(&PRIVATE_VARIABLES) || is_one_of(&SHARED_BUILD_VARIABLES) {
+        if is_kept_from_gates(&name) {
             command.env_remove(name);
-        } else if !is_one_of(&["HOME", "LAND_CACHE_DIR"]) {
+        } else if name != "HOME" && name != "LAND_CACHE_DIR" {
             match without_worktrees(&value, &roots) {
                 Some(rest) if rest.is_empty() => drop(command.env_remove(name)),
                 Some(rest) => drop(command.env(name, rest)),

@@ -6,6 +6,7 @@ use std::io::{Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use super::checks::OWN_LINE;
 use crate::error::{IoContext, Result};
 
 const KEPT: usize = 8 * 1024 * 1024;
@@ -39,6 +40,11 @@ impl Log {
         }
         self.file.write_all(&bytes[..head_room]).doing("write", &self.path)?;
         if self.tail_written.elapsed() >= REWRITE_EVERY { self.finish() } else { Ok(()) }
+    }
+
+    /// A line of our own.
+    pub(super) fn say(&mut self, line: &str) -> Result<()> {
+        self.write(format!("{OWN_LINE}{line}\n").as_bytes())
     }
 
     fn left_out(&self) -> u64 {

@@ -7,10 +7,13 @@ mod excerpt;
 mod green;
 pub mod hints;
 mod job;
+mod launch;
+mod lfs;
 mod log;
 mod session;
 mod slot;
 mod submodules;
+mod tree;
 mod turn;
 
 pub use copies::{copy_ignored_files, ignored_files_to_copy};
@@ -18,6 +21,7 @@ pub use environment::{LOCK_TOKENS_VARIABLE, LOCK_WAIT_VARIABLE, PRIVATE_VARIABLE
 pub use excerpt::{excerpt, read_plain};
 pub use green::Green;
 pub use job::{Caches, Job, Report, Verdict};
+pub use launch::work;
 pub use session::{Attempt, run_now};
 pub(crate) use slot::{Pool, Slot};
 pub(crate) use turn::evict_runners_before;

@@ -3,10 +3,12 @@
 //! A slot's folder holds the worktree and, beside it where no gate looks, our notes on it.
 
 use std::fs::{self, File};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
+use super::tree::{Checkout, remove_folder, whole_tree};
 use crate::error::{Error, IoContext, Result};
 use crate::git::{Git, Repo, SCRATCH_PREFIX};
 use crate::lock::{Place, Ticket};
@@ -15,7 +17,7 @@ use crate::process::{Group, end_abandoned_group, wait_until};
 use crate::project::open_lock_file;
 
 /// The slots of one kind of work.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(crate) enum Pool {
     Gate,
     /// Starts from nothing each time, which must not cost the train its warm caches.
@@ -44,6 +46,10 @@ pub(super) mod note {
     pub const SETUP: &str = "setup";
     /// Its last run was green.
     pub const TRUSTED: &str = "trusted";
+    /// The files that `worktree.copy` brought.
+    pub const COPIES: &str = "copies";
+    /// On a worker, the folder in which those files arrive.
+    pub const INBOX: &str = "inbox";
     pub const LOCK_WAIT: &str = "lock-wait";
 }
 
@@ -118,10 +124,14 @@ impl<'a> Slot<'a> {
         self.repo.linked_git_dirs().contains(&(git_dir.clone(), work_tree)).then_some(git_dir)
     }
 
-    pub(crate) fn git(&self) -> Result<Git> {
+    fn checkout(&self) -> Result<Checkout> {
         let damaged =
             || Error::internal("slot_damaged", format!("{} is no longer a worktree", self.work_tree.display()));
-        Ok(whole_tree(Git::at(&self.git_dir().ok_or_else(damaged)?, Some(&self.work_tree))))
+        Ok(Checkout { git_dir: self.git_dir().ok_or_else(damaged)?, work_tree: self.work_tree.clone() })
+    }
+
+    pub(crate) fn git(&self) -> Result<Git> {
+        Ok(self.checkout()?.git())
     }
 
     /// Leaves exactly the commit's files and whatever it ignores. A damaged slot is rebuilt.
@@ -138,25 +148,7 @@ impl<'a> Slot<'a> {
     }
 
     fn reset_to(&self, commit: &CommitId) -> Result<()> {
-        // A gate can hide a file from git with `skip-worktree` or a sparse checkout.
-        let flags = self.git()?.args(["ls-files", "-v", "-z"]).run()?.records();
-        if flags.iter().any(|record| !record.starts_with("H ")) {
-            return Err(Error::internal("slot_damaged", "the slot's index hides files"));
-        }
-        self.git()?.args(["checkout", "--quiet", "--force", "--detach", commit.as_str(), "--"]).run()?;
-        self.git()?.args(["clean", "-ffdq"]).run()?;
-        if self.work_tree.join(".gitmodules").exists() {
-            super::submodules::check_out(self.repo, &self.work_tree)?;
-        }
-        if self.repo.common_dir().join("lfs").is_dir() && self.uses_lfs()? {
-            // The user's own filter may be set to skip downloads.
-            self.git()?.args(["lfs", "pull"]).run().or_else(|_| self.git()?.args(["lfs", "checkout"]).run())?;
-        }
-        Ok(())
-    }
-
-    fn uses_lfs(&self) -> Result<bool> {
-        Ok(!self.git()?.args(["ls-files", "-z", "--", ":(attr:filter=lfs)"]).run()?.stdout.is_empty())
+        self.checkout()?.reset(self.repo, commit)
     }
 
     fn create(&self, commit: &CommitId) -> Result<()> {
@@ -185,27 +177,4 @@ impl<'a> Slot<'a> {
         }
         remove_folder(&self.work_tree)
     }
-}
-
-/// The user's wish for a partial checkout is not the gate's.
-pub(super) fn whole_tree(git: Git) -> Git {
-    ["core.sparseCheckout=false", "core.ignoreStat=false", "core.untrackedCache=false", "core.splitIndex=false"]
-        .into_iter()
-        .fold(git, Git::config)
-        .env("GIT_LFS_SKIP_SMUDGE", "0")
-}
-
-/// Also where a build made folders read-only, as Go's module cache does.
-fn remove_folder(path: &Path) -> Result<()> {
-    fn unlock(path: &Path) {
-        if path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
-            let _ = fs::set_permissions(path, fs::Permissions::from_mode(0o700));
-            fs::read_dir(path).into_iter().flatten().flatten().for_each(|entry| unlock(&entry.path()));
-        }
-    }
-    if path.symlink_metadata().is_err() || fs::remove_dir_all(path).is_ok() {
-        return Ok(());
-    }
-    unlock(path);
-    fs::remove_dir_all(path).or_else(|_| fs::remove_file(path)).doing("remove", path)
 }

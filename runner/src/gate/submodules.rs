@@ -1,55 +1,147 @@
-//! Puts a slot's submodules at the commits that the candidate records.
+//! A commit's submodules, and where on this machine their commits are.
+//!
+//! Each commit is taken from a copy here if there is one, since its author may not have pushed it
+//! yet. Nothing is written to the repository's shared configuration.
 
 use std::path::{Path, PathBuf};
 
-use super::slot::whole_tree;
-use crate::error::Result;
-use crate::git::{Git, Repo};
+use super::tree::{Checkout, git_in, remove_folder, stays_inside, whole_tree};
+use crate::error::{Error, IoContext, Result};
+use crate::git::{Git, Repo, SCRATCH_PREFIX};
+use crate::model::CommitId;
 
-/// Takes each commit from a copy on this machine if there is one, since its author may not have
-/// pushed it yet. Nothing is written to the repository's shared configuration.
-pub(super) fn check_out(repo: &Repo, work_tree: &Path) -> Result<()> {
-    let linked = repo.linked_git_dirs().into_iter().map(|(git_dir, _)| git_dir);
-    check_out_level(work_tree, &Vec::from_iter(std::iter::once(repo.common_dir().to_owned()).chain(linked)))
+#[derive(Debug, Clone)]
+pub(super) struct Submodule {
+    pub name: String,
+    pub path: String,
+    url: Option<String>,
+    /// `update = none`: the project does without it where nobody has fetched it.
+    pub is_optional: bool,
+    pub commit: CommitId,
 }
 
-/// `supers` are the git folders of this level's other checkouts.
-fn check_out_level(work_tree: &Path, supers: &[PathBuf]) -> Result<()> {
-    let git = |folder: &Path| whole_tree(Git::as_user(folder).config("core.hooksPath=/dev/null"));
-    let listing =
-        git(work_tree).args(["config", "--file", ".gitmodules", "-z", "--get-regexp", r"^submodule\..*\.path$"]);
-    for record in listing.output()?.records() {
-        let Some((key, path)) = record.split_once('\n') else { continue };
-        let Some(name) = key.strip_prefix("submodule.").and_then(|rest| rest.strip_suffix(".path")) else { continue };
-        let recorded = git(work_tree).args(["ls-tree", "HEAD", "--", path]).output()?.text();
-        let Some(wanted) = recorded.strip_prefix("160000 commit ").and_then(|rest| rest.split('\t').next()) else {
+/// The other checkouts of one repository or submodule.
+pub(super) struct Copies {
+    pub git_dirs: Vec<PathBuf>,
+    work_trees: Vec<PathBuf>,
+}
+
+impl Copies {
+    pub(super) fn of(repo: &Repo) -> Self {
+        let mut linked: Vec<PathBuf> = repo.linked_git_dirs().into_iter().map(|(git_dir, _)| git_dir).collect();
+        // Another slot may be wiped at any moment, so those come last.
+        linked.sort_by_key(|git_dir| {
+            git_dir.file_name().is_some_and(|name| name.to_string_lossy().starts_with(SCRATCH_PREFIX))
+        });
+        Self { git_dirs: [vec![repo.common_dir().to_owned()], linked].concat(), work_trees: repo.worktree_roots() }
+    }
+
+    pub(super) fn inside(&self, submodule: &Submodule) -> Self {
+        let work_trees: Vec<PathBuf> = self.work_trees.iter().map(|root| root.join(&submodule.path)).collect();
+        let absorbed = self.git_dirs.iter().map(|git_dir| git_dir.join("modules").join(&submodule.name));
+        // `git submodule add` of a folder that was a repository already leaves its git folder there.
+        let embedded = work_trees.iter().map(|root| root.join(".git"));
+        Self { git_dirs: embedded.chain(absorbed).filter(|git_dir| git_dir.is_dir()).collect(), work_trees }
+    }
+
+    pub(super) fn holding(&self, commit: &CommitId) -> Option<&Path> {
+        self.git_dirs.iter().map(PathBuf::as_path).find(|git_dir| has_commit(git_dir, commit))
+    }
+}
+
+fn has_commit(git_dir: &Path, commit: &CommitId) -> bool {
+    git_in(git_dir).args(["cat-file", "-e", commit.as_str()]).run().is_ok()
+}
+
+/// Those that `.gitmodules` lists and the tree holds.
+pub(super) fn declared(git_dir: &Path, revision: impl std::fmt::Display) -> Result<Vec<Submodule>> {
+    let file = format!("{revision}:.gitmodules");
+    let settings =
+        git_in(git_dir).args(["config", "--no-includes", "--blob", &file, "-z", "--list"]).output()?.records();
+    let settings: Vec<_> =
+        settings.iter().filter_map(|record| record.strip_prefix("submodule.")?.split_once('\n')).collect();
+    let paths: Vec<_> = settings.iter().filter_map(|(key, path)| Some((key.strip_suffix(".path")?, *path))).collect();
+    let inside = Vec::from_iter(paths.iter().map(|(_, path)| *path).filter(|path| stays_inside(path)));
+    if inside.is_empty() {
+        return Ok(Vec::new());
+    }
+    let listing = git_in(git_dir).env("GIT_LITERAL_PATHSPECS", "1");
+    let listing = listing.args(["ls-tree", "--full-tree", "-z", &revision.to_string(), "--"]).args(inside).run()?;
+
+    let mut found = Vec::new();
+    for record in listing.records() {
+        let Some((id, path)) = record.strip_prefix("160000 commit ").and_then(|link| link.split_once('\t')) else {
             continue;
         };
-
-        let copies = supers.iter().filter(|_| !name.contains("..")).map(|git_dir| git_dir.join("modules").join(name));
-        let copies: Vec<PathBuf> = copies.filter(|copy| copy.is_dir()).collect();
-        let has_commit = |copy: &&PathBuf| Git::at(copy, Some(copy)).args(["cat-file", "-e", wanted]).run().is_ok();
-        let folder = work_tree.join(path);
-        let update = match copies.iter().find(has_commit) {
-            Some(copy) => {
-                if folder.join(".git").exists() {
-                    git(&folder)
-                        .args(["fetch", "--quiet", "--no-recurse-submodules"])
-                        .arg(copy)
-                        .arg(wanted)
-                        .output()?;
-                }
-                let url = format!("submodule.{name}.url={}", copy.display());
-                git(work_tree).config("protocol.file.allow=always").config(&url)
-            }
-            None => git(work_tree),
+        let named = paths.iter().rfind(|(_, listed)| *listed == path);
+        let Some(((name, _), commit)) = named.zip(CommitId::parse(id)) else { continue };
+        if !stays_inside(name) {
+            return Err(Error::internal("git_failed", format!("the submodule at {path} has the unsafe name {name:?}")));
+        }
+        let value = |key: &str| {
+            settings.iter().rfind(|(full, _)| *full == format!("{name}.{key}")).map(|(_, value)| (*value).to_owned())
         };
-        let update = update.config(&format!("submodule.{name}.active=true"));
-        update.args(["submodule", "update", "--force", "--checkout", "--", path]).run()?;
-        if folder.join(".git").exists() {
-            git(&folder).args(["clean", "-ffdq"]).run()?;
-            check_out_level(&folder, &copies)?;
+        let is_optional = value("update").as_deref() == Some("none");
+        found.push(Submodule { name: (*name).into(), path: path.into(), url: value("url"), is_optional, commit });
+    }
+    Ok(found)
+}
+
+/// Git leaves a submodule's files behind when it is removed, moved, or replaced by a plain folder
+/// or another project. `links` are the submodule paths that the checkout has now.
+pub(super) fn clear_outdated(checkout: &Checkout, links: &[&str], wanted: &[Submodule]) -> Result<()> {
+    if links.is_empty() {
+        return Ok(());
+    }
+    let present = declared(&checkout.git_dir, "HEAD").unwrap_or_default();
+    let stays =
+        |old: &Submodule| wanted.iter().any(|new| (&new.name, &new.path, &new.url) == (&old.name, &old.path, &old.url));
+    let mut outdated = links.iter().filter(|path| !present.iter().any(|old| old.path == **path && stays(old)));
+    outdated.try_for_each(|path| checkout.remove(path))
+}
+
+impl Submodule {
+    /// Gives it a repository in `parent` that has its commit. `None` for an optional one that no copy has.
+    pub(super) fn obtain(&self, parent: &Checkout, copies: &Copies) -> Result<Option<Checkout>> {
+        let git_dir = parent.git_dir.join("modules").join(&self.name);
+        let own = Checkout { git_dir, work_tree: parent.work_tree.join(&self.path) };
+        let points_at = gix::discover::path::from_gitdir_file(&own.work_tree.join(".git")).ok();
+        let is_in_place = points_at.and_then(|path| path.canonicalize().ok()).is_some_and(|path| path == own.git_dir);
+        if is_in_place && (has_commit(&own.git_dir, &self.commit) || self.fetch(&own, copies)) {
+            return Ok(Some(own));
+        }
+
+        parent.remove(&self.path)?;
+        remove_folder(&own.git_dir)?;
+        std::fs::create_dir_all(&own.work_tree).doing("create", &own.work_tree)?;
+        match copies.holding(&self.commit) {
+            None if self.is_optional => Ok(None),
+            copy => self.clone_into(parent, &own, copy).map(|()| Some(own)),
         }
     }
-    Ok(())
+
+    fn fetch(&self, own: &Checkout, copies: &Copies) -> bool {
+        let fetch = |git: Git| git.args(["fetch", "--quiet", "--no-recurse-submodules", "--update-shallow"]);
+        let from_copy = |copy| fetch(own.git().config("protocol.file.allow=always")).arg(copy);
+        let fetch = copies.holding(&self.commit).map_or_else(|| fetch(own.git()).arg("origin"), from_copy);
+        fetch.arg(self.commit.as_str()).run().is_ok()
+    }
+
+    fn clone_into(&self, parent: &Checkout, own: &Checkout, copy: Option<&Path>) -> Result<()> {
+        let mut git = whole_tree(Git::as_user(&parent.work_tree)).config("core.hooksPath=/dev/null");
+        git = git.env("GIT_LFS_SKIP_SMUDGE", "1").config(&format!("submodule.{}.active=true", self.name));
+        if let Some(copy) = copy {
+            let url = format!("submodule.{}.url={}", self.name, copy.display());
+            git = git.config("protocol.file.allow=always").config(&url);
+        }
+        let update = ["submodule", "update", "--force", "--checkout", "--no-recommend-shallow", "--"];
+        git.args(update).arg(format!(":(literal){}", self.path)).run()?;
+
+        // Later commits and LFS contents may be on the server alone.
+        let origin = copy.map(|copy| git_in(copy).args(["config", "--get", "remote.origin.url"]).ask());
+        match origin.transpose()?.flatten() {
+            Some(url) => own.git().args(["config", "--", "remote.origin.url", &url.text()]).run().map(drop),
+            None => Ok(()),
+        }
+    }
 }

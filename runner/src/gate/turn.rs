@@ -2,15 +2,16 @@
 
 use std::path::Path;
 
-use super::checks::{OWN_LINE, SlotRun};
+use super::checks::SlotRun;
 use super::copies::ignored_files_to_copy;
 use super::job::{Job, Report, Verdict};
+use super::launch::Dispatch;
 use super::log::Log;
 use super::slot::{Pool, Slot, end_abandoned_gates};
 use crate::config::Policy;
 use crate::error::Result;
 use crate::git::Repo;
-use crate::lock::{Line, Party, Ticket};
+use crate::lock::{Line, Party};
 use crate::model::{Purpose, Run};
 
 fn turns(repo: &Repo) -> Line {
@@ -39,8 +40,7 @@ pub fn execute(
         let mut announced = false;
         let seated = ticket.wait(|ahead| {
             if let Some(first) = ahead.first().filter(|_| !std::mem::replace(&mut announced, true)) {
-                let _ =
-                    log.write(format!("{OWN_LINE}waiting for a gate slot, behind {}\n", first.party.label).as_bytes());
+                let _ = log.say(&format!("waiting for a gate slot, behind {}", first.party.label));
             }
             !should_stop()
         });
@@ -48,7 +48,11 @@ pub fn execute(
             return Ok(Report::without_verdict(Verdict::Stopped));
         }
         let should_stop = || should_stop() || ticket.is_revoked();
-        run_here(repo, policy, job, (pool, &ticket), &should_stop, log)
+        let slot = Slot::acquire(repo, pool, &ticket)?;
+        match policy.gate.launcher.is_empty() {
+            true => run_here(repo, policy, job, &slot, &should_stop, log),
+            false => Dispatch { repo, policy, job, pool, slot: &slot, should_stop: &should_stop }.run(log),
+        }
     })
 }
 
@@ -65,12 +69,11 @@ fn run_here(
     repo: &Repo,
     policy: &Policy,
     job: &Job,
-    (pool, ticket): (Pool, &Ticket),
+    slot: &Slot<'_>,
     should_stop: &dyn Fn() -> bool,
     log: &mut Log,
 ) -> Result<Report> {
-    let slot = Slot::acquire(repo, pool, ticket)?;
     let copies = ignored_files_to_copy(repo, policy)?;
     let copies = copies.as_ref().map(|(from, files)| (from.as_path(), files.as_slice()));
-    SlotRun { repo, slot: &slot, job, copies, should_stop, output: &mut |bytes| log.write(bytes) }.run()
+    SlotRun { repo, slot, job, copies, should_stop, output: &mut |bytes| log.write(bytes) }.run()
 }

@@ -1,0 +1,235 @@
+//! What a worker keeps for one project between runs: a repository, and one for each submodule.
+//!
+//! The workers of a host share it. They take turns to receive, so a cold host is sent everything once.
+
+use std::fs::{self, File};
+use std::io::Seek;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use sha2::{Digest, Sha256};
+
+use super::link::{Link, broken};
+use super::messages::{Part, Shipment, Stock};
+use super::sources::{count_packs, lines_of, present, shallow_commits};
+use crate::clock::Timestamp;
+use crate::error::{IoContext, Result};
+use crate::gate::lfs::{Pointer, Storage};
+use crate::gate::tree::{git_in, remove_folder};
+use crate::git::{Git, Repo};
+use crate::lock::{Line, Party, Ticket};
+use crate::model::CommitId;
+use crate::platform;
+use crate::process::{self, wait_until};
+use crate::project::open_lock_file;
+use crate::text::{sha256_hex, some_of};
+
+/// Branches, so that a clone of a submodule's repository takes them along.
+const RECEIVED: &str = "refs/heads/land-received";
+const COMMITS_KEPT: usize = 16;
+const MOST_PACKS: usize = 32;
+/// This file is missing while the repository is half made or known to be damaged.
+const SOUND: &str = "sound";
+const TAGS_DIGEST: &str = "land-tags";
+
+pub(super) struct Depot {
+    folder: PathBuf,
+    /// Shared by every worker that uses the repository.
+    _in_use: File,
+}
+
+/// The one worker whose turn it is to receive holds this.
+pub(super) struct Intake {
+    _lock: File,
+}
+
+fn lock_alone(path: &Path, link: &Link<'_>) -> Result<File> {
+    let (file, mut outcome) = (open_lock_file(path)?, Ok(()));
+    wait_until(Duration::MAX, || {
+        outcome = file.try_lock();
+        !matches!(outcome, Err(fs::TryLockError::WouldBlock)) || link.is_over()
+    });
+    outcome.map_err(std::io::Error::from).doing("lock", path).map(|()| file)
+}
+
+impl Depot {
+    pub(super) fn open(project: &str, link: &Link<'_>) -> Result<(Self, Intake)> {
+        let mut folder = platform::cache_dir().join("worker");
+        fs::create_dir_all(&folder).doing("create", &folder)?;
+        // A cluster's nodes often share the home folder, and no lock can be trusted between them.
+        if platform::network_file_system(&folder).is_some() {
+            folder.push(platform::host_name());
+        }
+        folder.push(project);
+
+        let intake = Intake { _lock: lock_alone(&folder.join("intake.lock"), link)? };
+        let users = folder.join("users.lock");
+        if !folder.join(SOUND).exists() {
+            let _alone = lock_alone(&users, link)?;
+            remove_folder(&folder.join("repository"))?;
+            fs::write(folder.join(SOUND), "").doing("write", &folder)?;
+        }
+        let in_use = open_lock_file(&users)?;
+        in_use.lock_shared().doing("lock", &users)?;
+        Ok((Self { folder, _in_use: in_use }, intake))
+    }
+
+    /// Makes the next worker start from nothing.
+    pub(super) fn condemn(&self) {
+        let _ = fs::remove_file(self.folder.join(SOUND));
+    }
+
+    fn root(&self) -> PathBuf {
+        self.folder.join("repository")
+    }
+
+    /// A slot looks for a submodule's commits where git itself would keep them.
+    fn git_dir(&self, part: &Part) -> PathBuf {
+        part.names.iter().fold(self.root().join(".git"), |parent, name| parent.join("modules").join(name))
+    }
+
+    pub(super) fn repo(&self) -> Result<Repo> {
+        let repo = Repo::discover(&self.root())?;
+        if self.root().join(".git").canonicalize().ok().as_deref() != Some(repo.common_dir()) {
+            self.condemn();
+            return Err(broken(format!("{} is no longer a repository", self.root().display())));
+        }
+        Ok(repo)
+    }
+
+    /// It is never waited on: how many gates a host runs is the scheduler's business.
+    pub(super) fn ticket(&self) -> Result<Ticket> {
+        Line::new(self.folder.join("workers")).join(&Party::new("gate-worker", usize::MAX))
+    }
+
+    pub(super) fn is_damaged(&self, parts: &[Part]) -> bool {
+        parts.iter().any(|part| git_in(&self.git_dir(part)).args(["fsck", "--no-dangling"]).run().is_err())
+    }
+
+    pub(super) fn stock(&self, _: &Intake, part: &Part) -> Result<Stock> {
+        let git_dir = self.git_dir(part);
+        if !git_dir.join("HEAD").exists() {
+            let format = if part.commit.as_str().len() == 64 { "sha256" } else { "sha1" };
+            let init = Git::as_user(&self.folder).args(["init", "--quiet", "--template=", "--object-format", format]);
+            if part.names.is_empty() { init.arg(self.root()) } else { init.arg("--bare").arg(&git_dir) }.run()?;
+        }
+        let storage = self.storage(part)?;
+        let is_lacking =
+            |&position: &usize| storage.as_ref().is_some_and(|kept| kept.find(&part.lfs[position]).is_none());
+        Ok(Stock {
+            commits: received(&git_dir)?.into_iter().map(|(_, commit)| commit).collect(),
+            shallow: shallow_commits(&git_dir),
+            tags_digest: fs::read_to_string(git_dir.join(TAGS_DIGEST)).unwrap_or_else(|_| sha256_hex("")),
+            lacking_lfs: (0..part.lfs.len()).filter(is_lacking).collect(),
+        })
+    }
+
+    fn storage(&self, part: &Part) -> Result<Option<Storage>> {
+        if part.lfs.is_empty() {
+            return Ok(None);
+        }
+        if Git::as_user(&self.folder).args(["lfs", "version"]).run().is_err() {
+            let paths = some_of(&Vec::from_iter(part.lfs.iter().map(|pointer| &pointer.path)));
+            return Err(broken(format!("git-lfs is not installed there, and these files need it: {paths}")));
+        }
+        Storage::set_up(&self.git_dir(part)).map(Some)
+    }
+
+    pub(super) fn receive(&self, _: &Intake, (part, stock): (&Part, &Stock), link: &Link<'_>) -> Result<()> {
+        let git_dir = self.git_dir(part);
+        let Shipment { has_pack, shallow, tags } = link.receive()?.message()?;
+        if has_pack {
+            self.receive_pack(&git_dir, link)?;
+        }
+        if let Some(storage) = self.storage(part)? {
+            for pointer in stock.lacking_lfs.iter().map(|&position| &part.lfs[position]) {
+                receive_contents(pointer, &storage.path_of(pointer), link)?;
+            }
+        }
+        let shallow = present(&git_dir, &shallow)?;
+        if shallow != stock.shallow && !shallow.is_empty() {
+            let draft = git_dir.join("shallow.new");
+            fs::write(&draft, lines_of("", &shallow))
+                .and_then(|()| fs::rename(&draft, git_dir.join("shallow")))
+                .doing("write", &draft)?;
+        }
+        if has_pack {
+            remember(&git_dir, part)?;
+        }
+        if let Some(tags) = tags {
+            git_in(&git_dir).args(["update-ref", "--stdin"]).input(tags.as_str()).run()?;
+            fs::write(git_dir.join(TAGS_DIGEST), sha256_hex(tags)).doing("write", &git_dir)?;
+        }
+        if count_packs(&git_dir, "pack") > MOST_PACKS {
+            // This drops no object, so the gates under way lose nothing.
+            git_in(&git_dir).args(["repack", "-d", "-q", "-n", "--geometric=2", "--no-write-bitmap-index"]).run()?;
+        }
+        Ok(())
+    }
+
+    fn receive_pack(&self, git_dir: &Path, link: &Link<'_>) -> Result<()> {
+        let mut pack = tempfile::tempfile_in(&self.folder).doing("write in", &self.folder)?;
+        link.receive_file(&mut pack)?;
+        pack.rewind().doing("read a pack in", &self.folder)?;
+        let index = git_in(git_dir).args(["index-pack", "--stdin", "--fix-thin"]);
+        let mut command = index.into_command();
+        command.stdin(pack).stdout(std::process::Stdio::null()).stderr(std::process::Stdio::piped());
+        let output = process::spawn(&mut command).and_then(|child| child.wait_with_output()).doing("run", "git")?;
+        if output.status.success() {
+            return Ok(());
+        }
+        // With a sound pack, it is what the pack builds on that is at fault.
+        if output.status.code().is_some() {
+            self.condemn();
+        }
+        Err(broken(format!("git index-pack failed: {}", String::from_utf8_lossy(&output.stderr).trim())))
+    }
+}
+
+fn receive_contents(pointer: &Pointer, target: &Path, link: &Link<'_>) -> Result<()> {
+    let folder = target.parent().unwrap_or(target);
+    let draft = fs::create_dir_all(folder).and_then(|()| tempfile::NamedTempFile::new_in(folder));
+    let mut draft = Hashing(draft.doing("write in", folder)?, Sha256::new());
+    link.receive_file(&mut draft)?;
+    let Hashing(draft, hasher) = draft;
+    if String::from_iter(hasher.finalize().iter().map(|byte| format!("{byte:02x}"))) != pointer.oid {
+        return Err(broken(format!("the runner's copy of the LFS file {} is damaged", pointer.path)));
+    }
+    draft.persist(target).map(drop).map_err(|failure| failure.error).doing("write", target)
+}
+
+struct Hashing<W>(W, Sha256);
+
+impl<W: std::io::Write> std::io::Write for Hashing<W> {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        self.0.write(bytes).inspect(|&length| self.1.update(&bytes[..length]))
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        self.0.flush()
+    }
+}
+
+/// The refs of the commits received so far, newest first.
+fn received(git_dir: &Path) -> Result<Vec<(String, CommitId)>> {
+    let list = ["for-each-ref", "--sort=-refname", "--format=%(refname) %(objectname) %(objecttype)", RECEIVED];
+    let parse = |line: &str| {
+        let (name, commit) = line.strip_suffix(" commit")?.split_once(' ')?;
+        Some((name.to_owned(), CommitId::parse(commit)?))
+    };
+    Ok(git_in(git_dir).args(list).run()?.text().lines().filter_map(parse).collect())
+}
+
+/// Only a commit that is whole is ever reported as being here.
+fn remember(git_dir: &Path, part: &Part) -> Result<()> {
+    let mut tips = vec![&part.commit, &part.base];
+    tips.dedup();
+    let connected = ["rev-list", "--objects", "--quiet", "--stdin", "--not", "--branches"];
+    git_in(git_dir).args(connected).input(lines_of("", tips.iter().copied())).run()?;
+
+    let (again, others): (Vec<_>, Vec<_>) = received(git_dir)?.into_iter().partition(|(_, old)| tips.contains(&old));
+    let dropped = again.iter().chain(others.iter().skip(COMMITS_KEPT)).map(|(name, _)| format!("delete {name}\n"));
+    let now = Timestamp::now().0;
+    let added = tips.iter().map(|tip| format!("update {RECEIVED}/{now:016}-{} {tip}\n", tip.short()));
+    git_in(git_dir).args(["update-ref", "--stdin"]).input(String::from_iter(dropped.chain(added))).run().map(drop)
+}

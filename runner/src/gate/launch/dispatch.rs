@@ -1,0 +1,231 @@
+//! The near side: hands one job to a worker, and believes only a complete verdict on that job.
+
+use std::fs::File;
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use super::frames::{Frame, Kind};
+use super::launcher::Launcher;
+use super::link::{Link, Noise, broken, out_of_turn};
+use super::messages::{Answer, CopiedFile, Order, VERSION};
+use super::sources::{Source, gather};
+use crate::config::{CommandLine, Policy};
+use crate::error::{Error, IoContext, Result};
+use crate::gate::checks::failed_checkout;
+use crate::gate::copies::ignored_files_to_copy;
+use crate::gate::environment::is_kept_from_gates;
+use crate::gate::job::{Job, Report, Verdict};
+use crate::gate::log::Log;
+use crate::gate::slot::{Pool, Slot};
+use crate::git::Repo;
+use crate::platform::host_name;
+use crate::process::wait_until;
+use crate::text::{sha256_hex, shorten};
+
+const SECONDS_BEFORE_RETRY: [u64; 3] = [1, 3, 6];
+/// How long a launcher may take to end by itself after a verdict, and after anything else.
+const TIDYING_UP: Duration = Duration::from_secs(10);
+const WINDING_DOWN: Duration = Duration::from_secs(4);
+/// What a launcher printed just before it ended may still be on its way.
+const STRAGGLING: Duration = Duration::from_secs(1);
+
+pub(in crate::gate) struct Dispatch<'a> {
+    pub repo: &'a Repo,
+    pub policy: &'a Policy,
+    pub job: &'a Job,
+    pub pool: Pool,
+    /// Holds the launcher's process group. It gets files only if something has to be downloaded.
+    pub slot: &'a Slot<'a>,
+    pub should_stop: &'a dyn Fn() -> bool,
+}
+
+/// An order, with the places of what may have to follow it.
+struct Consignment {
+    order: Order,
+    sources: Vec<Source>,
+    copies: Vec<PathBuf>,
+}
+
+impl Dispatch<'_> {
+    pub(in crate::gate) fn run(&self, log: &mut Log) -> Result<Report> {
+        let (mut delays, mut host) = (SECONDS_BEFORE_RETRY.into_iter(), None);
+        let verdict = loop {
+            let consignment = match self.gather() {
+                Ok(sources) => self.consign(sources)?,
+                // As in a local slot: it may be the candidate's doing, and staging's own run will tell.
+                Err(error) if error.code == "git_failed" && !(self.should_stop)() => {
+                    break failed_checkout(&error, &mut |bytes| log.write(bytes))?;
+                }
+                Err(error) => return Err(error),
+            };
+            let cause = match self.attempt(&consignment, &mut host, log) {
+                Ok(report) => return Ok(Report { host, ..report }),
+                Err(_) if (self.should_stop)() => break Verdict::Stopped,
+                Err(error) => error.message,
+            };
+            log.write(b"\n")?;
+            let Some(seconds) = delays.next() else {
+                log.say(&format!("no verdict: {cause}"))?;
+                let tries = SECONDS_BEFORE_RETRY.len() + 1;
+                break Verdict::Unavailable(format!("`{}` failed {tries} times, last: {cause}", self.command()));
+            };
+            log.say(&format!("no verdict, so trying again in {seconds}s: {cause}"))?;
+            if wait_until(Duration::from_secs(seconds), self.should_stop) {
+                break Verdict::Stopped;
+            }
+        };
+        Ok(Report { host, ..Report::without_verdict(verdict) })
+    }
+
+    fn command(&self) -> String {
+        format!("{} land gate-worker", CommandLine::Argv(self.policy.gate.launcher.clone()))
+    }
+
+    /// The worker has no access to any server, so a checkout here downloads what nobody has fetched yet.
+    fn gather(&self) -> Result<Vec<Source>> {
+        gather(self.repo, self.job).or_else(|_| {
+            self.slot.check_out(&self.job.commit)?;
+            gather(self.repo, self.job)
+        })
+    }
+
+    fn consign(&self, sources: Vec<Source>) -> Result<Consignment> {
+        let (gate, mut job) = (&self.policy.gate, self.job.clone());
+        for name in gate.send_env.iter().filter(|name| !is_kept_from_gates(name.as_ref())) {
+            if let Ok(value) = std::env::var(name) {
+                job.env.entry(name.clone()).or_insert(value);
+            }
+        }
+        let found = if gate.send_copies { ignored_files_to_copy(self.repo, self.policy)? } else { None };
+        let (root, files) = found.unwrap_or_default();
+        let paths: Vec<PathBuf> = files.iter().map(|file| root.join(file)).collect();
+        let describe = |(path, file): (String, &PathBuf)| {
+            Ok(CopiedFile { path, mode: file.metadata().doing("read", file)?.permissions().mode() })
+        };
+        let identity = format!("{} {} {}", host_name(), self.repo.common_dir().display(), job.commit.as_str().len());
+        let order = Order {
+            project: sha256_hex(identity)[..16].into(),
+            pool: self.pool,
+            job,
+            parts: sources.iter().map(|source| source.part.clone()).collect(),
+            copies: files.into_iter().zip(&paths).map(describe).collect::<Result<_>>()?,
+        };
+        Ok(Consignment { order, sources, copies: paths })
+    }
+
+    fn attempt(&self, consignment: &Consignment, host: &mut Option<String>, log: &mut Log) -> Result<Report> {
+        *host = None;
+        log.say(&format!("launching: {}", self.command()))?;
+        let noise = Noise::default();
+        let (mut launcher, stdout, stdin) = Launcher::start((self.repo, self.policy), self.slot.group()?, &noise)?;
+        let link = Link::open(stdout, stdin, noise.clone(), self.should_stop);
+        let mut said = Vec::new();
+        let greeted = greet(&link, &mut launcher, || {
+            let lines = noise.take_lines();
+            lines.iter().try_for_each(|line| log.say(&format!("launcher: {line}")))?;
+            said.extend(lines);
+            said.drain(..said.len().saturating_sub(3));
+            Ok(())
+        });
+        // A job that still waits in the scheduler reads nothing, so only a signal withdraws it.
+        let is_waiting = greeted.is_err() && (self.should_stop)();
+        let outcome = greeted.and_then(|()| {
+            said.clear();
+            self.converse(&link, consignment, host, log)
+        });
+        let patience = match &outcome {
+            Ok(_) => TIDYING_UP,
+            Err(_) if is_waiting || link.is_silent() => Duration::ZERO,
+            Err(_) => WINDING_DOWN,
+        };
+
+        // The end of its input ends the worker, which no signal of ours can reach.
+        drop(link);
+        wait_until(patience, || !launcher.is_running());
+        let failure = launcher.failure();
+        drop(launcher);
+        let cause = match outcome {
+            Ok(report) if failure.is_none() => return Ok(report),
+            // A job that was cancelled as it ended cannot vouch for its gate.
+            Ok(_) => "the verdict does not count".into(),
+            Err(error) => error.message,
+        };
+        said.extend(noise.take_lines());
+        Err(explain(&cause, failure, &said))
+    }
+
+    fn converse(
+        &self,
+        link: &Link<'_>,
+        consignment: &Consignment,
+        host: &mut Option<String>,
+        log: &mut Log,
+    ) -> Result<Report> {
+        link.tell(&consignment.order)?;
+        let Answer::Stock { host: name, parts } = answer(link.receive()?)? else { return Err(out_of_turn()) };
+        let name = host.insert(shorten(&name, 255));
+        let ship = || {
+            let (mut sent, folder) = (0, self.repo.scratch_dir());
+            for (source, stock) in consignment.sources.iter().zip(&parts) {
+                sent += source.ship(stock, link, &folder)?;
+            }
+            for path in &consignment.copies {
+                sent += link.send_file(File::open(path).doing("read", path)?)?;
+            }
+            Ok(sent)
+        };
+        // A worker that stopped listening may have said why.
+        let last_words = || link.poll().ok().flatten().and_then(|frame| answer(frame).err());
+        let sent: u64 = ship().map_err(|error: Error| last_words().unwrap_or(error))?;
+        log.say(&format!("running on {name}, which was sent {sent} bytes"))?;
+
+        loop {
+            let frame = link.receive()?;
+            if frame.kind == Kind::Data {
+                log.write(&frame.payload)?;
+                continue;
+            }
+            let Answer::Verdict { tree, digest, report } = answer(frame)? else { return Err(out_of_turn()) };
+            if tree != self.job.tree || digest != self.job.digest || !report.answers(self.job) {
+                return Err(broken("the worker's verdict is about another tree or another gate"));
+            }
+            return Ok(report);
+        }
+    }
+}
+
+/// Waits for the worker's first word for as long as the launcher runs: that is the scheduler's queue.
+fn greet(link: &Link<'_>, launcher: &mut Launcher, mut meanwhile: impl FnMut() -> Result<()>) -> Result<()> {
+    link.send(Kind::Version, VERSION.into())?;
+    let mut last_running = Instant::now();
+    let theirs = loop {
+        let frame = link.poll()?;
+        meanwhile()?;
+        match frame {
+            Some(frame) => break frame.expecting(Kind::Version)?,
+            None if launcher.is_running() => last_running = Instant::now(),
+            None if last_running.elapsed() > STRAGGLING => return Err(broken("no worker answered")),
+            None => {}
+        }
+    };
+    if theirs != VERSION.as_bytes() {
+        let theirs = shorten(&String::from_utf8_lossy(&theirs), 80);
+        return Err(broken(format!("the worker is {theirs}, and this is {VERSION}; install the same version on both")));
+    }
+    Ok(())
+}
+
+fn answer(frame: Frame) -> Result<Answer> {
+    match frame.message()? {
+        Answer::Trouble(cause) => Err(broken(format!("the worker gave up: {}", shorten(&cause, 2000)))),
+        answer => Ok(answer),
+    }
+}
+
+fn explain(cause: &str, failure: Option<String>, said: &[String]) -> Error {
+    let failure = failure.map(|failure| format!("; the launcher {failure}")).unwrap_or_default();
+    let last = &said[said.len().saturating_sub(3)..];
+    let words = if last.is_empty() { String::new() } else { format!(" ({})", shorten(&last.join(" / "), 600)) };
+    broken(format!("{cause}{failure}{words}"))
+}

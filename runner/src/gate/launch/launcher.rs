@@ -1,0 +1,108 @@
+//! The child that `gate.launcher` names.
+
+use std::io::{BufRead, BufReader, Read};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, ChildStdin, ChildStdout, ExitStatus, Stdio};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use nix::sys::signal::Signal;
+use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
+use nix::unistd::Pid;
+
+use super::link::{Noise, broken};
+use crate::config::{CommandLine, Policy};
+use crate::error::Result;
+use crate::gate::environment::isolated_command;
+use crate::git::Repo;
+use crate::process::{Group, describe, wait_until};
+
+/// Between TERM and KILL: a scheduler's client needs a moment to withdraw its job.
+const GRACE: Duration = Duration::from_secs(3);
+const LAST_WORDS: Duration = Duration::from_millis(200);
+/// Unlike other launchers, `srun` carries its whole environment along unless it is told otherwise.
+const SLURM_EXPORT: (&str, &str) = ("SLURM_EXPORT_ENV", "PATH,HOME,USER,LOGNAME,LANG");
+
+#[derive(Clone, Copy)]
+enum State {
+    Running,
+    /// It is stopped, for touching a terminal that a background group may not use.
+    Prompting,
+    Ended(ExitStatus),
+}
+
+pub(super) struct Launcher {
+    group: Group,
+    child: Child,
+    state: State,
+    listener: JoinHandle<()>,
+}
+
+impl Launcher {
+    pub(super) fn start(
+        (repo, policy): (&Repo, &Policy),
+        group: Group,
+        noise: &Noise,
+    ) -> Result<(Self, ChildStdout, ChildStdin)> {
+        let words = policy.gate.launcher.iter().cloned().chain(["land".into(), "gate-worker".into()]);
+        let root = repo.policy_worktree(&policy.main)?.filter(|root| root.is_dir());
+        let folder = root.as_deref().unwrap_or(repo.common_dir());
+        let mut command = isolated_command(repo, &CommandLine::Argv(words.collect()), folder);
+        if std::env::var_os(SLURM_EXPORT.0).is_none() {
+            command.env(SLURM_EXPORT.0, SLURM_EXPORT.1);
+        }
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = group
+            .spawn(&mut command)
+            .map_err(|cause| broken(format!("cannot start {}: {cause}", command.get_program().display())))?;
+        let ((stdout, stdin), stderr) = (child.stdout.take().zip(child.stdin.take()).zip(child.stderr.take()))
+            .ok_or_else(|| broken("the launcher has no pipes"))?;
+        let noise = noise.clone();
+        let listener = std::thread::spawn(move || {
+            let (mut stderr, mut line) = (BufReader::new(stderr), Vec::new());
+            while (&mut stderr).take(4096).read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
+                noise.add(&std::mem::take(&mut line));
+            }
+        });
+        Ok((Self { group, child, state: State::Running, listener }, stdout, stdin))
+    }
+
+    fn look(&mut self) -> State {
+        if let (State::Running | State::Prompting, Ok(pid)) = (self.state, i32::try_from(self.child.id())) {
+            match waitpid(Pid::from_raw(pid), Some(WaitPidFlag::WNOHANG | WaitPidFlag::WUNTRACED)) {
+                Ok(WaitStatus::Exited(_, code)) => self.state = State::Ended(ExitStatus::from_raw(code << 8)),
+                Ok(WaitStatus::Signaled(_, signal, _)) => {
+                    self.state = State::Ended(ExitStatus::from_raw(signal as i32))
+                }
+                Ok(WaitStatus::Stopped(_, Signal::SIGTTIN | Signal::SIGTTOU)) => self.state = State::Prompting,
+                _ => {}
+            }
+        }
+        self.state
+    }
+
+    pub(super) fn is_running(&mut self) -> bool {
+        matches!(self.look(), State::Running)
+    }
+
+    /// Completes "the launcher …", if it has failed.
+    pub(super) fn failure(&mut self) -> Option<String> {
+        match self.look() {
+            State::Running => None,
+            State::Prompting => Some("asks a question on the terminal, which nobody can answer".into()),
+            State::Ended(status) => (!status.success()).then(|| describe(status)),
+        }
+    }
+}
+
+impl Drop for Launcher {
+    fn drop(&mut self) {
+        self.group.terminate();
+        if !wait_until(GRACE, || matches!(self.look(), State::Ended(_))) {
+            // It is not reaped yet, so its id is still its own.
+            let _ = self.child.kill();
+            let _ = self.child.wait();
+        }
+        wait_until(LAST_WORDS, || self.listener.is_finished());
+    }
+}
