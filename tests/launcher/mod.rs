@@ -1,1 +1,7 @@
-//! Gates that run elsewhere.
+//! Gates that `gate.launcher` runs elsewhere, and what a slot holds, here or there.
+
+mod far;
+mod faults;
+mod submodules;
+mod transfer;
+mod verdicts;
