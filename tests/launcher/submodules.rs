@@ -102,7 +102,7 @@ fn a_submodule_that_is_moved_replaced_or_removed_leaves_nothing_behind() {
 #[test]
 fn a_repository_added_in_place_needs_no_server_and_an_optional_one_no_copy() {
     let repo = TestRepo::plain(&[]).launched(LIST);
-    let family = Family { lib: project(&repo, "worktrees/lib"), branch: repo.branch("feature"), repo };
+    let family = Family { lib: project(&repo, "lib"), branch: repo.branch("feature"), repo };
     std::fs::rename(&family.lib.root, family.branch.path("lib")).unwrap();
     let nowhere = family.repo.sandbox.path("nowhere").display().to_string();
     family.branch.save(
