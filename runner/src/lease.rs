@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use nix::sys::signal::Signal;
 
-use crate::clock::Timestamp;
+use crate::clock::{Timestamp, brief};
 use crate::error::{Error, IoContext, Result};
 use crate::git::{RefEdit, Repo};
 use crate::platform::{ProcessId, is_locked};
@@ -18,6 +18,8 @@ use crate::{failpoint, gate};
 const LEASE_REF: &str = "refs/land/lease";
 /// No write of a running process takes this long.
 const STUCK_WRITE: Duration = Duration::from_secs(2);
+/// A runner at work shows life every second.
+const LIFELESS: Duration = Duration::from_secs(30);
 
 /// Proof of being the runner. Only `acquire` makes one.
 pub struct Lease {
@@ -32,6 +34,15 @@ pub struct Lease {
 pub struct LiveRunner {
     pub holder: Holder,
     pub last_sign_of_life: Timestamp,
+}
+
+impl LiveRunner {
+    /// What to tell anyone who waits on it, once it has shown no life for unusually long.
+    pub fn stuck(&self) -> Option<Error> {
+        let (quiet, pid) = (self.last_sign_of_life.elapsed(), self.holder.process.pid);
+        let message = format!("the runner (pid {pid}) has shown no sign of life for {}", brief(quiet));
+        (quiet >= LIFELESS).then(|| Error::pending("runner_stuck", message, "land run --takeover"))
+    }
 }
 
 fn lock_path(repo: &Repo, epoch: i64) -> PathBuf {

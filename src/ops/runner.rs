@@ -2,8 +2,9 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::time::Duration;
 
 use land_runner::error::IoContext;
 use land_runner::gate::PRIVATE_VARIABLES;
@@ -20,12 +21,12 @@ use super::{Caller, Outcome, Reply};
 
 /// Past this size the log starts anew, and the one before is kept beside it.
 const LARGEST_LOG: u64 = 4 * 1024 * 1024;
+const LEAVING: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Run {
     pub watch: bool,
     pub takeover: bool,
-    pub detached: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -41,22 +42,31 @@ impl Reply for Ran {
     }
 }
 
+/// The other half of `start_unless_alive`. It has nobody to tell of a fault, so it pauses the queue with it.
+pub fn run_detached(common_dir: &Path, agent: Option<&str>) -> Result<()> {
+    let Caller { project, agent, .. } = Caller::in_repo(Repo::at_common_dir(common_dir)?, common_dir, agent)?;
+    let (stop, on_tick) = (Stop::on_signals(), &|| ());
+    train::run(&project, train::Options { agent: &agent, watch: false, takeover: false, detached: true, stop, on_tick })
+}
+
 /// Works the queue in this process until nothing more can be done.
-pub fn run(caller: &Caller, Run { watch, takeover, detached }: Run, on_tick: &dyn Fn()) -> Result<Ran> {
+pub fn run(caller: &Caller, Run { watch, takeover }: Run, on_tick: &dyn Fn()) -> Result<Ran> {
     let store = &caller.project.store;
-    if !detached {
-        // A detached runner has nobody to tell, so it pauses the queue with the same words.
-        land_runner::git::check_version()?;
-        caller.policy()?.with_gate()?;
-    }
+    land_runner::git::check_version()?;
+    caller.policy()?.with_gate()?;
     let after = store.last_event_id()?;
-    let options = train::Options { agent: &caller.agent, watch, takeover, detached, stop: Stop::on_signals(), on_tick };
+    // A runner that has just settled its last entry is on its way out.
+    if !takeover && store.open_entries()?.is_empty() {
+        process::wait_until(LEAVING, || !matches!(lease::live_runner(&caller.project), Ok(Some(_))));
+    }
+    let options =
+        train::Options { agent: &caller.agent, watch, takeover, detached: false, stop: Stop::on_signals(), on_tick };
     match train::run(&caller.project, options) {
         Err(error) if watch && error.code == "interrupted" => {}
         ended => ended?,
     }
     let mut entries = store.open_entries()?;
-    for kind in ["landed", "rejected"].into_iter().filter(|_| !detached) {
+    for kind in ["landed", "rejected"] {
         for event in store.events(&EventFilter { after, kind: Some(kind.into()), ..EventFilter::default() })? {
             entries.extend(event.entry.map(|id| store.entry(id)).transpose()?);
         }

@@ -189,10 +189,13 @@ impl<'a> Vigil<'a> {
             self.keep_runner_alive()?;
         }
         let waited = self.began.elapsed();
+        let stuck = lease::live_runner(&self.caller.project)?.and_then(|runner| runner.stuck());
+        let stuck = stuck.map(|stuck| format!("{stuck}; next: {}", stuck.hint));
         if (self.patience.should_stop)() || self.patience.timeout.is_some_and(|limit| waited >= limit) {
+            stuck.into_iter().for_each(|stuck| self.caller.warn(stuck));
             return Ok(false);
         }
-        (self.patience.on_progress)(progress);
+        (self.patience.on_progress)(stuck.as_deref().unwrap_or(progress));
         std::thread::sleep((waited / 10).clamp(Duration::from_millis(10), SLOWEST_POLL));
         Ok(true)
     }

@@ -57,7 +57,11 @@ fn a_partial_and_sparse_clone() {
 
 #[test]
 fn a_bare_repository_with_worktrees() {
-    works_through_everything(&clone_of_a_project(&["--bare"]));
+    let repo = clone_of_a_project(&["--bare"]);
+    works_through_everything(&repo);
+    let branch = repo.branch("detached").write("a.txt", "a");
+    repo.git(["config", "--global", "safe.bareRepository", "explicit"]);
+    branch.land(["enqueue", "--wait"]).success();
 }
 
 #[test]

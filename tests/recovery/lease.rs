@@ -32,6 +32,16 @@ fn a_live_runner_is_never_replaced_even_while_stopped() {
 }
 
 #[test]
+fn a_wait_that_times_out_on_a_lifeless_runner_names_the_way_out() {
+    let (repo, runner) = runner_at_work();
+    runner.signal(Signal::SIGSTOP);
+    wait_until_stopped(&runner);
+    let lock = std::fs::File::options().write(true).open(repo.state_dir().join("lease/1.lock")).unwrap();
+    lock.set_modified(std::time::SystemTime::now() - std::time::Duration::from_secs(600)).unwrap();
+    repo.land(["wait", "--timeout", "0"]).exits(4).says("no sign of life for 10m").says("land run --takeover");
+}
+
+#[test]
 fn a_dead_runner_is_replaced_at_once_by_whoever_waits_and_its_gate_is_no_verdict() {
     let (repo, runner) = runner_at_work();
     let waiter = repo.spawn(["wait"]);

@@ -3,6 +3,8 @@
 mod load;
 mod parse;
 mod policy;
+#[cfg(test)]
+mod tests;
 mod values;
 
 pub use load::{Loaded, POLICY_FILE, Source, guess_main, load, load_from, override_file, remember_main};

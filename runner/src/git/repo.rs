@@ -27,6 +27,11 @@ impl Repo {
         }
     }
 
+    /// The repository with this common git folder, seen from none of its worktrees.
+    pub fn at_common_dir(common_dir: &Path) -> Result<Self> {
+        Self::at(common_dir, common_dir, None)
+    }
+
     fn discover_in_process(folder: &Path) -> Option<Self> {
         let options = gix::discover::upwards::Options::default().apply_environment();
         let (path, trust) = gix::discover::upwards_opts(folder, options).ok()?;

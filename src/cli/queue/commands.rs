@@ -174,9 +174,8 @@ impl Command {
             Self::Wait { entries, timeout } => {
                 invocation.perform(|caller| patiently(timeout, true, |patience| wait::wait(caller, &entries, patience)))
             }
-            Self::Run { watch, takeover, detached: true } => {
-                let request = runner::Run { watch, takeover, detached: true };
-                match invocation.open().and_then(|caller| runner::run(&caller, request, &|| ())) {
+            Self::Run { detached: true, .. } => {
+                match runner::run_detached(&invocation.folder, invocation.agent.as_deref()) {
                     Err(error) if error.kind != land_runner::ErrorKind::Pending => {
                         tracing::error!("{error}; next: {}", error.hint);
                         ExitCode::FAILURE
@@ -184,9 +183,9 @@ impl Command {
                     _ => ExitCode::SUCCESS,
                 }
             }
-            Self::Run { watch, takeover, detached } => invocation.perform(|caller| {
+            Self::Run { watch, takeover, .. } => invocation.perform(|caller| {
                 let journal = Journal::new(caller, !invocation.json, watch)?;
-                let ran = runner::run(caller, runner::Run { watch, takeover, detached }, &|| journal.tick());
+                let ran = runner::run(caller, runner::Run { watch, takeover }, &|| journal.tick());
                 journal.catch_up();
                 ran
             }),
