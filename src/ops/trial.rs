@@ -76,6 +76,11 @@ pub(super) fn why(caller: &Caller, entry: &Entry, should_stop: &dyn Fn() -> bool
                 (Some(other.id), format!("it passes on its own, and fails together with {}", other.label()))
             }
             Culprit::Unknown => (None, "it passes on its own, and no one landed entry makes it fail".into()),
+            Culprit::BaseRed(run) => {
+                let (commit, log) = (run.commit.short(), run.log.display());
+                return Ok(format!("{commit} is red without it too, so nothing can be told now; see {log}"));
+            }
+            Culprit::Flaky => return Ok("the gate flaked during the search; ask again with --why".into()),
         };
     caller.project.store.write(|tx| tx.explain_rejection(entry, with.as_slice(), &finding))?;
     Ok(finding)

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use crate::config::{Policy, Regenerate};
 use crate::error::Result;
-use crate::gate::{Pool, Slot, isolated_command};
+use crate::gate::{Pool, Slot, copy_ignored_files, ignored_files_to_copy, isolated_command};
 use crate::git::Repo;
 use crate::lock::{Line, Party};
 use crate::model::{CommitId, TreeId};
@@ -45,6 +45,9 @@ impl<'a> Regenerator<'a> {
         slot.check_out(&self.repo.scaffold_commit(merged, std::slice::from_ref(tip))?)?;
         let literal = || slot.git().map(|git| git.env("GIT_LITERAL_PATHSPECS", "1"));
         literal()?.args(["restore", "--staged", "--worktree", "--source", tip.as_str(), "--"]).args(files).run()?;
+        if let Some((from, copies)) = ignored_files_to_copy(self.repo, self.policy)? {
+            copy_ignored_files(&from, &copies, &slot.work_tree)?;
+        }
         for rule in &rules {
             if let Some(failure) = self.run(&slot, rule)? {
                 self.failure.replace(Some(format!("`{}` {failure}", rule.command)));

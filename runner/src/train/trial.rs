@@ -1,12 +1,12 @@
 //! Gate runs that land nothing: `land try` and `land show --why`.
 
-use super::assemble::Assembler;
-use super::jobs::job_for;
+use super::assemble::{Assembler, Train};
+use super::jobs::{job_for, required_checks};
 use super::pauses::how_it_failed;
 use super::upstream;
 use crate::config::{Loaded, Policy};
 use crate::error::Result;
-use crate::gate;
+use crate::gate::{self, Attempt};
 use crate::model::{CommitId, Entry, Purpose, Reason, Rejection, Run};
 use crate::plan::Experiment;
 use crate::project::Project;
@@ -26,6 +26,10 @@ pub enum Culprit {
     Together(Box<Entry>),
     /// It is green on top of every entry that landed before its rejection.
     Unknown,
+    /// The commit that it was red on is red without it too, in this run.
+    BaseRed(Box<Run>),
+    /// It was red and then green on the same commit.
+    Flaky,
 }
 
 struct Trials<'a> {
@@ -57,23 +61,41 @@ impl<'a> Trials<'a> {
             }
         };
         let commit = train.tip().clone();
-        let Some(job) = job_for(self.project, self.policy, staging, &train, &Experiment::of(Vec::new(), self.purpose))?
-        else {
-            return Ok(Tried::Green { commit, run: None });
-        };
-        let gate::Attempt { run, is_green } =
-            gate::run_now(self.project, self.policy, (self.purpose, None), &job, self.should_stop)?;
-        Ok(match is_green {
-            true => Tried::Green { commit, run: Some(run) },
-            false => Tried::Failed(Rejection {
+        Ok(match self.gate(staging, &train, &Experiment::of(Vec::new(), self.purpose))? {
+            Some(Attempt { run, is_green: false }) => Tried::Failed(Rejection {
                 log: Some(run.log.clone()),
                 ..Rejection::new(Reason::Gate, how_it_failed(&run))
             }),
+            attempt => Tried::Green { commit, run: attempt.map(|attempt| attempt.run) },
         })
+    }
+
+    /// `None` if the tree has passed before.
+    fn gate(&self, staging: &CommitId, train: &Train, experiment: &Experiment) -> Result<Option<Attempt>> {
+        let run = |job| gate::run_now(self.project, self.policy, (self.purpose, None), &job, self.should_stop);
+        job_for(self.project, self.policy, staging, train, experiment)?.map(run).transpose()
     }
 
     fn is_red_on(&mut self, base: &CommitId) -> Result<bool> {
         Ok(matches!(self.on(base, base)?, Tried::Failed(Rejection { reason: Reason::Gate, .. })))
+    }
+
+    /// Holds a red on `base` to the standard of a rejection, and gives `finding` if it stands.
+    fn confirm(&mut self, base: &CommitId, finding: Culprit) -> Result<Culprit> {
+        let Ok(train) = self.assembler.build(base, &[self.entry])? else { return Ok(Culprit::Unknown) };
+        let checks = required_checks(&self.project.repo, self.policy, base, train.tip())?;
+        let fresh = checks.into_iter().map(|check| check.name).collect();
+        let control = Experiment { fresh, ..Experiment::of(Vec::new(), self.purpose) };
+        let without_it = self.gate(base, &Train { base: base.clone(), cars: Vec::new() }, &control)?;
+        if let Some(Attempt { run, is_green: false }) = without_it {
+            return Ok(Culprit::BaseRed(Box::new(run)));
+        }
+        for _ in 0..self.policy.gate.retries {
+            if !self.is_red_on(base)? {
+                return Ok(Culprit::Flaky);
+            }
+        }
+        Ok(finding)
     }
 }
 
@@ -99,7 +121,7 @@ pub fn find_culprit(
     let Some(fork) = repo.merge_base(&entry.head, &staging)? else { return Ok(Culprit::Unknown) };
     let mut trials = Trials::new(project, loaded, entry, Purpose::Why, should_stop);
     if trials.is_red_on(&fork)? {
-        return Ok(Culprit::Alone);
+        return trials.confirm(&fork, Culprit::Alone);
     }
     let mut landed = Vec::new();
     for commit in repo.first_parents(&fork, &staging)? {
@@ -111,11 +133,11 @@ pub fn find_culprit(
         let middle = green_before.midpoint(first_red);
         if trials.is_red_on(&landed[middle].0)? { first_red = middle } else { green_before = middle + 1 }
     }
-    let Some((_, other)) = landed.get(first_red) else { return Ok(Culprit::Unknown) };
+    let Some((commit, other)) = landed.get(first_red) else { return Ok(Culprit::Unknown) };
     // Commits from main may lie between this entry and the last one known to be innocent.
     let last_innocent = first_red.checked_sub(1).map_or(&fork, |before| &landed[before].0);
     Ok(match &other.landed_on {
         Some(on) if on != last_innocent && trials.is_red_on(on)? => Culprit::Unknown,
-        _ => Culprit::Together(Box::new(other.clone())),
+        _ => trials.confirm(commit, Culprit::Together(Box::new(other.clone())))?,
     })
 }

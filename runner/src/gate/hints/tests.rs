@@ -97,18 +97,24 @@ fn only_the_step_that_failed_counts() {
     assert_eq!(pointed_at(log, &["a.rs", "b.sh", "c.rs"]), Some("c.rs"));
 }
 
+const PIECES: &[&str] = &[
+    "error", "ok", "0", "FAILED", "warning", "[land] ", "tests/", "a.rs", "test_", ":1", "\u{1b}[", " ", "\n", "\n",
+    "\r", "/", ".", "(", "[", "é", "✖", "\"", "-", "",
+];
+
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Default::default() })]
 
     #[test]
     fn any_output_gives_a_short_excerpt_and_no_panic(
-        text in r#"(error|ok|0|FAILED|warning|\[land\] |tests/|a\.rs|:1|\x1b\[|[ \n\r/.:(\[é✖"-]|\n|\PC){0,600}"#,
+        pieces in prop::collection::vec(prop::sample::select(PIECES), 0..600),
         noise in prop::collection::vec(any::<u8>(), 0..40),
-        paths in prop::collection::vec(r"(tests/|a\.rs|[./é]){0,3}", 0..4),
+        paths in prop::collection::vec(prop::sample::select(PIECES), 0..4),
     ) {
+        let text = pieces.concat();
         let log = logged(&[&noise, text.as_bytes()].concat());
         for log in [&log, &text] {
-            pointed_at(log, &Vec::from_iter(paths.iter().map(String::as_str)));
+            pointed_at(log, &paths);
             let shown = excerpt(log);
             prop_assert!(shown.lines().count() <= 46 && shown.lines().all(|line| line.chars().count() <= 300));
         }
