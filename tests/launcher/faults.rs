@@ -119,3 +119,25 @@ fn a_worker_whose_objects_are_lost_starts_afresh() {
     branch.write("b.txt", "b").land(["try"]).success();
     assert_eq!((repo.launches().len(), red_runs(&repo)), (3, 0));
 }
+
+#[test]
+fn a_damaged_file_on_a_worker_is_not_the_candidates_fault() {
+    let repo = far_repo("");
+    let branch = repo.branch("feature").write("a.txt", "a");
+    branch.land(["try"]).success();
+    // The commits stay readable, so this shows only once a new slot wants the file.
+    let blob = repo.rev("main:README");
+    repo.on_launch(
+        2,
+        &format!(
+            r#"cd "$(find "$SANDBOX/far" -name repository)"
+            mv .git/objects/pack packs; cat packs/*.pack | git unpack-objects -q; rm -rf .git/worktrees
+            object=.git/objects/{}/{}; head -c 20 $object >cut; mv -f cut $object; worker"#,
+            &blob[..2],
+            &blob[2..]
+        ),
+    );
+    branch.write("b.txt", "b").land(["try"]).success();
+    assert!(repo.last_log().contains("its repository is damaged"), "{}", repo.last_log());
+    assert_eq!(red_runs(&repo), 0);
+}

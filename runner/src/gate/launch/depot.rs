@@ -103,7 +103,9 @@ impl Depot {
     }
 
     pub(super) fn is_damaged(&self, parts: &[Part]) -> bool {
-        parts.iter().any(|part| git_in(&self.git_dir(part)).args(["fsck", "--no-dangling"]).run().is_err())
+        // Not `fsck`, which also objects to oddities that the runner's repository has as well.
+        let read_all = ["rev-list", "--verify-objects", "--quiet", "--no-walk"];
+        parts.iter().any(|part| git_in(&self.git_dir(part)).args(read_all).arg(part.commit.as_str()).run().is_err())
     }
 
     pub(super) fn stock(&self, _: &Intake, part: &Part) -> Result<Stock> {

@@ -1,6 +1,0 @@
-#[derive(clap::Args)]
-pub struct Options {}
-
-pub fn run(_options: &Options) -> anyhow::Result<()> {
-    anyhow::bail!("this benchmark has not been written")
-}
