@@ -1,9 +1,9 @@
 //! What coordination has to say when a branch is enqueued.
 
-use land_runner::store::coordination::{Claim, Severity};
+use land_runner::store::coordination::{Claim, Finding, Severity};
 use land_runner::{Error, Project, Result};
 
-use super::{findings, seat, upkeep};
+use super::{seat, upkeep};
 use crate::ops::Caller;
 
 /// Refuses an enqueue that an unresolved finding stands against, and gives the intents to keep with the entry.
@@ -16,9 +16,9 @@ pub fn clear_for_landing(caller: &Caller, branch: &str) -> Result<Vec<String>> {
         finding.severity == Severity::High && is_party
     });
     if let Some(first) = standing.first() {
-        let listed = Vec::from_iter(standing.iter().map(findings::headline)).join("\n");
+        let listed = Vec::from_iter(standing.iter().map(Finding::headline)).join("\n");
         let message = format!("{branch} cannot be enqueued while a high finding is unresolved\n{listed}");
-        return Err(Error::refused("unresolved_finding", message, findings::next_step(first)));
+        return Err(Error::refused("unresolved_finding", message, first.next_step()));
     }
 
     upkeep::refresh(&caller.project)?;

@@ -86,7 +86,7 @@ pub fn raise(project: &Project, tx: &Tx<'_>, named: &Named, later: &Claim) -> Re
             first: &first,
             later,
         })?;
-        tx.notify(&first.agent, notices::FINDING, &headline(&finding), &next_step(&finding))?;
+        tx.notify(&first.agent, notices::FINDING, &finding.headline(), &finding.next_step())?;
         findings.push(finding);
     }
     Ok(findings)
@@ -95,17 +95,4 @@ pub fn raise(project: &Project, tx: &Tx<'_>, named: &Named, later: &Claim) -> Re
 fn plan(claim: &Claim, named: &Named) -> String {
     let verb = named.operation.map_or("use", Operation::as_str);
     format!("{} will {verb} {} ({})", claim.agent, named.thing(), shorten(&claim.intent, 200))
-}
-
-pub fn headline(finding: &Finding) -> String {
-    format!("finding {} ({}): {}", finding.id, finding.severity.as_str(), finding.explanation)
-}
-
-pub fn next_step(finding: &Finding) -> String {
-    match finding.severity {
-        Severity::High => {
-            format!("{}; then land resolve {} --reason 'WHAT WAS DECIDED'", finding.suggestion, finding.id)
-        }
-        _ => finding.suggestion.clone(),
-    }
 }

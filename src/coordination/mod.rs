@@ -12,6 +12,7 @@ pub mod line;
 pub mod named;
 pub mod notices;
 pub mod pattern;
+pub mod radar;
 pub mod scope;
 pub mod seat;
 pub mod upkeep;

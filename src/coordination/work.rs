@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use land_runner::git::Graph;
 use land_runner::model::{CommitId, Entry};
 use land_runner::{Project, Result};
 
@@ -9,11 +10,16 @@ use land_runner::{Project, Result};
 ///
 /// A commit that landed rebased or squashed is no ancestor of staging, but it is done with all the same.
 pub fn start_of(project: &Project, head: &CommitId, staging: &CommitId) -> Result<Option<CommitId>> {
-    let Project { repo, store } = project;
+    let repo = &project.repo;
     if head == staging || repo.commit(head)?.parents == [staging.clone()] {
         return Ok(Some(staging.clone()));
     }
-    let graph = repo.graph(&[head], &[staging])?;
+    start_in(project, &repo.graph(&[head], &[staging])?, head, staging)
+}
+
+/// Like `start_of`, given the commits that staging lacks.
+pub fn start_in(project: &Project, graph: &Graph, head: &CommitId, staging: &CommitId) -> Result<Option<CommitId>> {
+    let Project { repo, store } = project;
     let mut commit = head;
     while let Some(parents) = graph.parents(commit) {
         if store.entry_that_landed(commit)?.is_some() {

@@ -1,16 +1,6 @@
 //! The commands that keep agents out of each other's way.
 
-use std::process::ExitCode;
+mod commands;
+mod replies;
 
-use clap::Subcommand;
-
-use super::invocation::Invocation;
-
-#[derive(Subcommand)]
-pub enum Command {}
-
-impl Command {
-    pub fn run(self, _invocation: &Invocation) -> ExitCode {
-        match self {}
-    }
-}
+pub use commands::Command;

@@ -34,7 +34,7 @@ pub fn notices(caller: &Caller, peek: bool, patience: Option<Patience<'_>>) -> R
     loop {
         let mut notices = waiting(&caller.project, recipient)?;
         if !peek && !notices.is_empty() {
-            notices = caller.project.store.write(|tx| tx.take_notices(recipient))?;
+            notices = caller.project.store.write(|tx| tx.take_notices(&caller.agent, notices))?;
         }
         let Some(patience) = patience.filter(|_| notices.is_empty()) else {
             return Ok(Notices { notices, timed_out: false });
@@ -46,4 +46,14 @@ pub fn notices(caller: &Caller, peek: bool, patience: Option<Patience<'_>>) -> R
             return Ok(Notices { notices, timed_out: true });
         }
     }
+}
+
+/// Delivers at most `most` of the caller's notices, and says how many are still waiting.
+pub fn oldest_notices(caller: &Caller, most: usize) -> Result<(Vec<Notice>, usize)> {
+    let mut notices = waiting(&caller.project, Recipient { agent: &caller.agent, worktree: None })?;
+    if notices.is_empty() {
+        return Ok((notices, 0));
+    }
+    let rest = notices.split_off(most.min(notices.len())).len();
+    Ok((caller.project.store.write_if_free(|tx| tx.take_notices(&caller.agent, notices))?.unwrap_or_default(), rest))
 }

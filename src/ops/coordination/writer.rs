@@ -68,11 +68,18 @@ impl<'a> Writer<'a> {
 
     /// Delivers the notices of every agent that works here.
     pub fn drain_notices(&self) -> Result<Vec<Notice>> {
+        self.take_notices(|_| true)
+    }
+
+    /// Like `drain_notices`, leaving those that are not wanted. They are offered oldest first.
+    pub fn take_notices(&self, is_wanted: impl FnMut(&Notice) -> bool) -> Result<Vec<Notice>> {
         let recipient = Recipient { agent: self.agent, worktree: Some(&self.worktree) };
-        if notices::waiting(self.project, recipient)?.is_empty() {
+        let mut wanted = notices::waiting(self.project, recipient)?;
+        wanted.retain(is_wanted);
+        if wanted.is_empty() {
             return Ok(Vec::new());
         }
-        Ok(self.project.store.write_if_free(|tx| tx.take_notices(recipient))?.unwrap_or_default())
+        Ok(self.project.store.write_if_free(|tx| tx.take_notices(self.agent, wanted))?.unwrap_or_default())
     }
 
     /// Ends every claim made in this worktree, for when its session is over.

@@ -43,6 +43,19 @@ pub struct Finding {
     pub resolution: Option<String>,
 }
 
+impl Finding {
+    pub fn headline(&self) -> String {
+        format!("finding {} ({}): {}", self.id, self.severity.as_str(), self.explanation)
+    }
+
+    pub fn next_step(&self) -> String {
+        match self.severity {
+            Severity::High => format!("{}; then land resolve {} --reason 'WHAT WAS DECIDED'", self.suggestion, self.id),
+            _ => self.suggestion.clone(),
+        }
+    }
+}
+
 pub struct NewFinding<'a> {
     pub severity: Severity,
     pub scope: String,

@@ -68,14 +68,16 @@ impl Tx<'_> {
         self.execute("DELETE FROM notices WHERE agent = ? AND kind = ?", (agent, kind)).map(drop)
     }
 
-    pub fn take_notices(&self, recipient: Recipient<'_>) -> Result<Vec<Notice>> {
-        let notices = self.notices_for(recipient)?;
-        for notice in &notices {
-            self.execute("DELETE FROM notices WHERE id = ?", [notice.id])?;
+    /// Gives those of the notices that nobody else has taken meanwhile.
+    pub fn take_notices(&self, agent: &str, wanted: Vec<Notice>) -> Result<Vec<Notice>> {
+        let mut notices = Vec::new();
+        for notice in wanted {
+            let was_there = self.execute("DELETE FROM notices WHERE id = ?", [notice.id])? > 0;
+            notices.extend(was_there.then_some(notice));
         }
         if !notices.is_empty() {
             let kinds = Vec::from_iter(notices.iter().map(|notice| &notice.kind));
-            self.record("notices_read", None, Some(recipient.agent), json!({"kinds": kinds}))?;
+            self.record("notices_read", None, Some(agent), json!({"kinds": kinds}))?;
         }
         Ok(notices)
     }

@@ -1,0 +1,9 @@
+//! Merging what every worktree holds right now with every other, and with staging.
+
+mod footprint;
+mod parallel;
+mod sides;
+mod sweep;
+mod workbench;
+
+pub use sweep::{Sweep, sweep};

@@ -1,0 +1,134 @@
+//! What each worktree holds that has not landed, read without touching its index.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+
+use land_runner::git::{Graph, Repo, Worktree};
+use land_runner::model::CommitId;
+use land_runner::{Error, Project, Result};
+
+use super::footprint::{Footprint, GitPath};
+use crate::coordination::work;
+
+/// What an uncommitted path is now.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Edit {
+    Deleted,
+    File { executable: bool },
+    Link,
+    Submodule { commit: String },
+}
+
+pub type Edits = BTreeMap<GitPath, Edit>;
+
+pub struct Side {
+    pub name: String,
+    pub worktree: Worktree,
+    pub head: CommitId,
+    /// The commit after which its work begins.
+    pub start: CommitId,
+    /// Its commits since then, parents first.
+    pub commits: Vec<CommitId>,
+    pub edits: Edits,
+    /// All of its work, committed or not.
+    pub footprint: Footprint,
+}
+
+pub fn unjudgeable(cause: impl Into<String>) -> Error {
+    Error::internal("unjudgeable", cause)
+}
+
+pub fn on_disk(worktree: &Worktree, path: &[u8]) -> PathBuf {
+    worktree.path.join(OsStr::from_bytes(path))
+}
+
+pub fn read_edits(worktree: &Worktree) -> Result<Edits> {
+    if !worktree.is_present() {
+        return Err(unjudgeable(format!("its folder, {}, is missing", worktree.path.display())));
+    } else if worktree.operation() == Some("rebase") {
+        return Err(unjudgeable("a rebase is under way there"));
+    }
+    let status =
+        ["status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty"];
+    let mut edits = Edits::new();
+    for record in worktree.git().args(status).run()?.stdout.split(|&byte| byte == 0) {
+        match record {
+            [b'u', ..] => return Err(unjudgeable("it has conflicts that are not settled yet")),
+            // With a slash at its end, it is another repository or worktree.
+            [b'?', b' ', path @ ..] if !path.ends_with(b"/") => {
+                if let Ok(found) = on_disk(worktree, path).symlink_metadata() {
+                    let executable = found.permissions().mode() & 0o100 != 0;
+                    edits.insert(path.into(), if found.is_symlink() { Edit::Link } else { Edit::File { executable } });
+                }
+            }
+            [b'1', ..] => edits.extend(tracked_edit(record)),
+            _ => {}
+        }
+    }
+    Ok(edits)
+}
+
+fn tracked_edit(record: &[u8]) -> Option<(GitPath, Edit)> {
+    let fields = Vec::from_iter(record.splitn(9, |&byte| byte == b' '));
+    let [_, _, _, _, _, mode_on_disk, _, id_in_index, path] = fields[..] else { return None };
+    let edit = match mode_on_disk {
+        b"000000" => Edit::Deleted,
+        b"120000" => Edit::Link,
+        b"160000" => Edit::Submodule { commit: String::from_utf8_lossy(id_in_index).into_owned() },
+        mode => Edit::File { executable: mode == b"100755" },
+    };
+    Some((path.into(), edit))
+}
+
+fn changes(repo: &Repo, old: &CommitId, new: &CommitId) -> Result<impl Iterator<Item = (GitPath, bool)>> {
+    let changes = repo.changes(Some(&repo.tree_of(old)?), &repo.tree_of(new)?)?;
+    Ok(changes.into_iter().map(|change| (change.path.into(), change.new.is_none())))
+}
+
+/// What has landed since `start`.
+pub fn footprint_of_staging(repo: &Repo, start: &CommitId, staging: &CommitId) -> Result<Footprint> {
+    let tree = repo.tree_of(staging)?;
+    Ok(Footprint::new(changes(repo, start, staging)?, |folder| matches!(repo.entry_at(&tree, folder.into()), Ok(None))))
+}
+
+impl Side {
+    /// `graph` has the commits that staging lacks.
+    pub fn read(
+        project: &Project,
+        graph: &Graph,
+        staging: &CommitId,
+        name: &str,
+        worktree: &Worktree,
+        edits: Edits,
+    ) -> Result<Self> {
+        let head = worktree.head.clone().ok_or_else(|| unjudgeable("it has no commit yet"))?;
+        let start = work::start_in(project, graph, &head, staging)?;
+        let start = start.ok_or_else(|| unjudgeable("it has no history in common with staging"))?;
+        let landed = HashSet::<CommitId>::from_iter(graph.reachable_from(&start));
+        let commits = graph.reachable_from(&head).into_iter().filter(|commit| !landed.contains(commit)).collect();
+        let (name, worktree) = (name.to_owned(), worktree.clone());
+        let side = Self { name, worktree, head, start, commits, edits, footprint: Footprint::default() };
+        Ok(Self { footprint: side.footprint_since(&project.repo, &side.start)?, ..side })
+    }
+
+    pub fn footprint_since(&self, repo: &Repo, base: &CommitId) -> Result<Footprint> {
+        let edited = self.edits.iter().map(|(path, edit)| (path.clone(), *edit == Edit::Deleted));
+        // A folder that is emptied but still on disk is gone for git.
+        let is_gone = |folder: &[u8]| !has_files(&on_disk(&self.worktree, folder));
+        Ok(Footprint::new(changes(repo, base, &self.head)?.chain(edited), is_gone))
+    }
+
+    /// The newest unlanded commit that both have, if one is stacked on the other.
+    pub fn last_shared_with(&self, other: &Self) -> Option<&CommitId> {
+        let theirs = BTreeSet::from_iter(&other.commits);
+        self.commits.iter().rfind(|commit| theirs.contains(commit))
+    }
+}
+
+fn has_files(folder: &std::path::Path) -> bool {
+    let mut entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.any(|entry| entry.file_type().is_ok_and(|kind| !kind.is_dir()) || has_files(&entry.path()))
+}

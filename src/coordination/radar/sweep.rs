@@ -1,0 +1,263 @@
+//! Choosing the pairs that need a merge, merging them, and sorting the results.
+//!
+//! Two sides are each put on top of staging before they meet, as in a train. So neither is blamed
+//! for what has landed between their starts.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use land_runner::config::Policy;
+use land_runner::git::{Merged, Worktree};
+use land_runner::model::CommitId;
+use land_runner::{Project, Result};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::footprint::{Footprint, GitPath};
+use super::parallel;
+use super::sides::{self, Edit, Side, footprint_of_staging, on_disk};
+use super::workbench::{Draft, Workbench};
+
+/// A larger file that nobody else touches is not read just to see whether it is another's new name.
+const LARGEST_RENAME: u64 = 8 << 20;
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Pair {
+    /// Two branches. A worktree without one goes by its own name.
+    pub between: [String; 2],
+    pub files: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Unknown {
+    pub between: [String; 2],
+    pub cause: String,
+}
+
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
+pub struct Sweep {
+    /// Files that git cannot merge.
+    pub conflicts: Vec<Pair>,
+    /// Files that both change, and that merge cleanly or are regenerated.
+    pub overlaps: Vec<Pair>,
+    /// Pairs that could not be judged.
+    pub unknown: Vec<Unknown>,
+    /// How many were looked at.
+    pub worktrees: usize,
+    /// How many pairs touched the same paths, and so were merged.
+    pub merged: usize,
+}
+
+/// Two changes that touch the same paths.
+struct Meeting {
+    side: usize,
+    /// Staging, if absent.
+    other: Option<usize>,
+    /// They have unlanded commits in common, and meet as they are.
+    is_stacked: bool,
+    shared: Vec<String>,
+}
+
+pub fn sweep(project: &Project, policy: &Policy, staging: &CommitId) -> Result<Sweep> {
+    let mut sweep = Sweep::default();
+    let mut sides = read_sides(project, policy, staging, &mut sweep)?;
+    let (meetings, contested) = find_meetings(project, staging, &mut sides)?;
+    if meetings.is_empty() {
+        return Ok(sweep);
+    }
+    sweep.merged = meetings.len();
+    for (meeting, merged) in meetings.iter().zip(merge(project, staging, &sides, &contested, &meetings)?) {
+        let other = meeting.other.map_or(&policy.staging, |other| &sides[other].name);
+        let between = [sides[meeting.side].name.clone(), other.clone()];
+        let mut conflicting = match merged {
+            Ok(Merged::Clean(_)) => Vec::new(),
+            Ok(Merged::Conflict { files, .. }) if files.is_empty() => {
+                sweep.unknown.push(Unknown {
+                    between,
+                    cause: "git sees a conflict over a renamed folder, but in no file".into(),
+                });
+                continue;
+            }
+            Ok(Merged::Conflict { files, .. }) => files,
+            Err(error) => {
+                sweep.unknown.push(Unknown { between, cause: error.message });
+                continue;
+            }
+        };
+        if conflicting.iter().all(|file| policy.regenerate.iter().any(|rule| rule.paths.matches(file))) {
+            conflicting.clear();
+        }
+        let is_conflicting = BTreeSet::from_iter(&conflicting);
+        let overlapping = Vec::from_iter(meeting.shared.iter().filter(|file| !is_conflicting.contains(file)).cloned());
+        for (list, files) in [(&mut sweep.conflicts, conflicting), (&mut sweep.overlaps, overlapping)] {
+            list.extend((!files.is_empty()).then(|| Pair { between: between.clone(), files }));
+        }
+    }
+    Ok(sweep)
+}
+
+/// The worktrees that have any work, by name. Those that cannot be read go into `sweep`.
+fn read_sides(project: &Project, policy: &Policy, staging: &CommitId, sweep: &mut Sweep) -> Result<Vec<Side>> {
+    let Project { repo, store } = project;
+    let name_of = |worktree: &Worktree| {
+        let branch = worktree.branch.clone().or_else(|| worktree.branch_in_progress());
+        let branch = branch.filter(|branch| *branch != policy.staging && branch != "detached HEAD");
+        branch.unwrap_or_else(|| repo.name_of_worktree(&worktree.git_dir, &worktree.path))
+    };
+    let mut worktrees = repo.worktrees()?;
+    worktrees.sort_by_cached_key(name_of);
+    sweep.worktrees = worktrees.len();
+    let heads = Vec::from_iter(worktrees.iter().filter_map(|worktree| worktree.head.as_ref()));
+    // One damaged history must not hide the others.
+    let graph = repo.graph(&heads, &[staging]).ok();
+
+    let (mut sides, mut unreadable) = (Vec::new(), Vec::new());
+    for (worktree, edits) in worktrees.iter().zip(parallel::map(&worktrees, sides::read_edits)) {
+        let name = name_of(worktree);
+        let side = edits.and_then(|edits| match &graph {
+            Some(graph) => Side::read(project, graph, staging, &name, worktree, edits),
+            None => Side::read(
+                project,
+                &repo.graph(&Vec::from_iter(&worktree.head), &[staging])?,
+                staging,
+                &name,
+                worktree,
+                edits,
+            ),
+        });
+        match side {
+            Ok(side) if side.footprint.files.is_empty() => {}
+            // A reviewer's checkout would only repeat its author's conflicts.
+            Ok(side)
+                if worktree.branch.is_none()
+                    && side.edits.is_empty()
+                    && !store.entries_with_head(&side.head)?.is_empty() => {}
+            Ok(side) => sides.push(side),
+            Err(error) => unreadable.push((name, error.message)),
+        }
+    }
+    for (position, (name, cause)) in unreadable.iter().enumerate() {
+        let later = unreadable[position + 1..].iter().map(|(name, _)| name);
+        for other in [&policy.staging].into_iter().chain(sides.iter().map(|side| &side.name)).chain(later) {
+            sweep.unknown.push(Unknown { between: [name.clone(), other.clone()], cause: format!("{name}: {cause}") });
+        }
+    }
+    Ok(sides)
+}
+
+/// The meetings, and for each side the uncommitted paths that matter in any of them.
+fn find_meetings(
+    project: &Project,
+    staging: &CommitId,
+    sides: &mut [Side],
+) -> Result<(Vec<Meeting>, Vec<BTreeSet<GitPath>>)> {
+    let (mut meetings, mut contested) = (Vec::new(), vec![BTreeSet::new(); sides.len()]);
+    let mut contest = |position: usize, side: &Side, other: &Footprint| {
+        contested[position].extend(side.edits.keys().filter(|path| other.touches(path)).cloned());
+    };
+    let mut landed_since: BTreeMap<CommitId, Footprint> = BTreeMap::new();
+    for (position, side) in sides.iter_mut().enumerate() {
+        if !landed_since.contains_key(&side.start) {
+            landed_since.insert(side.start.clone(), footprint_of_staging(&project.repo, &side.start, staging)?);
+        }
+        let landed = &landed_since[&side.start];
+        if side.footprint.meets(landed) {
+            contest(position, side, landed);
+            meetings.push(Meeting {
+                side: position,
+                other: None,
+                is_stacked: false,
+                shared: side.footprint.shared_files(landed),
+            });
+        }
+        // Staging may have renamed a file that this side changes.
+        if !side.footprint.files.is_disjoint(&landed.deleted) {
+            side.footprint.reach.extend(landed.files.iter().cloned());
+        }
+    }
+    for (position, side) in sides.iter().enumerate() {
+        for (other_position, other) in sides.iter().enumerate().skip(position + 1) {
+            let since =
+                |base| Ok((side.footprint_since(&project.repo, base)?, other.footprint_since(&project.repo, base)?));
+            let beyond_shared = side.last_shared_with(other).map::<Result<_>, _>(since).transpose()?;
+            let (ours, theirs) =
+                beyond_shared.as_ref().map_or((&side.footprint, &other.footprint), |(ours, theirs)| (ours, theirs));
+            if ours.meets(theirs) {
+                contest(position, side, theirs);
+                contest(other_position, other, ours);
+                let (is_stacked, shared) = (beyond_shared.is_some(), ours.shared_files(theirs));
+                meetings.push(Meeting { side: position, other: Some(other_position), is_stacked, shared });
+            }
+        }
+    }
+    Ok((meetings, contested))
+}
+
+/// The uncommitted edits that can change the outcome of a merge.
+fn relevant_edits<'a>(side: &'a Side, contested: &BTreeSet<GitPath>) -> Vec<(&'a GitPath, &'a Edit)> {
+    let may_be_renamed = |path: &GitPath| {
+        !side.footprint.deleted.is_empty()
+            && !on_disk(&side.worktree, path).symlink_metadata().is_ok_and(|found| found.len() > LARGEST_RENAME)
+    };
+    side.edits.iter().filter(|(path, _)| contested.contains(*path) || may_be_renamed(path)).collect()
+}
+
+/// One result for each meeting. However many there are, git is started a fixed number of times, and once for each side.
+fn merge(
+    project: &Project,
+    staging: &CommitId,
+    sides: &[Side],
+    contested: &[BTreeSet<GitPath>],
+    meetings: &[Meeting],
+) -> Result<Vec<Result<Merged>>> {
+    let involved =
+        BTreeSet::from_iter(meetings.iter().flat_map(|meeting| meeting.other.into_iter().chain([meeting.side])));
+    let involved = Vec::from_iter(involved);
+    let bench = Workbench::new(&project.repo, staging, involved.iter().flat_map(|&side| &sides[side].footprint.files))?;
+    let commit = |drafts| in_one_go(drafts, |drafts| Ok(bench.commit(drafts)?.into_iter().map(Ok).collect()));
+    let merge = |pairs| in_one_go(pairs, |pairs| bench.merge(staging, pairs));
+
+    let live = commit(BTreeMap::from_iter(parallel::map(&involved, |&position| {
+        let side = &sides[position];
+        let commands = bench.commands_for(&side.worktree, &relevant_edits(side, &contested[position]));
+        (position, commands.map(|commands| Draft { parent: side.head.clone(), commands }))
+    })))?;
+
+    // Staging's tree as a child of the side's start makes that start the base of their merge.
+    let staging_tree = project.repo.tree_of(staging)?;
+    let behind = involved.iter().filter(|&&side| sides[side].start != *staging);
+    let stand_ins =
+        commit(behind.map(|&side| (side, Ok(Draft::of_tree(&sides[side].start, &staging_tree)))).collect())?;
+    let pair = |one: &Result<CommitId>, other: &Result<CommitId>| Ok([one.clone()?, other.clone()?]);
+    let with_staging = merge(stand_ins.iter().map(|(&side, stand_in)| (side, pair(stand_in, &live[&side]))).collect())?;
+
+    let on_top = |(Merged::Clean(tree) | Merged::Conflict { tree, .. })| Draft::of_tree(staging, &tree);
+    let rebased = commit(with_staging.iter().map(|(&side, merged)| (side, merged.clone().map(on_top))).collect())?;
+    let pairs = meetings.iter().enumerate().filter_map(|(position, meeting)| {
+        let commit_of = |side| rebased.get(&side).filter(|_| !meeting.is_stacked).unwrap_or(&live[&side]);
+        Some((position, pair(commit_of(meeting.side), commit_of(meeting.other?))))
+    });
+    let mut with_peers = merge(pairs.collect())?;
+    let result = |(position, meeting): (usize, &Meeting)| {
+        with_peers.remove(&position).unwrap_or_else(|| with_staging[&meeting.side].clone())
+    };
+    Ok(meetings.iter().enumerate().map(result).collect())
+}
+
+/// Hands all the inputs that exist to `work` at once; the failures pass through.
+fn in_one_go<T, R>(
+    inputs: BTreeMap<usize, Result<T>>,
+    work: impl FnOnce(&[T]) -> Result<Vec<Result<R>>>,
+) -> Result<BTreeMap<usize, Result<R>>> {
+    let (mut keys, mut sound, mut outputs) = (Vec::new(), Vec::new(), BTreeMap::new());
+    for (key, input) in inputs {
+        match input {
+            Ok(input) => {
+                keys.push(key);
+                sound.push(input);
+            }
+            Err(error) => drop(outputs.insert(key, Err(error))),
+        }
+    }
+    outputs.extend(keys.into_iter().zip(work(&sound)?));
+    Ok(outputs)
+}

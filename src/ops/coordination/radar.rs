@@ -1,0 +1,42 @@
+//! Finding conflicts before anyone enqueues.
+
+use land_runner::text::{count, quote};
+use land_runner::{Error, Result};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::coordination::radar::{Sweep, sweep};
+use crate::ops::{Caller, Reply};
+
+#[derive(Serialize, JsonSchema)]
+pub struct Radar {
+    #[serde(flatten)]
+    pub sweep: Sweep,
+    #[serde(skip)]
+    hint: String,
+}
+
+impl Reply for Radar {
+    fn problem(&self) -> Option<Error> {
+        let conflicts = &self.sweep.conflicts;
+        let message = format!("{} would conflict", count(conflicts.len(), "pair"));
+        (!conflicts.is_empty()).then(|| Error::refused("conflict", message, &self.hint))
+    }
+}
+
+pub fn radar(caller: &Caller) -> Result<Radar> {
+    let (repo, loaded) = (&caller.project.repo, caller.policy()?);
+    let staging = &loaded.policy.staging;
+    let sweep = sweep(&caller.project, &loaded.policy, &repo.branch_tip(staging)?.unwrap_or(loaded.main_tip.clone()))?;
+    let own = if sweep.conflicts.is_empty() { None } else { repo.current_branch()? };
+    let rival = sweep.conflicts.iter().find_map(|pair| match &pair.between {
+        [one, other] | [other, one] if Some(one) == own.as_ref() => Some(other),
+        _ => None,
+    });
+    let hint = match rival {
+        Some(rival) if rival == staging => "land sync, and settle the conflict while it is small".into(),
+        Some(rival) => format!("once {rival} has committed, build on it: land sync --onto {}", quote(rival)),
+        None => "in one worktree of each pair: land sync --onto THE-OTHER-BRANCH".into(),
+    };
+    Ok(Radar { sweep, hint })
+}

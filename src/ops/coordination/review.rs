@@ -1,0 +1,216 @@
+//! Verdicts on one head, and a worktree to look at it in.
+
+use std::path::PathBuf;
+
+use land_runner::clock::Timestamp;
+use land_runner::model::{CommitId, Entry, EntryId, Review, State};
+use land_runner::store::{Event, EventFilter};
+use land_runner::text::quote;
+use land_runner::{Error, Project, Result, train};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::json;
+
+use crate::coordination::notices;
+use crate::ops::worktrees::{self, AddWorktree};
+use crate::ops::{Caller, Outcome, Reply, branch_and_head, check_length, find_entry, runner};
+
+const CHECKED_OUT: &str = "review_started";
+
+#[derive(Debug, Clone, Default)]
+pub struct Verdict {
+    pub approved: bool,
+    pub note: Option<String>,
+    /// The commit that was read. The verdict is refused if it is not the head in question.
+    pub head: Option<String>,
+    /// Start no runner.
+    pub no_run: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Reviewed {
+    pub branch: String,
+    pub review: Review,
+    /// Absent if this head has not been enqueued yet.
+    pub entry: Option<Outcome>,
+    /// By agents other than the author.
+    pub approvals: usize,
+    pub required: u32,
+}
+
+impl Reply for Reviewed {}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ReviewCheckout {
+    pub path: PathBuf,
+    pub branch: String,
+    pub head: CommitId,
+    /// The work to review is what lies between this and the head.
+    pub fork: Option<CommitId>,
+    pub entry: Option<EntryId>,
+}
+
+impl Reply for ReviewCheckout {}
+
+/// What is being reviewed.
+struct Subject {
+    branch: String,
+    head: CommitId,
+    fork: Option<CommitId>,
+    entry: Option<Entry>,
+}
+
+impl Subject {
+    /// A branch stands for its open entry; if it has none, for its tip.
+    fn find(caller: &Caller, name: &str) -> Result<Self> {
+        let Project { repo, store } = &caller.project;
+        let (found, tip) = (find_entry(caller, name), repo.branch_tip(name)?);
+        let stands = |entry: &Entry| entry.branch != name || entry.state.is_open() || Some(&entry.head) == tip.as_ref();
+        if tip.is_none() || found.as_ref().is_ok_and(stands) {
+            let entry = found?;
+            return Ok(Self {
+                branch: entry.branch.clone(),
+                head: entry.head.clone(),
+                fork: entry.fork.clone(),
+                entry: Some(entry),
+            });
+        }
+        let loaded = caller.policy()?;
+        let (branch, head) = branch_and_head(caller, &loaded.policy, Some(name))?;
+        let graph = repo.graph(&[&head], &[&train::ensure_staging(&caller.project, &loaded)?, &loaded.main_tip])?;
+        let commits = graph.reachable_from(&head);
+        let mut parents = commits.iter().rev().flat_map(|commit| graph.parents(commit).unwrap_or_default());
+        let fork = parents.find(|parent| !graph.contains(parent)).cloned();
+        Ok(Self { fork: store.fork_among(&branch, &commits, fork)?, branch, head, entry: None })
+    }
+
+    fn stale(&self, fault: String) -> Error {
+        Error::refused("stale_review", fault, format!("land review {} --checkout", quote(&self.branch)))
+    }
+
+    /// Refuses a verdict that could not count.
+    fn admits(&self, entry: &Entry, reviewer: &str, is_being_published: bool) -> Result<()> {
+        let (label, id) = (entry.label(), entry.id);
+        if entry.agent == reviewer {
+            let message = format!("{label} is your own entry, and a review has to come from another agent");
+            Err(Error::refused("own_entry", message, format!("have another agent run: land review {id} --checkout")))
+        } else if entry.state == State::Superseded {
+            Err(self.stale(format!("{label} was replaced by a newer head of its branch")))
+        } else if entry.state == State::Landed || is_being_published {
+            Err(Error::refused(
+                "too_late",
+                format!("{label} has landed, or is landing now"),
+                format!("to undo it: land revert {id}"),
+            ))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+fn checkouts(project: &Project) -> Result<Vec<Event>> {
+    project.store.events(&EventFilter { kind: Some(CHECKED_OUT.into()), ..EventFilter::default() })
+}
+
+/// In a review worktree, an agent that gives no name is whoever checked it out. Otherwise an
+/// author could approve its own work by mistake, and one reviewer could count twice.
+fn reviewer(caller: &Caller, checkouts: &[Event]) -> String {
+    let repo = &caller.project.repo;
+    let is_here = |event: &&Event| event.data["path"].as_str().map(std::path::Path::new) == repo.work_tree();
+    let made_by = checkouts.iter().rfind(is_here).and_then(|event| event.agent.clone());
+    made_by.filter(|_| caller.agent == repo.worktree_name()).unwrap_or_else(|| caller.agent.clone())
+}
+
+pub fn review(caller: &Caller, name: &str, verdict: &Verdict) -> Result<Reviewed> {
+    check_length("note", verdict.note.as_deref().unwrap_or_default())?;
+    let Project { repo, store } = &caller.project;
+    let required = caller.policy()?.policy.review.required;
+    let (subject, checkouts) = (Subject::find(caller, name)?, checkouts(&caller.project)?);
+    let (Subject { branch, head, fork, entry }, reviewer) = (&subject, reviewer(caller, &checkouts));
+
+    // A branch's name follows its author's new heads, which the reviewer has not seen.
+    let is_own = |event: &&Event| event.agent.as_ref() == Some(&reviewer) && event.data["branch"] == name;
+    let checked_out = checkouts.iter().rfind(is_own).and_then(|event| event.data["head"].as_str());
+    if let Some(seen) = verdict.head.as_deref().or(checked_out)
+        && repo.resolve(seen)?.as_ref() != Some(head)
+    {
+        return Err(subject.stale(format!("you reviewed {seen}, but the head of {branch} to land is {}", head.short())));
+    }
+    if let Some(tip) = repo.branch_tip(branch)?.filter(|tip| tip != head) {
+        caller.warn(format!("{branch} has moved on to {}; this verdict is only on {}", tip.short(), head.short()));
+    }
+
+    let note = verdict.note.clone().filter(|note| !note.trim().is_empty());
+    let review = Review {
+        head: head.clone(),
+        fork: fork.clone(),
+        reviewer,
+        approved: verdict.approved,
+        note,
+        at: Timestamp::now(),
+    };
+    let entry = store.write(|tx| {
+        let Some(Entry { id, agent: author, .. }) = entry else { return tx.add_review(&review).map(|()| None) };
+        subject.admits(&tx.entry(*id)?, &review.reviewer, tx.is_being_published(*id)?)?;
+        tx.add_review(&review)?;
+        let outcome = Outcome::without_log(tx.entry(*id)?);
+        if review.approved {
+            let note = review.note.as_ref().map(|note| format!(": {note}")).unwrap_or_default();
+            let message = format!("{} approved {}{note}", review.reviewer, outcome.entry.label());
+            let hint = if outcome.entry.state.is_open() {
+                format!("land wait {id}")
+            } else {
+                format!("land enqueue {}", quote(branch))
+            };
+            tx.notify(author, notices::APPROVED, &message, &hint)?;
+        }
+        Ok(Some(outcome))
+    })?;
+
+    let author = entry.as_ref().map(|outcome| &outcome.entry.agent);
+    let counts = |review: &&Review| review.approved && Some(&review.reviewer) != author;
+    let approvals = store.reviews_of(head, fork.as_ref())?.iter().filter(counts).count();
+    let is_released =
+        approvals >= required as usize && entry.as_ref().is_some_and(|outcome| outcome.entry.state.is_open());
+    if is_released
+        && required > 0
+        && !verdict.no_run
+        && let Err(error) = runner::start_unless_alive(caller)
+    {
+        caller.warn(format!("the verdict is recorded, but no runner could be started: {error}\n  next: land run"));
+    }
+    Ok(Reviewed { branch: branch.clone(), review, entry, approvals, required })
+}
+
+/// A detached worktree of exactly the head in question. The reviewer's earlier one serves again if it is untouched.
+pub fn check_out_for_review(caller: &Caller, name: &str, should_stop: &dyn Fn() -> bool) -> Result<ReviewCheckout> {
+    let Project { repo, store } = &caller.project;
+    let (Subject { branch, head, fork, entry }, checkouts) =
+        (Subject::find(caller, name)?, checkouts(&caller.project)?);
+    let (entry, reviewer) = (entry.map(|entry| entry.id), reviewer(caller, &checkouts));
+    let mut path = None;
+    for worktree in repo.worktrees()? {
+        let made = checkouts.iter().rfind(|event| event.data["path"].as_str() == worktree.path.to_str());
+        let is_own = made.is_some_and(|event| event.agent.as_ref() == Some(&reviewer));
+        let is_at_head = worktree.branch.is_none() && worktree.head.as_ref() == Some(&head);
+        if is_own && is_at_head && worktree.is_present() && worktree.status(true)?.is_empty() {
+            path = Some(worktree.path);
+        }
+    }
+    let stem = format!("review-{}", entry.map_or(head.short().to_owned(), |id| id.to_string()));
+    let mut attempt = 1;
+    let path = loop {
+        if let Some(path) = path {
+            break path;
+        }
+        let name = if attempt == 1 { stem.clone() } else { format!("{stem}-{attempt}") };
+        let request = AddWorktree { name, from: Some(head.to_string()), detach: true, ..AddWorktree::default() };
+        match worktrees::add(caller, &request, should_stop) {
+            Err(error) if error.code == "worktree_exists" => attempt += 1,
+            added => path = Some(added?.path),
+        }
+    };
+    let data = json!({"branch": branch, "head": head, "path": path.to_string_lossy()});
+    store.write(|tx| tx.record(CHECKED_OUT, entry, Some(&reviewer), data))?;
+    Ok(ReviewCheckout { path, branch, head, fork, entry })
+}
