@@ -105,7 +105,11 @@ impl Depot {
     pub(super) fn is_damaged(&self, parts: &[Part]) -> bool {
         // Not `fsck`, which also objects to oddities that the runner's repository has as well.
         let read_all = ["rev-list", "--verify-objects", "--quiet", "--no-walk"];
-        parts.iter().any(|part| git_in(&self.git_dir(part)).args(read_all).arg(part.commit.as_str()).run().is_err())
+        parts.iter().any(|part| {
+            let reading = git_in(&self.git_dir(part)).args(read_all).arg(part.commit.as_str()).run();
+            // It names an unreadable blob, and exits 0 all the same.
+            !reading.is_ok_and(|output| !output.stderr.contains("error:"))
+        })
     }
 
     pub(super) fn stock(&self, _: &Intake, part: &Part) -> Result<Stock> {

@@ -79,7 +79,8 @@ impl Dispatch<'_> {
     }
 
     fn command(&self) -> String {
-        format!("{} land gate-worker", CommandLine::Argv(self.policy.gate.launcher.clone()))
+        let words = self.policy.gate.launcher.iter().map(|word| word.replace('\n', " "));
+        format!("{} land gate-worker", CommandLine::Argv(words.collect()))
     }
 
     /// The worker has no access to any server, so a checkout here downloads what nobody has fetched yet.

@@ -91,7 +91,11 @@ impl<R: BufRead> Decoder<R> {
                 return Err(Break::Ended);
             }
         }
-        let Some(fields) = line.strip_prefix(MARK.as_bytes()) else { return Ok(Piece::Noise(line)) };
+        let Some(fields) = line.strip_prefix(MARK.as_bytes()) else {
+            // A launcher that labels each line, as `srun --label` does, would otherwise seem to wait for ever.
+            let is_labelled = line.windows(MARK.len()).any(|bytes| bytes == MARK.as_bytes());
+            return if is_labelled { Err(Break::Garbled) } else { Ok(Piece::Noise(line)) };
+        };
         if line.ends_with(b"\r\n") {
             return Err(Break::Terminal);
         }
@@ -188,6 +192,13 @@ mod tests {
                 (vec![frame.clone()], Break::Garbled)
             );
         }
+    }
+
+    #[test]
+    fn labelled_lines_and_a_terminal_are_not_taken_for_noise() {
+        let text = String::from_utf8(Frame { kind: Kind::Pulse, payload: Vec::new() }.encode(0)).unwrap();
+        assert_eq!(decode(text.replace('\n', "\n0: ").as_bytes()).1, Break::Garbled);
+        assert_eq!(decode(text.replace('\n', "\r\n").as_bytes()).1, Break::Terminal);
     }
 
     #[test]
