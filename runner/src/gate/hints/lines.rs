@@ -78,6 +78,13 @@ pub(in crate::gate) fn classify(line: &str) -> Says {
     }
 }
 
+/// The last parts of the module paths that a line quotes: `price`, for `crate::price`, 'shop.price' or "./price".
+pub(super) fn quoted_modules(line: &str) -> impl Iterator<Item = &str> {
+    let is_name = |name: &&str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
+    let quoted = line.split(['`', '\'', '"']).skip(1).filter(|text| !text.contains(' '));
+    quoted.filter_map(|text| text.rsplit_once([':', '.', '/'])).map(|(_, name)| name).filter(is_name)
+}
+
 /// Each path-like word, and whether a line number follows it.
 pub(super) fn mentions(line: &str) -> impl Iterator<Item = (&str, bool)> {
     let is_part_of_path = |c: char| c.is_alphanumeric() || "/._-+@~".contains(c);

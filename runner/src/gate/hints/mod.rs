@@ -8,8 +8,8 @@ mod tests;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use self::lines::mentions;
 pub(super) use self::lines::{Says, classify};
+use self::lines::{mentions, quoted_modules};
 use super::checks::OWN_LINE;
 use super::excerpt::last_step;
 
@@ -69,7 +69,7 @@ fn tested_by(path: &str) -> Option<&str> {
         || path.split('/').any(|folder| matches!(folder, "test" | "tests" | "__tests__" | "spec"));
     let subject =
         stem.strip_prefix("test_").or(["_test", "_spec", "Test"].iter().find_map(|end| stem.strip_suffix(end)));
-    subject.or(is_test.then_some(stem)).filter(|subject| name.contains('.') && !COMMON_STEMS.contains(subject))
+    subject.or(is_test.then_some(stem)).filter(|_| name.contains('.'))
 }
 
 /// The car that the mentions name most. Earlier mentions count for more, and one that fits several cars for less.
@@ -81,8 +81,8 @@ fn most_named(cars: usize, named_by_mention: impl Iterator<Item = BTreeSet<usize
     (0..cars).filter(|&car| scores[car] >= LEAST_SCORE).max_by(|&a, &b| scores[a].total_cmp(&scores[b]))
 }
 
-/// The index of the car that changed the files named in the log's failures; failing that, of the
-/// car that changed what a failing test file is named after.
+/// The index of the car that changed the files named in the log's failures. Failing that, of the
+/// car that changed a module that they quote, or the one that a failing test file is named after.
 pub fn suspect(log: &str, changed_by_car: &[&BTreeSet<String>]) -> Option<usize> {
     let mut by_stem = HashMap::<&str, Vec<(usize, &str)>>::new();
     for (car, paths) in changed_by_car.iter().enumerate() {
@@ -92,8 +92,11 @@ pub fn suspect(log: &str, changed_by_car: &[&BTreeSet<String>]) -> Option<usize>
     let changed_it = |mentioned: &&str| {
         with_stem(stem(mentioned)).filter(|(_, path)| is_same_file(mentioned, path)).map(|(car, _)| *car).collect()
     };
-    let changed_its_subject =
-        |mentioned: &&str| tested_by(mentioned).into_iter().flat_map(with_stem).map(|(car, _)| *car).collect();
-    most_named(changed_by_car.len(), failing.iter().map(changed_it))
-        .or_else(|| most_named(changed_by_car.len(), failing.iter().map(changed_its_subject)))
+    let by_name = || {
+        let failures = last_step(log).into_iter().filter(|line| classify(line) == Says::Failure);
+        let names = failures.flat_map(quoted_modules).chain(failing.iter().filter_map(|path| tested_by(path)));
+        let named = names.filter(|name| !COMMON_STEMS.contains(name));
+        most_named(changed_by_car.len(), named.map(|name| with_stem(name).map(|(car, _)| *car).collect()))
+    };
+    most_named(changed_by_car.len(), failing.iter().map(changed_it)).or_else(by_name)
 }

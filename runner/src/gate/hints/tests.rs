@@ -84,6 +84,18 @@ fn a_failing_test_that_nobody_changed_points_at_the_file_that_it_is_named_after(
 }
 
 #[test]
+fn a_broken_call_in_a_file_that_nobody_changed_points_at_the_module_that_it_quotes() {
+    let errors = [
+        "error[E0425]: cannot find function `cost` in module `crate::price`\n --> src/cart.rs:2:19",
+        r#"src/cart.ts(1,10): error TS2305: Module '"./price"' has no exported member 'cost'."#,
+        "E   AttributeError: module 'shop.price' has no attribute 'cost'",
+    ];
+    for log in errors {
+        assert_eq!(pointed_at(log, &["src/cost.x", "src/price.x"]), Some("src/price.x"), "{log}");
+    }
+}
+
+#[test]
 fn a_file_that_many_cars_changed_points_at_nobody() {
     assert_eq!(pointed_at("error: Cargo.toml:3", &["Cargo.toml"; 4]), None);
     let paths = ["a.rs", "Cargo.toml", "Cargo.toml", "Cargo.toml", "Cargo.toml"];
@@ -99,7 +111,7 @@ fn only_the_step_that_failed_counts() {
 
 const PIECES: &[&str] = &[
     "error", "ok", "0", "FAILED", "warning", "[land] ", "tests/", "a.rs", "test_", ":1", "\u{1b}[", " ", "\n", "\n",
-    "\r", "/", ".", "(", "[", "é", "✖", "\"", "-", "",
+    "\r", "/", ".", "(", "[", "é", "✖", "-", "`", "",
 ];
 
 proptest! {

@@ -1,0 +1,121 @@
+//! Gate runs, which do not depend on the machine.
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::backlog::{Backlog, Log, bad_cars};
+use super::chart::Bar;
+use super::queues::{Drained, Queues};
+use super::report::Row;
+use super::{compiler, cores, side_by_side};
+use crate::support::Run;
+
+const NO_RETRY: &str = "retries = 0";
+const FLAKE_RATE: f64 = 0.05;
+
+fn backlogs(rate: f64, seeds: usize, log: Log) -> Vec<Backlog> {
+    bad_cars(rate, seeds).iter().map(|bad| Backlog::with_bad(bad, log)).collect()
+}
+
+fn flaky(seeds: usize) -> Vec<Backlog> {
+    let steady = backlogs(0.1, seeds, Log::Silent).into_iter().enumerate();
+    steady.map(|(seed, backlog)| backlog.flaky(FLAKE_RATE, seed)).collect()
+}
+
+fn mean_runs(drained: Vec<Drained>) -> Result<f64> {
+    let backlogs = drained.len() as f64;
+    Ok(drained.into_iter().map(|one| Ok(one.in_full()?.runs)).sum::<Result<usize>>()? as f64 / backlogs)
+}
+
+/// The percentage, and the words for it.
+fn good_rejected(drained: &[Drained]) -> (f64, String) {
+    let (rejected, good) = drained.iter().fold((0, 0), |sum, one| (sum.0 + one.good_rejected, sum.1 + one.good));
+    let percent = 100.0 * rejected as f64 / good as f64;
+    (percent, format!("{percent:.2}% ({rejected} of {good})"))
+}
+
+impl Queues {
+    fn with_land(&self, backlogs: &[Backlog], settings: &str) -> Result<Vec<Drained>> {
+        side_by_side(cores(), backlogs, |backlog| self.prepare(backlog, settings, 0)?.drain_with_land())
+    }
+
+    fn serially(&self, backlogs: &[Backlog]) -> Result<Vec<Drained>> {
+        side_by_side(cores(), backlogs, |backlog| self.prepare(backlog, "", 0)?.drain_serially())
+    }
+
+    fn with_mergetrain(&self, backlogs: &[Backlog]) -> Result<Vec<Drained>> {
+        side_by_side(cores(), backlogs, |backlog| {
+            let yard = self.prepare(backlog, "", 0)?;
+            yard.furnish().and_then(|()| yard.drain_with_mergetrain())
+        })
+    }
+}
+
+pub fn measure(queues: &Queues, seeds: usize, slow_seeds: usize) -> Result<(Vec<Row>, Vec<Bar>)> {
+    let land = |rate, seeds, log, settings| mean_runs(queues.with_land(&backlogs(rate, seeds, log), settings)?);
+    let serial = |rate| mean_runs(queues.serially(&backlogs(rate, slow_seeds, Log::Silent))?);
+    let (silent, hinted) = (land(0.1, seeds, Log::Silent, NO_RETRY)?, land(0.1, seeds, Log::Culprit, "")?);
+    let (misled, mostly_bad) = (land(0.1, seeds, Log::Innocent, NO_RETRY)?, land(0.4, seeds, Log::Silent, NO_RETRY)?);
+    let (serial, serial_mostly_bad) = (serial(0.1)?, serial(0.4)?);
+    let (flaked, flaked_words) = good_rejected(&queues.with_land(&flaky(seeds), "")?);
+    let rival = mean_runs(queues.with_mergetrain(&backlogs(0.1, slow_seeds, Log::Silent))?)?;
+    let beside_rival = land(0.1, slow_seeds, Log::Silent, NO_RETRY)?;
+    let one = |runs: f64| format!("{runs:.1}");
+    let mut rows = vec![
+        Row::new("gate runs, 64 branches, 10% bad, silent gate, `retries = 0`", one(silent))
+            .target("at most 35", silent <= 35.0),
+        Row::new(format!("the same, on the {slow_seeds} backlogs that all three ran"), one(beside_rival))
+            .mergetrain(one(rival))
+            .baseline(one(serial)),
+        Row::new("the log names a file of the culprit, default retry", one(hinted))
+            .target("at most 25", hinted <= 25.0),
+        Row::new(
+            "the log always names an innocent car's file, `retries = 0`",
+            format!("{misled:.1} ({:.2} ×)", misled / silent),
+        )
+        .target("at most 1.15 × the silent gate", misled <= 1.15 * silent),
+        Row::new(
+            "40% bad, silent gate, `retries = 0`",
+            format!("{mostly_bad:.1} ({:.2} ×)", mostly_bad / serial_mostly_bad),
+        )
+        .baseline(one(serial_mostly_bad))
+        .target("at most 1.3 × serial", mostly_bad <= 1.3 * serial_mostly_bad),
+        Row::new(
+            format!("good branches rejected when 5% of gate runs flake ({slow_seeds} backlogs for mergetrain)"),
+            flaked_words,
+        )
+        .mergetrain(good_rejected(&queues.with_mergetrain(&flaky(slow_seeds))?).1)
+        .baseline(good_rejected(&queues.serially(&flaky(seeds))?).1)
+        .target("under 0.5%", flaked < 0.5),
+    ];
+    rows.extend(real_compiler(queues, slow_seeds, land(0.1, slow_seeds, Log::Silent, "")?)?);
+    let bars = vec![
+        Bar { label: "serial queue", runs: serial, is_land: false },
+        Bar { label: "mergetrain", runs: rival, is_land: false },
+        Bar { label: "land, misleading log", runs: misled, is_land: true },
+        Bar { label: "land, silent gate", runs: silent, is_land: true },
+        Bar { label: "land, telling log, with retries", runs: hinted, is_land: true },
+    ];
+    Ok((rows, bars))
+}
+
+/// `silent` is the number of runs for the same bad cars without a log.
+fn real_compiler(queues: &Queues, seeds: usize, silent: f64) -> Result<[Row; 2]> {
+    let crates = compiler::backlogs(&bad_cars(0.1, seeds));
+    let results = side_by_side(cores(), &crates, |backlog| {
+        let yard = queues.prepare(backlog, "", 0)?;
+        let drained = yard.drain_with_land()?;
+        Ok((drained, serde_json::from_str::<Value>(&yard.sandbox.land(["stats", "--json"]).run()?)?))
+    })?;
+    let (drained, stats): (Vec<_>, Vec<_>) = results.into_iter().unzip();
+    let [right, wrong] =
+        ["right", "wrong"].map(|kind| stats.iter().filter_map(|one| one["hints"][kind].as_u64()).sum::<u64>());
+    let (runs, bad) = (mean_runs(drained)?, crates.iter().map(|backlog| backlog.bad.len()).sum::<usize>());
+    Ok([
+        Row::new(
+            format!("gate runs with `cargo test`, 10% bad, default retry, {seeds} backlogs"),
+            format!("{runs:.1} (silent gate: {silent:.1})"),
+        ),
+        Row::new("its hints", format!("{right} of {} right; {right} of {bad} bad cars named", right + wrong)),
+    ])
+}

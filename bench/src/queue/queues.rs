@@ -1,0 +1,158 @@
+//! The three queues, each set to work on the same backlog in a repository of its own.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
+
+use super::backlog::{Backlog, branch, marker};
+use crate::support::{Run, Sandbox};
+
+const MERGETRAIN: &str = "mergetrain==3.7.1";
+const COUNT_THE_RUN: &str = r#"echo >>"${0%/*}/runs"
+run=0
+while read -r _; do run=$((run + 1)); done <"${0%/*}/runs"
+"#;
+
+pub struct Queues {
+    land: PathBuf,
+    venv: TempDir,
+}
+
+/// What came of one backlog.
+pub struct Drained {
+    /// Counted by the gate itself.
+    pub runs: usize,
+    pub good: usize,
+    pub good_rejected: usize,
+}
+
+/// A repository that holds a backlog.
+pub struct Yard<'a> {
+    pub sandbox: Sandbox,
+    queues: &'a Queues,
+    backlog: &'a Backlog,
+}
+
+impl Queues {
+    pub fn install(land: &Path) -> Result<Self> {
+        let venv = tempfile::Builder::new().prefix("land-bench-venv-").tempdir()?;
+        Command::new("python3").args(["-m", "venv"]).arg(venv.path()).run().context("mergetrain needs python3-venv")?;
+        Command::new(venv.path().join("bin/pip")).args(["install", "--quiet", MERGETRAIN]).run()?;
+        Ok(Self { land: land.to_owned(), venv })
+    }
+
+    fn mergetrain(&self) -> PathBuf {
+        self.venv.path().join("bin/mergetrain")
+    }
+
+    pub fn versions(&self) -> Result<String> {
+        let programs = [self.land.clone(), self.mergetrain(), "git".into()];
+        let versions = programs.iter().map(|program| Command::new(program).arg("--version").run());
+        Ok(versions.collect::<Result<Vec<_>>>()?.join(", ").replace(" version", ""))
+    }
+
+    /// `settings` are further keys of `[gate]`; `filler` is the number of files that no branch touches.
+    pub fn prepare<'a>(&'a self, backlog: &'a Backlog, settings: &str, filler: usize) -> Result<Yard<'a>> {
+        let sandbox = Sandbox::new(&self.land)?;
+        let root = sandbox.root.display();
+        std::fs::write(sandbox.root.join("gate.sh"), [COUNT_THE_RUN, &backlog.gate].concat())?;
+        sandbox.create_repo(&format!("[gate]\ncommand = ['sh', '{root}/gate.sh']\n{settings}\n"), filler)?;
+        let rival =
+            format!("version: 2\nproject:\n  name: bench\ngates:\n  - name: gate\n    run: sh '{root}/gate.sh'\n");
+        let base = backlog.base.iter().cloned().chain([(".mergetrain.yaml".into(), rival)]).collect();
+        sandbox.commit([("main".into(), base)], Some("refs/heads/main"))?;
+        sandbox.git(["reset", "--hard", "--quiet"]).run()?;
+        sandbox.git(["branch", "--force", "staging"]).run()?;
+        let cars = backlog.cars.iter().enumerate().map(|(car, files)| {
+            let word = if backlog.bad.contains(&car) { "bad\n" } else { "good\n" };
+            (branch(car), files.iter().cloned().chain([(marker(car), word.into())]).collect())
+        });
+        sandbox.commit(cars, Some("refs/heads/main"))?;
+        Ok(Yard { sandbox, queues: self, backlog })
+    }
+}
+
+impl Yard<'_> {
+    pub fn branches(&self) -> impl Iterator<Item = String> + use<> {
+        (0..self.backlog.cars.len()).map(branch)
+    }
+
+    pub fn worktree(&self, branch: &str) -> PathBuf {
+        self.sandbox.root.join(branch)
+    }
+
+    /// A worktree for each branch, as agents have, and the bare `origin` that mergetrain needs.
+    pub fn furnish(&self) -> Result<()> {
+        let (sandbox, origin) = (&self.sandbox, self.sandbox.root.join("origin.git"));
+        sandbox.git(["init", "--quiet", "--bare"]).arg(&origin).run()?;
+        sandbox.git(["remote", "add", "origin"]).arg(&origin).run()?;
+        sandbox.git(["push", "--quiet", "--set-upstream", "origin", "main"]).run()?;
+        self.branches().try_for_each(|branch| {
+            sandbox.git(["worktree", "add", "--quiet"]).arg(self.worktree(&branch)).arg(branch).run().map(drop)
+        })
+    }
+
+    pub fn enqueue_all(&self) -> Result<()> {
+        self.sandbox.land(["enqueue", "--no-run"]).args(self.branches()).run().map(drop)
+    }
+
+    pub fn drain_with_land(&self) -> Result<Drained> {
+        self.enqueue_all()?;
+        // Two flakes in a row on staging pause the queue, and the next run takes it up again.
+        self.sandbox.land(["run"]).run().or_else(|_| self.sandbox.land(["run"]).run())?;
+        self.outcome("staging")
+    }
+
+    /// Needs `furnish`.
+    pub fn drain_with_mergetrain(&self) -> Result<Drained> {
+        let mergetrain = || self.sandbox.command(self.queues.mergetrain());
+        for branch in self.branches() {
+            mergetrain().args(["enqueue", "--task", &branch, "--branch", &branch, "--auto"]).run()?;
+        }
+        // It exits 1 when it has rejected a branch, so its words tell whether it is done.
+        for _ in self.branches() {
+            let said = mergetrain().args(["daemon", "--once"]).output()?;
+            let words = String::from_utf8_lossy(&said.stdout);
+            ensure!(words.contains("daemon"), "mergetrain failed: {}", String::from_utf8_lossy(&said.stderr));
+            if words.contains("no auto-approved") || words.contains(&format!("processing {} ", self.backlog.cars.len()))
+            {
+                break;
+            }
+        }
+        self.outcome("origin/main")
+    }
+
+    /// Rebase one branch, gate it, and keep it or not.
+    pub fn drain_serially(&self) -> Result<Drained> {
+        for branch in self.branches() {
+            self.sandbox.git(["cherry-pick", &branch]).run()?;
+            if self.sandbox.command("sh").arg(self.sandbox.root.join("gate.sh")).run().is_err() {
+                self.sandbox.git(["reset", "--hard", "--quiet", "HEAD~"]).run()?;
+            }
+        }
+        self.outcome("main")
+    }
+
+    /// Fails if a bad branch landed.
+    pub fn outcome(&self, tip: &str) -> Result<Drained> {
+        let listing = self.sandbox.git(["ls-tree", "--name-only", tip, "cars/"]).run()?;
+        let files = BTreeSet::from_iter(listing.lines());
+        let Backlog { cars, bad, .. } = self.backlog;
+        let landed = BTreeSet::from_iter((0..cars.len()).filter(|&car| files.contains(marker(car).as_str())));
+        ensure!(landed.is_disjoint(bad), "a bad branch landed on {tip}");
+        let runs = std::fs::read_to_string(self.sandbox.root.join("runs")).unwrap_or_default().lines().count();
+        let good = cars.len() - bad.len();
+        Ok(Drained { runs, good, good_rejected: good - landed.len() })
+    }
+}
+
+impl Drained {
+    /// For a gate that never flakes.
+    pub fn in_full(self) -> Result<Self> {
+        ensure!(self.good_rejected == 0, "{} good branches did not land", self.good_rejected);
+        Ok(self)
+    }
+}
