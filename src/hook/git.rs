@@ -9,8 +9,9 @@ use land_runner::git::Repo;
 use land_runner::model::CommitId;
 use land_runner::{ErrorKind, Result};
 
-use crate::cli::Screen;
+use crate::cli::{Screen, Tone};
 use crate::ops::hooks::push::{self, Update};
+use crate::ops::hooks::{checkout, writes};
 
 /// Git may have been pointed at its repository from any folder.
 fn repository(folder: &Path) -> Result<Repo> {
@@ -26,6 +27,26 @@ pub fn pre_push(folder: &Path) -> ExitCode {
     let mut input = Vec::new();
     let read = std::io::stdin().read_to_end(&mut input).doing("read", "the refs to push");
     finish(read.and_then(|_| push::guard(repository(folder)?, &updates(&String::from_utf8_lossy(&input)))))
+}
+
+pub fn pre_commit(folder: &Path, agent: Option<&str>) -> ExitCode {
+    let index = std::env::var_os("GIT_INDEX_FILE").map(|index| folder.join(index).into_os_string());
+    forgiving(repository(folder).and_then(|repo| writes::before_commit(repo, index.as_deref(), agent)))
+}
+
+pub fn post_checkout(folder: &Path) -> ExitCode {
+    forgiving(repository(folder).and_then(checkout::guard_new_worktree))
+}
+
+/// Trouble of our own must not keep anybody from saving their work.
+fn forgiving(verdict: Result<()>) -> ExitCode {
+    match verdict {
+        Err(trouble) if trouble.code != "held" => {
+            Screen::err().toned(Tone::Warning, "warning: ").line(format!("land's hook was skipped: {trouble}"));
+            ExitCode::SUCCESS
+        }
+        verdict => finish(verdict),
+    }
 }
 
 fn finish(verdict: Result<()>) -> ExitCode {

@@ -1,5 +1,6 @@
 //! `land install`, `uninstall`, `doctor` and `hook`.
 
+mod doctor;
 mod hook;
 mod install;
 
@@ -11,6 +12,8 @@ use self::hook::Hook;
 pub use self::hook::forgive_hook;
 use self::install::Targets;
 use super::invocation::Invocation;
+use super::progress::while_gating;
+use crate::ops::doctor::doctor;
 use crate::ops::install::{Wiring, install, uninstall};
 
 #[derive(Subcommand)]
@@ -32,6 +35,13 @@ pub enum Command {
         #[command(flatten)]
         targets: Targets,
     },
+    /// Check the whole set-up, and say how to fix what is wrong
+    #[command(after_help = "Examples:\n  land doctor\n  land doctor --gate")]
+    Doctor {
+        /// Also run the whole gate on staging
+        #[arg(long)]
+        gate: bool,
+    },
     /// What the installed hooks call; reads its caller's input on stdin
     #[command(after_help = "Examples:\n  land hook claude < event.json\n  land hook pre-commit")]
     Hook {
@@ -49,6 +59,10 @@ impl Command {
                 invocation.perform(|caller| install(caller, Wiring { worktrees, ..targets.into() }))
             }
             Self::Uninstall { targets } => invocation.finish(None, uninstall(&invocation.folder, targets.into())),
+            Self::Doctor { gate } => {
+                let examine = |should_stop: &dyn Fn() -> bool| doctor(&invocation.folder, gate, should_stop);
+                invocation.finish(None, while_gating("checking", examine))
+            }
             Self::Hook { hook, .. } => hook.run(invocation),
         }
     }

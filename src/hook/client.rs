@@ -1,0 +1,91 @@
+//! The hook of an agent's client. On any trouble of its own it lets the agent go on.
+
+use std::io::Read;
+use std::path::Path;
+use std::process::ExitCode;
+
+use land_runner::Result;
+use land_runner::process::Stop;
+
+use super::event::{Event, Moment};
+use super::response::Response;
+use crate::cli::Screen;
+use crate::install::clients::Client;
+use crate::ops::hooks::{session, writes};
+use crate::ops::{Caller, worktrees};
+
+const LARGEST_PAYLOAD: u64 = 16 * 1024 * 1024;
+
+pub fn run(client: Client, folder: &Path, agent: Option<&str>) -> ExitCode {
+    let Event { client, folder, moment } = Event::parse(&read_payload(), client, folder);
+    let in_worktree = |work: &dyn Fn(&Caller) -> Result<()>| {
+        // Here `land` stands in for the client's own step, so a failure has to be told.
+        let failure = Caller::open(&folder, agent).and_then(|caller| work(&caller)).err();
+        failure.inspect(|problem| Screen::err().problem(problem)).map_or(ExitCode::SUCCESS, |_| ExitCode::FAILURE)
+    };
+    let decide = || match &moment {
+        Moment::Start => Ok(session::briefing(&folder, agent)?.map(Response::Brief)),
+        Moment::BeforeEdit(files) => {
+            let takes_news = matches!(client, Client::Claude | Client::Codex);
+            Ok(writes::before_edit(files, agent, client.name(), takes_news)?.map(Response::NewsBeforeEdit))
+        }
+        Moment::AfterEdit(files) => Ok(writes::after_edit(files, agent)?.map(Response::NewsAfterEdit)),
+        Moment::Stop => Ok(session::reminder(&folder, agent)?.map(Response::GoOn)),
+        _ => Ok::<_, land_runner::Error>(None),
+    };
+    let response = match &moment {
+        Moment::CreateWorktree(name) => return in_worktree(&|caller| create_worktree(caller, name)),
+        Moment::RemoveWorktree(path) => return in_worktree(&|caller| worktrees::remove(caller, path, false).map(drop)),
+        _ => match std::panic::catch_unwind(decide) {
+            Ok(Err(refusal)) if refusal.code == "held" => {
+                Response::Deny(format!("land: {}\nnext: {}", refusal.message, refusal.hint))
+            }
+            Ok(Err(trouble)) => {
+                tracing::warn!(%trouble, "the hook lets the agent go on");
+                Response::Pass
+            }
+            decided => decided.ok().and_then(Result::ok).flatten().unwrap_or(Response::Pass),
+        },
+    };
+    respond(client, response)
+}
+
+/// For a hook that was called with arguments that this `land` does not know.
+pub fn pass(client: Client) -> ExitCode {
+    respond(Event::parse(&read_payload(), client, Path::new("")).client, Response::Pass)
+}
+
+fn respond(client: Client, response: Response) -> ExitCode {
+    response.spoken_to(client).iter().for_each(|json| Screen::out().json(json));
+    ExitCode::SUCCESS
+}
+
+/// Empty if it is over the limit. It is read to the end even then, so that the client meets no closed pipe.
+fn read_payload() -> Vec<u8> {
+    let (mut stdin, mut payload) = (std::io::stdin().lock(), Vec::new());
+    if std::io::IsTerminal::is_terminal(&stdin) {
+        return payload;
+    }
+    let _ = stdin.by_ref().take(LARGEST_PAYLOAD).read_to_end(&mut payload);
+    if std::io::copy(&mut stdin, &mut std::io::sink()).is_ok_and(|beyond| beyond > 0) {
+        payload.clear();
+    }
+    payload
+}
+
+/// Claude Code takes the last line for the path, and asks again for a worktree that it wants to reopen.
+fn create_worktree(caller: &Caller, name: &str) -> Result<()> {
+    let is_it = |worktree: &land_runner::git::Worktree| {
+        !worktree.is_main && worktree.is_present() && worktree.branch.as_deref() == Some(name)
+    };
+    let path = match caller.project.repo.worktrees()?.into_iter().find(is_it) {
+        Some(existing) => existing.path,
+        None => {
+            let (request, stop) =
+                (worktrees::AddWorktree { name: name.into(), ..Default::default() }, Stop::on_signals());
+            worktrees::add(caller, &request, &|| stop.is_requested())?.path
+        }
+    };
+    Screen::out().line(path.to_string_lossy());
+    Ok(())
+}

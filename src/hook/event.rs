@@ -1,0 +1,109 @@
+//! A client's hook payload, reduced to what `land` cares about.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::install::clients::Client;
+
+const EDIT_TOOLS: [&str; 8] =
+    ["Edit", "Write", "MultiEdit", "NotebookEdit", "Delete", "apply_patch", "write_file", "replace"];
+const PATH_KEYS: [&str; 3] = ["file_path", "notebook_path", "path"];
+const PATCH_MARKERS: [&str; 4] = ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Moment {
+    Start,
+    BeforeEdit(Vec<PathBuf>),
+    AfterEdit(Vec<PathBuf>),
+    Stop,
+    CreateWorktree(String),
+    RemoveWorktree(String),
+    Other,
+}
+
+#[derive(Debug)]
+pub struct Event {
+    pub client: Client,
+    pub folder: PathBuf,
+    pub moment: Moment,
+}
+
+impl Event {
+    /// `client` and `folder` stand in where the payload does not say.
+    pub fn parse(bytes: &[u8], client: Client, folder: &Path) -> Self {
+        let text = String::from_utf8_lossy(bytes);
+        let payload: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
+        // Cursor also runs Claude Code's hooks.
+        let client = if payload.get("cursor_version").is_some() { Client::Cursor } else { client };
+        let named = payload["cwd"].as_str().filter(|cwd| !cwd.is_empty()).or(payload["workspace_roots"][0].as_str());
+        let folder = folder.join(named.unwrap_or_default());
+        let files = || edited_files(&payload).into_iter().map(|file| folder.join(file)).collect();
+        let text_of = |key: &str| payload[key].as_str().unwrap_or_default().to_owned();
+        // A stop that our own reminder prolonged, or that the user asked for, is final.
+        let may_go_on = payload["stop_hook_active"] != true && payload["status"] != "aborted";
+        let moment = match payload["hook_event_name"].as_str().unwrap_or("PreToolUse") {
+            "SessionStart" | "sessionStart" => Moment::Start,
+            "PreToolUse" | "preToolUse" | "BeforeTool" => Moment::BeforeEdit(files()),
+            "PostToolUse" | "postToolUse" | "AfterTool" => Moment::AfterEdit(files()),
+            "Stop" | "stop" | "AfterAgent" if may_go_on => Moment::Stop,
+            "WorktreeCreate" => Moment::CreateWorktree(text_of("name")),
+            "WorktreeRemove" => Moment::RemoveWorktree(text_of("worktree_path")),
+            _ => Moment::Other,
+        };
+        Self { client, folder, moment }
+    }
+}
+
+fn edited_files(payload: &Value) -> Vec<&str> {
+    let (tool, input) = (payload["tool_name"].as_str().unwrap_or_default(), &payload["tool_input"]);
+    if !EDIT_TOOLS.contains(&tool) {
+        return Vec::new();
+    }
+    let patch = input["command"].as_str().or(input.as_str()).unwrap_or_default();
+    let files = PATH_KEYS.iter().filter_map(|key| input[key].as_str()).chain(files_in_patch(patch));
+    files.filter(|file| !file.is_empty()).collect()
+}
+
+/// Codex takes a marker with white space around it.
+fn files_in_patch(patch: &str) -> impl Iterator<Item = &str> {
+    patch
+        .lines()
+        .filter_map(|line| PATCH_MARKERS.iter().find_map(|marker| line.trim().strip_prefix(marker)))
+        .map(str::trim)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use serde_json::json;
+
+    use super::*;
+
+    fn moment_of(bytes: &[u8]) -> Moment {
+        Event::parse(bytes, Client::Codex, Path::new("/work")).moment
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn a_damaged_payload_names_at_most_the_file_that_it_had(cut in 0..90usize, noise in prop::collection::vec(any::<u8>(), 0..6)) {
+            let mut bytes = json!({"hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_input": {"file_path": "/a"}}).to_string().into_bytes();
+            let cut = cut.min(bytes.len());
+            bytes.splice(cut..cut, noise);
+            prop_assert!(!matches!(moment_of(&bytes), Moment::BeforeEdit(files) if files.len() > 1));
+        }
+
+        #[test]
+        fn a_patch_names_its_files_whatever_they_hold(files in prop::collection::vec(("[a-zé][a-z ]{0,6}[a-z]", ".{0,30}", 0..4usize), 0..6)) {
+            let hunk = |(name, line, marker): &(String, String, usize)| {
+                format!(" {} {name} \r\n+{line}\n+*** Add File: decoy\n", PATCH_MARKERS[*marker])
+            };
+            let payload = json!({"tool_name": "apply_patch", "tool_input": {"command": files.iter().map(hunk).collect::<String>()}});
+            let named = files.iter().map(|(name, ..)| Path::new("/work").join(name)).collect();
+            prop_assert_eq!(moment_of(payload.to_string().as_bytes()), Moment::BeforeEdit(named));
+        }
+    }
+}

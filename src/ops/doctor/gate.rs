@@ -1,0 +1,81 @@
+//! Whether the gate can start where it will run: in a scratch slot, or behind the launcher.
+
+use std::time::{Duration, Instant};
+
+use land_runner::clock::brief;
+use land_runner::config::{Check, CommandLine, Loaded, Policy};
+use land_runner::gate::{self, Attempt, Caches, Job};
+use land_runner::model::Purpose;
+use land_runner::text::{count, quote, sha256_hex};
+use land_runner::{Project, Result};
+
+use super::{Found, failure, warning};
+
+/// A scheduler may keep the probe waiting for much longer than anybody waits for a checklist.
+const PROBE_PATIENCE: Duration = Duration::from_secs(120);
+const PROBE: &str = "doctor";
+
+pub fn check(project: &Project, loaded: &Loaded, whole: bool, should_stop: &dyn Fn() -> bool) -> Result<Found> {
+    let (repo, policy) = (&project.repo, &loaded.policy);
+    let commit = repo.branch_tip(&policy.staging)?.unwrap_or_else(|| loaded.main_tip.clone());
+    let job = Job { caches: Caches::Trusted, ..Job::new(policy, commit.clone(), repo.tree_of(&commit)?, commit) };
+    if !whole && project.store.live_runs()?.len() >= policy.gate.slots.get() {
+        return Ok(Found::Fine("every slot is running a gate now, so none was tried".into()));
+    }
+    let job = if whole { job } else { probe(policy, job) };
+    let began = Instant::now();
+    let is_overdue = || !whole && began.elapsed() > PROBE_PATIENCE;
+    let Attempt { run, is_green } = match gate::run_now(project, policy, (Purpose::Doctor, None), &job, &|| {
+        should_stop() || is_overdue()
+    }) {
+        Err(error) if error.code == "interrupted" && is_overdue() => {
+            return warning(format!("a trial job did not end within {}", brief(PROBE_PATIENCE)), "land doctor --gate");
+        }
+        Err(error) if !policy.gate.launcher.is_empty() => {
+            let launcher: Vec<String> = policy.gate.launcher.iter().map(|word| quote(word)).collect();
+            return failure(error.message, format!("make this work: {} land --version", launcher.join(" ")));
+        }
+        attempt => attempt?,
+    };
+    let place = run.host.as_ref().map_or("in a scratch slot".into(), |host| format!("on {host}, through the launcher"));
+    let (check, cause) = (run.failed_check.as_deref().unwrap_or_default(), run.cause.as_deref().unwrap_or_default());
+    let log = gate::read_plain(&run.log);
+    match (is_green, whole) {
+        (true, true) => {
+            let (checks, took) = (count(job.checks.len(), "check"), brief(began.elapsed()));
+            Ok(Found::Fine(format!("{checks} passed on {} {place}, in {took}", policy.staging)))
+        }
+        (true, false) => Ok(Found::Fine(format!("can start {place}; land doctor --gate runs it"))),
+        (false, false) if check == PROBE => {
+            let missing: Vec<&str> = log.lines().filter(|line| line.starts_with("cannot find ")).collect();
+            let message = format!("{} {place}", missing.join(", "));
+            match policy.gate.setup {
+                Some(_) => warning(format!("{message}, unless gate.setup provides it"), "land doctor --gate"),
+                None => failure(message, "install or commit it, or correct [gate] in .land.toml on main"),
+            }
+        }
+        (false, _) => failure(
+            format!("{check} {cause} on {}\n{}", policy.staging, gate::excerpt(&log)),
+            format!("read {}, then enqueue a branch that mends it", run.log.display()),
+        ),
+    }
+}
+
+/// A job that only looks for the programs. Its own digest keeps its green from standing for the gate's.
+fn probe(policy: &Policy, job: Job) -> Job {
+    let commands = job.setup.iter().chain(job.checks.iter().map(|check| &check.command)).chain(&policy.promote.command);
+    let script = r#"for program; do command -v "$program" >/dev/null || { echo "cannot find $program"; status=1; }; done
+exit "${status:-0}""#;
+    let argv = ["sh", "-c", script, "sh"].map(String::from).into_iter().chain(commands.filter_map(program_of));
+    let checks = vec![Check::always(PROBE, &CommandLine::Argv(argv.collect()))];
+    Job { checks, setup: None, digest: sha256_hex(format!("{PROBE} {}", job.digest)), ..job }
+}
+
+/// `None` where only a shell could tell.
+fn program_of(command: &CommandLine) -> Option<String> {
+    let is_plain = |word: &&str| word.chars().all(|c| c.is_alphanumeric() || "/._-+".contains(c));
+    match command {
+        CommandLine::Shell(line) => line.split_whitespace().next().filter(is_plain).map(str::to_owned),
+        CommandLine::Argv(words) => words.first().cloned(),
+    }
+}

@@ -1,0 +1,8 @@
+//! A worktree that plain git has just made.
+
+use land_runner::Result;
+use land_runner::git::Repo;
+
+pub fn guard_new_worktree(repo: Repo) -> Result<()> {
+    super::open(repo, None)?.map_or(Ok(()), |caller| crate::install::guard_worktree(&caller, &caller.folder))
+}

@@ -1,0 +1,102 @@
+//! What an agent is told when it starts, while it edits, and when it stops.
+
+use std::path::Path;
+
+use land_runner::Result;
+use land_runner::model::{Entry, State};
+use land_runner::store::coordination::Recipient;
+use land_runner::text::{count, shorten};
+
+use super::open_around;
+use crate::coordination::{notices, seat};
+use crate::ops::coordination::{Notice, Writer, list};
+use crate::ops::{Caller, Outcome};
+
+/// These keep a briefing under the 10,000 characters that Claude Code passes on.
+const CLAIMS_SHOWN: u32 = 15;
+const ENTRIES_SHOWN: usize = 5;
+const NOTICES_SHOWN: usize = 8;
+const LONGEST_LINE: usize = 300;
+
+const RECENT: u32 = 100;
+
+fn open_at(folder: &Path, agent: Option<&str>) -> Result<Option<Caller>> {
+    open_around(&folder.canonicalize().unwrap_or_else(|_| folder.to_owned()), agent)
+}
+
+fn item(text: &str) -> String {
+    format!("- {}", shorten(&text.replace('\n', " "), LONGEST_LINE))
+}
+
+/// The next step is kept whole for as long as it can be, since it is the part to act on.
+fn item_with_hint(message: &str, hint: &str) -> String {
+    format!("{}\n  next: {}", shorten(&item(message), LONGEST_LINE * 2 / 3), shorten(hint, LONGEST_LINE / 2))
+}
+
+/// Who holds what, and how the agent's own entries stand.
+pub fn briefing(folder: &Path, agent: Option<&str>) -> Result<Option<String>> {
+    let Some(caller) = open_at(folder, agent)? else { return Ok(None) };
+    let _ = crate::install::guard_worktree(&caller, &caller.folder);
+    let mut lines = vec![format!(
+        "land coordinates the agents in this repository, and you are {}. Claim files before you edit them \
+         (land claim PATH -i INTENT), and land committed work with: land enqueue --wait",
+        caller.agent
+    )];
+    let (held, here) = (list(&caller.project, Some(CLAIMS_SHOWN))?, seat::name(&caller.project.repo));
+    lines.push(if held.claims.is_empty() { "Nobody holds a claim." } else { "Claims:" }.into());
+    for claim in &held.claims {
+        let holder = if claim.worktree == here || claim.agent == caller.agent { "you" } else { &claim.agent };
+        lines.push(item(&format!("{}, by {holder}: {}", claim.scope, claim.intent)));
+    }
+    let more = (held.total as usize).saturating_sub(held.claims.len());
+    lines.extend((more > 0).then(|| format!("- and {more} more: land claims")));
+
+    let branch = caller.project.repo.current_branch()?;
+    let mut entries = [caller.project.store.open_entries()?, standing_rejections(&caller)?].concat();
+    entries.retain(|entry| entry.agent == caller.agent || Some(&entry.branch) == branch.as_ref());
+    lines.extend((!entries.is_empty()).then(|| "Your entries:".into()));
+    for Outcome { message, hint, .. } in entries.into_iter().take(ENTRIES_SHOWN).map(Outcome::without_log) {
+        lines.push(item_with_hint(&message, &hint.unwrap_or_default()));
+    }
+    lines.extend(caller.project.store.pause()?.map(|pause| item(&format!("The queue is paused: {}", pause.message))));
+    lines.extend(news(&caller)?);
+    Ok(Some(lines.join("\n")))
+}
+
+/// The rejected entries whose branch has not been enqueued again.
+fn standing_rejections(caller: &Caller) -> Result<Vec<Entry>> {
+    let (store, mut standing) = (&caller.project.store, Vec::new());
+    for entry in store.recently_settled(RECENT)?.into_iter().filter(|entry| entry.state == State::Rejected) {
+        let is_latest = store.latest_entry_of(&entry.branch)?.is_some_and(|latest| latest.id == entry.id);
+        standing.extend(is_latest.then_some(entry));
+    }
+    Ok(standing)
+}
+
+/// Delivers the notices of whoever works in the caller's worktree.
+pub(super) fn news(caller: &Caller) -> Result<Option<String>> {
+    let mut notices = Writer::new(&caller.project, &caller.agent).drain_notices()?;
+    notices.sort_by_key(|notice| (!is_rejection(notice), std::cmp::Reverse(notice.id)));
+    let mut lines = vec![format!("land has {} for you:", count(notices.len(), "notice"))];
+    lines.extend(notices.iter().take(NOTICES_SHOWN).map(|notice| item_with_hint(&notice.message, &notice.hint)));
+    lines.extend((notices.len() > NOTICES_SHOWN).then(|| "- and older ones: land status".into()));
+    Ok((!notices.is_empty()).then(|| lines.join("\n")))
+}
+
+fn is_rejection(notice: &Notice) -> bool {
+    notice.kind == State::Rejected.as_str()
+}
+
+/// A reason to go on, if a rejection is unread and still stands. Saying it delivers it.
+pub fn reminder(folder: &Path, agent: Option<&str>) -> Result<Option<String>> {
+    let Some(caller) = open_at(folder, agent)? else { return Ok(None) };
+    let here = seat::name(&caller.project.repo);
+    let mut unread = notices::waiting(&caller.project, Recipient { agent: &caller.agent, worktree: Some(&here) })?;
+    unread.retain(is_rejection);
+    let is_unread = |entry: &Entry| unread.iter().any(|notice| notice.message.starts_with(&entry.label()));
+    if unread.is_empty() || !standing_rejections(&caller)?.iter().any(is_unread) {
+        return Ok(None);
+    }
+    Ok(news(&caller)?
+        .map(|news| format!("Your work has not landed. Fix it, or tell the user that it was rejected.\n{news}")))
+}

@@ -1,0 +1,104 @@
+//! Whether an edit or a commit may touch these files.
+
+use std::ffi::OsStr;
+use std::path::{Component, Path, PathBuf};
+
+use land_runner::git::Repo;
+use land_runner::text::some_of;
+use land_runner::{Error, Result};
+
+use super::{open, open_around, overrides, session};
+use crate::ops::Caller;
+use crate::ops::coordination::Writer;
+
+/// Refuses with the code `held` if another agent holds one of the files. Each file's own worktree
+/// says who is writing. With `deliver`, the writer's notices come back.
+pub fn before_edit(files: &[PathBuf], agent: Option<&str>, hook: &str, deliver: bool) -> Result<Option<String>> {
+    let writers = by_worktree(files, agent)?;
+    for (caller, files) in &writers {
+        admit(caller, files, hook)?;
+    }
+    writers.first().filter(|_| deliver).map_or(Ok(None), |(caller, _)| session::news(caller))
+}
+
+/// The writer's notices, for clients that take them only after an edit.
+pub fn after_edit(files: &[PathBuf], agent: Option<&str>) -> Result<Option<String>> {
+    by_worktree(files, agent)?.first().map_or(Ok(None), |(caller, _)| session::news(caller))
+}
+
+/// `index` is the one that git is about to commit, if not the worktree's own.
+pub fn before_commit(repo: Repo, index: Option<&OsStr>, agent: Option<&str>) -> Result<()> {
+    let Some(caller) = open(repo, agent)? else { return Ok(()) };
+    let _ = overrides::take_in_noted(&caller.project);
+    // Most pushes follow a commit, so this is the moment to put back a guard that a tool has overwritten.
+    let _ = crate::install::guard_worktree(&caller, &caller.folder);
+    let repo = &caller.project.repo;
+    let differing_from = |base: Option<&str>| {
+        let git = index.into_iter().fold(repo.git_here(), |git, index| git.env("GIT_INDEX_FILE", index));
+        let diff = ["diff", "--cached", "--name-only", "--no-renames", "--ignore-submodules=none", "-z"];
+        git.args(diff).args(base).arg("--").run().map(|output| output.records())
+    };
+    let mut files = differing_from(None)?;
+    // What a merge brings in unchanged is the other side's work.
+    for merged in std::fs::read_to_string(repo.git_dir().join("MERGE_HEAD")).unwrap_or_default().lines() {
+        let own = std::collections::BTreeSet::from_iter(differing_from(Some(merged))?);
+        files.retain(|file| own.contains(file));
+    }
+    admit(&caller, &files, "pre-commit").map_err(|refusal| match refusal.code {
+        "held" => Error {
+            message: format!("land refuses this commit\n{}", refusal.message),
+            hint: format!("commit the rest without them (git restore --staged FILE), or: {}", refusal.hint),
+            ..refusal
+        },
+        _ => refusal,
+    })
+}
+
+fn admit(caller: &Caller, files: &[String], hook: &str) -> Result<()> {
+    let Caller { project, agent, .. } = caller;
+    let writer = Writer::new(project, agent);
+    let holders = writer.holders(files)?;
+    let _ = writer.renew();
+    match overrides::reason() {
+        _ if holders.is_empty() => Ok(()),
+        None => Err(writer.refusal(&holders)),
+        Some(reason) => {
+            let held: Vec<String> =
+                holders.iter().map(|held| format!("{}'s claim on {}", held.agent, held.scope)).collect();
+            overrides::record(&project.repo, Some(project), hook, &reason, &some_of(&held))
+        }
+    }
+}
+
+/// The files that lie in a worktree under `land`, from its root.
+fn by_worktree(files: &[PathBuf], agent: Option<&str>) -> Result<Vec<(Caller, Vec<String>)>> {
+    let mut writers: Vec<(Caller, Vec<String>)> = Vec::new();
+    for file in files.iter().map(|file| real_path(file)) {
+        let root = file.ancestors().find(|above| above.join(".git").exists());
+        let mut position = writers.iter().position(|(caller, _)| Some(caller.folder.as_path()) == root);
+        if position.is_none() {
+            let Some(caller) = open_around(&file, agent)? else { continue };
+            position = writers.iter().position(|(known, _)| known.folder == caller.folder);
+            writers.extend(position.is_none().then(|| (caller, Vec::new())));
+        }
+        let position = position.unwrap_or(writers.len() - 1);
+        let (caller, files) = &mut writers[position];
+        let inside = file.strip_prefix(&caller.folder).ok().filter(|inside| !inside.starts_with(".git"));
+        files.extend(inside.map(|inside| inside.to_string_lossy().into_owned()));
+    }
+    Ok(writers)
+}
+
+/// Follows links as far as the path exists.
+fn real_path(path: &Path) -> PathBuf {
+    let existing =
+        path.ancestors().find_map(|above| Some((above.canonicalize().ok()?, path.strip_prefix(above).ok()?)));
+    let Some((mut real, rest)) = existing else { return path.to_owned() };
+    for component in rest.components() {
+        match component {
+            Component::ParentDir => drop(real.pop()),
+            other => real.push(other),
+        }
+    }
+    real
+}
