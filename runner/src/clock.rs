@@ -104,6 +104,11 @@ pub fn parse_duration(text: &str) -> Result<Duration, String> {
     }
 }
 
+/// Like `parse_duration`, for a flag, where a bare number counts seconds.
+pub fn parse_timeout(text: &str) -> Result<Duration, String> {
+    text.parse::<u32>().map(|seconds| Duration::from_secs(seconds.into())).or_else(|_| parse_duration(text))
+}
+
 /// A duration for people: `0.4s`, `12s`, `3m 20s`, `2h 5m`, `3d 4h`.
 pub fn brief(duration: Duration) -> String {
     let pair = |big: u64, big_unit: char, small: u64, small_unit: char| match small {

@@ -137,11 +137,9 @@ fn describe(caller: &Caller, loaded: &Loaded, staging: &CommitId, branch: String
         "git_failed" if repo.missing_object(&head, staging)?.is_some() => Ok(Default::default()),
         _ => Err(error),
     })?;
-    let commits = graph.reachable_from(&head);
-    let parents = commits.iter().rev().flat_map(|commit| graph.parents(commit).unwrap_or_default());
-    let fork = parents.into_iter().find(|parent| !graph.contains(parent)).cloned();
+    let (commits, fork) = graph.commits_and_fork(&head);
     Ok(NewEntry {
-        commits: if fork.is_some() { commits } else { Vec::new() },
+        commits,
         fork,
         branch,
         head,

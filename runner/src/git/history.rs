@@ -40,6 +40,15 @@ impl Graph {
         }
         ordered
     }
+
+    /// Like `reachable_from`, with the commit outside the graph that they grow from. Commits that
+    /// grow from none are unrelated history, and are left out.
+    pub fn commits_and_fork(&self, head: &CommitId) -> (Vec<CommitId>, Option<CommitId>) {
+        let commits = self.reachable_from(head);
+        let mut parents = commits.iter().rev().flat_map(|commit| self.parents(commit).unwrap_or_default());
+        let fork = parents.find(|parent| !self.contains(parent)).cloned();
+        (if fork.is_some() { commits } else { Vec::new() }, fork)
+    }
 }
 
 fn commit_ids(text: &str) -> Result<Vec<CommitId>> {

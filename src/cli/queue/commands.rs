@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::{Args, Subcommand};
 use land_runner::Result;
-use land_runner::clock::parse_duration;
+use land_runner::clock::parse_timeout;
 
 use super::journal::Journal;
 use crate::cli::Screen;
@@ -144,11 +144,6 @@ impl Waiting {
 fn patiently<T>(timeout: Option<Duration>, run: bool, work: impl FnOnce(Patience<'_>) -> T) -> T {
     let progress = Progress::new();
     work(Patience { timeout, run, on_progress: &|line| progress.show(line), should_stop: &|| false })
-}
-
-/// A bare number counts seconds.
-fn parse_timeout(text: &str) -> Result<Duration, String> {
-    text.parse::<u32>().map(|seconds| Duration::from_secs(seconds.into())).or_else(|_| parse_duration(text))
 }
 
 fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
