@@ -1,10 +1,25 @@
-//! Questions that only `status` and the dashboard ask. None of them reads the whole past.
+//! Questions that only `status` and the dashboard ask.
 
 use super::connection::{Queries, to_json};
 use crate::error::Result;
-use crate::model::{CommitId, Run, RunId};
+use crate::model::{CommitId, Entry, Run, RunId, State};
+
+#[derive(Debug, Clone)]
+pub struct EntryFilter {
+    /// Only entries with a lower id.
+    pub before: Option<i64>,
+    pub state: Option<State>,
+    pub agent: Option<String>,
+    pub limit: u32,
+}
 
 impl Queries {
+    /// Newest first.
+    pub fn page_of_entries(&self, filter: &EntryFilter) -> Result<Vec<Entry>> {
+        let clause = "id < ?1 AND (?2 IS NULL OR state = ?2) AND (?3 IS NULL OR agent = ?3) ORDER BY id DESC LIMIT ?4";
+        self.entries_where(clause, (filter.before.unwrap_or(i64::MAX), filter.state, &filter.agent, filter.limit))
+    }
+
     /// How many entries brought one of these commits as their last.
     pub fn count_landed_as(&self, commits: &[CommitId]) -> Result<u32> {
         let sql = "SELECT count(*) FROM json_each(?) CROSS JOIN entries ON landed_commit = value

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use clap::Subcommand;
 use clap_complete::Shell;
 
-use super::{events, help, show, watch};
+use super::{events, help, serve, show, watch};
 use crate::cli::invocation::Invocation;
 use crate::ops::status::status;
 
@@ -30,6 +30,9 @@ pub enum Command {
     #[command(after_help = "Examples:\n  land events --last 20\n  land events --entry fix-auth\n  \
                             land events --kind landed,rejected --after 120 --follow --json\n  land events --verify")]
     Events(events::Flags),
+    /// Serve the dashboard and the JSON API on loopback
+    #[command(after_help = "Examples:\n  land serve --open\n  land serve --port 0 --json\n  land serve --openapi")]
+    Serve(serve::Flags),
     /// Print a completion script for a shell
     #[command(after_help = "Examples:\n  land completions bash > ~/.local/share/bash-completion/completions/land\n  \
                             land completions zsh > ~/.zfunc/_land\n  \
@@ -46,6 +49,7 @@ impl Command {
             }
             Self::Show(flags) => flags.run(invocation),
             Self::Events(flags) => flags.run(invocation),
+            Self::Serve(flags) => flags.run(invocation),
             Self::Completions { shell } => invocation.finish(None, Ok(help::completions(shell))),
         }
     }

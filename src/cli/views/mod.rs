@@ -1,9 +1,10 @@
-//! The commands that only look.
+//! The commands that show what is happening.
 
 mod commands;
 mod events;
 mod help;
 mod lines;
+mod serve;
 mod show;
 mod status;
 mod watch;

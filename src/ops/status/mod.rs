@@ -2,6 +2,7 @@
 
 mod attention;
 mod forecast;
+pub mod history;
 pub mod searches;
 
 use land_runner::clock::Timestamp;
