@@ -1,0 +1,65 @@
+// The figures at the top, and the recent outcomes.
+
+import { action, code, empty, heading, html } from "./dom.js";
+import { MARKS, ago, brief, count, fate, short } from "./words.js";
+
+/** @import { Content } from "./dom.js" */
+/** @import { Entry, Stats, Status } from "./types.js" */
+
+const RECENT_SHOWN = 10;
+
+/** @type {(name: string, value: Content, note: Content) => Element} */
+const figure = (name, value, note) =>
+  html("div", {}, html("dt", {}, name), html("dd.value", {}, value), html("dd.quiet", {}, note));
+
+/**
+ * @param {Status} status
+ * @param {Stats | null} stats
+ * @param {string} period
+ */
+export function figures({ ahead, staging, main, queue, runner }, stats, period) {
+  const lead = ahead.entries > 0 ? count(ahead.entries, "entry", "entries") : count(ahead.commits, "commit");
+  const [median, slow] = [stats?.wait_p50_seconds ?? null, stats?.wait_p95_seconds ?? null];
+  return [
+    figure(
+      `${staging.branch} ahead of ${main.branch}`,
+      ahead.commits > 0 ? lead : "Level",
+      ahead.commits > 0 ? ["next: ", code("land promote")] : `nothing to promote at ${short(main.commit)}`,
+    ),
+    figure("In the queue", queue.length, runner ? `runner at work, pid ${runner.pid}` : "no runner"),
+    figure(`Landed in ${period}`, stats?.landed ?? "–", stats && `${stats.rejected} rejected`),
+    figure("Median wait", median === null ? "–" : brief(median), slow === null ? "nothing has landed" : `95% within ${brief(slow)}`),
+  ];
+}
+
+/** @param {Entry} entry */
+export const mark = (entry) =>
+  html("span.mark", { "data-state": entry.state, role: "img", "aria-label": entry.state }, MARKS[entry.state]);
+
+/** @param {Status} status */
+export function recent(status) {
+  const settled = status.entries.filter((entry) => entry.settled_at !== null);
+  settled.sort((a, b) => String(b.settled_at).localeCompare(String(a.settled_at)) || b.id - a.id);
+  return [
+    heading("Recent"),
+    settled.length === 0
+      ? empty("What lands, and what is sent back, appears here.")
+      : html("ol.outcomes", {}, settled.slice(0, RECENT_SHOWN).map(outcome)),
+  ];
+}
+
+/** @param {Entry} entry */
+function outcome(entry) {
+  return html(
+    "li",
+    { "data-state": entry.state },
+    html(
+      "button",
+      action("open", entry.id),
+      mark(entry),
+      html("span.name", {}, html("strong", {}, entry.branch), html("span.quiet", {}, ` #${entry.id}`, entry.agent !== entry.branch && ` ${entry.agent}`)),
+      html("span.fate", {}, fate(entry)),
+      html("time.quiet", { datetime: entry.settled_at }, entry.settled_at && ago(entry.settled_at)),
+    ),
+  );
+}

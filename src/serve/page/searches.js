@@ -1,0 +1,82 @@
+// Each search for a bad car, as a table: a row for each run, a column for each car.
+
+import { action, empty, heading, html } from "./dom.js";
+import { mark } from "./lists.js";
+import { ago, brief, count, runSeconds } from "./words.js";
+
+/** @import { Entry, Run, Runs, Search } from "./types.js" */
+
+/**
+ * @param {Runs | null} history
+ * @param {number | null} chosen The first run of the search to show; by default the latest.
+ */
+export function searches(history, chosen) {
+  const all = history?.searches ?? [];
+  const found = all.findIndex((search) => search.runs[0] === chosen);
+  const index = found < 0 ? all.length - 1 : found;
+  const search = all[index];
+  if (!history || !search) {
+    return [heading("Searches"), empty("When a train is red, the runs that find the bad car appear here.")];
+  }
+  /** @type {(name: string, label: string, other: Search | undefined) => Element} */
+  const turn = (name, label, other) => {
+    const subject = other === all.at(-1) ? "" : other?.runs[0];
+    return html("button.small", { ...action("search", subject), "data-key": name, disabled: !other, "aria-label": name }, label);
+  };
+  const pager = [
+    turn("Earlier search", "‹", all[index - 1]),
+    `${index + 1} of ${all.length}`,
+    turn("Later search", "›", all[index + 1]),
+  ];
+  const runs = history.runs.filter((run) => search.runs.includes(run.id));
+  const cars = search.entries.flatMap((id) => history.entries.filter((entry) => entry.id === id));
+  return [
+    heading("Searches", all.length > 1 && pager),
+    html("p.finding", {}, conclusion(runs, cars)),
+    html("div.scrolls", { tabindex: 0, role: "group", "aria-label": "The runs of this search" }, table(runs, cars)),
+  ];
+}
+
+/**
+ * @param {Run[]} runs
+ * @param {Entry[]} cars
+ */
+function conclusion(runs, cars) {
+  const bad = cars.filter((entry) => entry.reason === "gate").map((entry) => entry.branch);
+  const suspects = cars.filter((entry) => runs[0]?.entries.includes(entry.id));
+  const effort = `${count(runs.length, "run")}, begun ${ago(runs[0]?.started_at ?? "")}`;
+  if (bad.length > 0) return ["Found ", html("strong", {}, bad.join(", ")), ` among ${count(suspects.length, "car")}: ${effort}.`];
+  if (suspects.some((entry) => entry.settled_at === null)) return `Searching ${count(suspects.length, "car")}: ${effort}.`;
+  return `No car was blamed: ${effort}.`;
+}
+
+/**
+ * @param {Run[]} runs
+ * @param {Entry[]} cars
+ */
+function table(runs, cars) {
+  /** @param {Entry} entry */
+  const column = (entry) =>
+    html("th", { scope: "col" }, html("button.link", { ...action("open", entry.id), title: entry.branch }, `#${entry.id}`));
+  /** @param {Run} run */
+  const row = (run) =>
+    html(
+      "tr",
+      { "data-result": run.result },
+      html("th", { scope: "row" }, run.purpose),
+      cars.map(({ id }) => html("td", {}, run.entries.includes(id) && html("span.rode", { role: "img", "aria-label": "rode" }))),
+      html(
+        "td.verdict",
+        { title: run.cause && `${run.failed_check ?? ""} ${run.cause}` },
+        html("span.result", {}, run.result),
+        html("span.quiet", {}, ` ${brief(runSeconds(run))}`, run.suspect !== null && `, points at #${run.suspect}`),
+      ),
+    );
+  return html(
+    "table.search",
+    {},
+    html("thead", {}, html("tr", {}, html("td"), cars.map(column), html("td"))),
+    html("tbody", {}, runs.map(row)),
+    html("tfoot", {}, html("tr", {}, html("th", { scope: "row" }, "outcome"), cars.map((entry) => html("td", {}, mark(entry))), html("td"))),
+  );
+}

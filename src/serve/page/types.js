@@ -1,0 +1,95 @@
+// The parts of the API's replies that the page reads. Only the type checker loads this file.
+
+/**
+ * @typedef {"queued" | "testing" | "landed" | "rejected" | "cancelled" | "superseded"} State
+ * @typedef {"review" | "dependency" | "conflict"} WaitingFor
+ * @typedef {{ code: string, message: string, hint: string }} Problem
+ * @typedef {{ branch: string, commit: string | null }} Tip
+ * @typedef {{ entry: number, waiting_for: WaitingFor | null, expected_wait_seconds: number | null }} Place
+ * @typedef {{ reviewer: string, approved: boolean, note: string | null }} Review
+ * @typedef {Entry & { message: string, hint: string | null, excerpt: string | null }} Outcome
+ * @typedef {{ runs: number[], entries: number[] }} Search
+ * @typedef {{ runs: Run[], searches: Search[], entries: Entry[] }} Runs
+ * @typedef {{ text: string, from: number, next: number, size: number, complete: boolean }} LogPiece
+ * @typedef {{ scope: string, agent: string, intent: string, expires_at: string }} Claim
+ * @typedef {{ id: number, severity: string, explanation: string, suggestion: string }} Finding
+ * @typedef {{ between: string[], files: string[] }} Pair
+ * @typedef {{ conflicts: Pair[], overlaps: Pair[], unknown: { between: string[], cause: string }[] }} Radar
+ */
+
+/**
+ * @typedef {object} Entry
+ * @property {number} id
+ * @property {string} branch
+ * @property {string} head
+ * @property {string} agent
+ * @property {State} state
+ * @property {string | null} reason
+ * @property {string[]} files
+ * @property {number[]} with
+ * @property {string | null} log
+ * @property {string | null} landed_commit
+ * @property {string | null} summary
+ * @property {Record<string, string>} meta
+ * @property {string[]} intents
+ * @property {string[]} checks
+ * @property {string | null} detail
+ * @property {string} enqueued_at
+ * @property {string | null} settled_at
+ */
+
+/**
+ * @typedef {object} Run
+ * @property {number} id
+ * @property {string} purpose
+ * @property {number[]} entries
+ * @property {"running" | "green" | "red" | "abandoned" | "unavailable"} result
+ * @property {string | null} failed_check
+ * @property {string | null} cause
+ * @property {number | null} suspect
+ * @property {string | null} host
+ * @property {string} log
+ * @property {string} started_at
+ * @property {string | null} ended_at
+ */
+
+/**
+ * @typedef {object} Status
+ * @property {string} repository
+ * @property {Tip} staging
+ * @property {Tip} main
+ * @property {{ entries: number, commits: number }} ahead
+ * @property {{ pid: number, agent: string } | null} runner
+ * @property {{ reason: string } | null} paused
+ * @property {(Problem & { stops_the_queue: boolean }) | null} attention
+ * @property {Entry[]} entries
+ * @property {Place[]} queue
+ * @property {Run[]} runs
+ * @property {number | null} usual_gate_seconds
+ * @property {Claim[]} claims
+ * @property {number} claim_count
+ * @property {Finding[]} findings
+ */
+
+/**
+ * @typedef {object} Story
+ * @property {Outcome} entry
+ * @property {Outcome[]} related
+ * @property {Outcome[]} behind
+ * @property {Run[]} runs
+ * @property {Review[]} reviews
+ * @property {string | null} why
+ */
+
+/**
+ * @typedef {object} Bucket
+ * @property {string} start
+ * @property {number} landed
+ * @property {number} rejected
+ * @property {number | null} wait_p50_seconds
+ * @property {number | null} wait_p95_seconds
+ */
+
+/** @typedef {Omit<Bucket, "start"> & { gate_runs_per_entry: number | null, series: Bucket[] }} Stats */
+
+export {};
