@@ -6,6 +6,7 @@ mod browser;
 mod guard;
 mod openapi;
 mod page;
+mod requests;
 mod respond;
 mod routes;
 mod server;

@@ -22,7 +22,7 @@ pub const USUAL_PORT: u16 = 5263;
 const WORKERS: usize = 8;
 
 pub(super) struct Shared {
-    /// Where operations run.
+    /// Where operations run: the root of the worktree.
     pub folder: PathBuf,
     /// Who asks, unless a request says otherwise.
     pub agent: String,
@@ -48,7 +48,8 @@ impl Server {
         })?;
         let port = listener.local_addr().map_err(failed)?.port();
         let access = Access::load(&caller.project.repo.state_dir())?;
-        let (folder, agent) = (caller.folder.clone(), caller.agent.clone());
+        let (folder, agent) =
+            (caller.project.repo.work_tree().unwrap_or(&caller.folder).to_owned(), caller.agent.clone());
         Ok(Self { listener, port, shared: Arc::new(Shared { folder, agent, access, feed: Feed::new(caller) }) })
     }
 

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::time::Duration;
 
-use land_runner::clock::brief;
+use land_runner::clock::{Timestamp, brief};
 use land_runner::model::{Entry, Reason, Run, State, WaitingFor};
 use land_runner::text::{count, some_of};
 use schemars::JsonSchema;
@@ -15,6 +15,7 @@ use crate::cli::invocation::Render;
 use crate::cli::queue::mark;
 use crate::cli::{Screen, Tone};
 use crate::ops::Reply;
+use crate::ops::coordination::Claim;
 use crate::ops::status::{Attention, Place, Status, serves_the_queue};
 
 const OPEN_SHOWN: usize = 20;
@@ -55,12 +56,13 @@ impl Board {
         let status = &self.status;
         let mut settled: Vec<&Entry> = status.entries.iter().filter(|entry| !entry.state.is_open()).collect();
         settled.sort_by_key(|entry| Reverse((entry.settled_at, entry.id)));
-        settled.truncate(if self.all { most } else { most.min(RECENT_SHOWN) });
+        let recent_shown = if self.all { most } else { most.min(RECENT_SHOWN) };
+        settled.truncate(recent_shown);
         let open = status.entries.iter().filter(|entry| entry.state.is_open());
         let columns = Columns::fitting(&open.chain(settled.iter().copied()).collect::<Vec<_>>(), width);
         let rows = |places: Vec<&Place>| {
-            let row = |place: &Place| Some(columns.open(status.entry(place.entry)?, place));
-            at_most(places.into_iter().filter_map(row).collect(), most)
+            let row = |place: &&Place| Some(columns.open(status.entry(place.entry)?, place));
+            at_most(places.iter().filter_map(row), places.len(), most)
         };
 
         let mut sections = vec![headline(status, width)];
@@ -82,6 +84,7 @@ impl Board {
             let title = Line::of(Tone::Strong, if self.all { "Settled" } else { "Recent" });
             sections.push([title].into_iter().chain(settled.iter().map(|entry| columns.settled(entry))).collect());
         }
+        sections.extend((status.claim_count > 0).then(|| claims(status, width, recent_shown)));
         sections.join(&Line::default())
     }
 }
@@ -90,12 +93,32 @@ fn heading(title: &str, size: usize) -> Line {
     Line::of(Tone::Strong, title).and(Tone::Quiet, format!("  {size}"))
 }
 
-fn at_most(mut lines: Vec<Line>, most: usize) -> Vec<Line> {
-    if lines.len() > most.saturating_add(1) {
-        let more = lines.split_off(most).len();
-        lines.push(Line::of(Tone::Quiet, format!("  … and {more} more (land status --all)")));
+/// The first `most` of `total` lines, and one that says what is left out.
+fn at_most(lines: impl Iterator<Item = Line>, total: usize, most: usize) -> Vec<Line> {
+    let mut shown: Vec<Line> = lines.take(if total > most.saturating_add(1) { most } else { total }).collect();
+    let more = total - shown.len();
+    shown.extend((more > 0).then(|| Line::of(Tone::Quiet, format!("  … and {more} more (land status --all)"))));
+    shown
+}
+
+fn claims(status: &Status, width: usize, most: usize) -> Vec<Line> {
+    let shown = || status.claims.iter().take(most.saturating_add(1));
+    let scope = widest(shown().map(|claim| claim.scope.as_str()), width * 35 / 100);
+    let agent = widest(shown().map(|claim| claim.agent.as_str()), width / 5);
+    let row = |claim: &Claim| {
+        Line::of(Tone::Plain, "  ")
+            .column(Tone::Plain, &claim.scope, scope)
+            .column(Tone::Quiet, &claim.agent, agent)
+            .column(Tone::Quiet, format!("{} left", roughly(claim.expires_at.since(Timestamp::now()))), 8)
+            .and(Tone::Plain, &claim.intent)
+            .fit(width)
+    };
+    let total = status.claim_count as usize;
+    let mut title = heading("Claims", total);
+    if !status.findings.is_empty() {
+        title = title.and(Tone::Warning, format!("  {}: land claims", count(status.findings.len(), "open finding")));
     }
-    lines
+    [vec![title.fit(width)], at_most(shown().map(row), total, most)].concat()
 }
 
 fn headline(status: &Status, width: usize) -> Vec<Line> {
@@ -204,9 +227,7 @@ impl Columns {
                 let commit = entry.landed_commit.as_ref().map(|commit| format!(" as {}", commit.short()));
                 (Tone::Plain, format!("landed{}", commit.unwrap_or_default()))
             }
-            (_, Some(Reason::Conflict)) => {
-                (Tone::Bad, format!("rejected: conflict{with} in {}", some_of(&entry.files)))
-            }
+            (_, Some(Reason::Conflict)) => (Tone::Bad, format!("rejected: conflict{with}")),
             (_, Some(Reason::Gate)) => (Tone::Bad, format!("rejected: red gate{with}")),
             (_, Some(Reason::Dependency)) => (Tone::Bad, format!("rejected{with}, its dependency")),
             (_, Some(_)) => (Tone::Bad, format!("rejected: {}", entry.detail.as_deref().unwrap_or_default())),

@@ -12,8 +12,6 @@ use serde::Serialize;
 
 use super::{Status, serves_the_queue};
 
-/// A runner at work shows life every second.
-const LIFELESS: Duration = Duration::from_secs(30);
 /// A gate may be silent for twice its usual time, and in any case for this long.
 const SILENT: Duration = Duration::from_secs(5 * 60);
 
@@ -35,8 +33,14 @@ impl Attention {
     }
 }
 
-pub(super) fn most_pressing(store: &Queries, status: &Status, bad_policy: Option<Error>) -> Result<Option<Attention>> {
-    let standstill = stuck_runner(status)
+pub(super) fn most_pressing(
+    store: &Queries,
+    status: &Status,
+    stuck_runner: Option<Error>,
+    bad_policy: Option<Error>,
+) -> Result<Option<Attention>> {
+    let standstill = stuck_runner
+        .map(|fault| Attention::new("runner_stuck", fault.message, fault.hint))
         .or(bad_policy.map(|fault| Attention::new("bad_policy", fault.message, fault.hint)))
         .or_else(|| pause(status))
         .or_else(|| no_runner(status))
@@ -45,15 +49,6 @@ pub(super) fn most_pressing(store: &Queries, status: &Status, bad_policy: Option
         return Ok(Some(Attention { stops_the_queue: true, ..standstill }));
     }
     Ok(silent_gate(status, false).or(failed_promote(store, status)?).or_else(|| review_needed(status)))
-}
-
-fn stuck_runner(status: &Status) -> Option<Attention> {
-    let runner = status.runner.as_ref()?;
-    let quiet = runner.last_sign_of_life.elapsed();
-    (quiet >= LIFELESS).then(|| {
-        let message = format!("the runner (pid {}) has shown no sign of life for {}", runner.pid, brief(quiet));
-        Attention::new("runner_stuck", message, "land run --takeover")
-    })
 }
 
 fn pause(status: &Status) -> Option<Attention> {

@@ -1,4 +1,4 @@
-//! The queue at a glance. It starts no runner and writes nothing.
+//! The queue at a glance. It starts no runner, and waits for no lock.
 
 mod attention;
 mod forecast;
@@ -7,7 +7,9 @@ pub mod searches;
 
 use land_runner::clock::Timestamp;
 use land_runner::config::{self, Policy};
-use land_runner::model::{CommitId, Entry, Pause, Purpose, Run};
+use land_runner::git::Repo;
+use land_runner::lease::LiveRunner;
+use land_runner::model::{CommitId, Entry, EntryId, Pause, Purpose, Run};
 use land_runner::store::MoveKind;
 use land_runner::train::Lineup;
 use land_runner::{Error, Project, Result, lease};
@@ -17,12 +19,16 @@ use serde::Serialize;
 pub use attention::Attention;
 pub use forecast::Place;
 
+use super::coordination::{self, Claim, Finding};
 use super::{Caller, Reply};
 
 const RECENT: u32 = 20;
+const CLAIMS: u32 = 100;
 
 #[derive(Serialize, JsonSchema)]
 pub struct Status {
+    /// The name of its folder.
+    pub repository: String,
     pub staging: Tip,
     pub main: Tip,
     /// What staging has and main lacks.
@@ -40,6 +46,11 @@ pub struct Status {
     pub runs: Vec<LiveRun>,
     /// The median of the last few green runs.
     pub usual_gate_seconds: Option<f64>,
+    /// The oldest hundred, or under `--all` every one.
+    pub claims: Vec<Claim>,
+    pub claim_count: u32,
+    /// Those not yet resolved.
+    pub findings: Vec<Finding>,
     /// Follow the record after this id to learn of every later change.
     pub last_event: i64,
 }
@@ -78,7 +89,7 @@ pub struct LiveRun {
 impl Reply for Status {}
 
 impl Status {
-    pub fn entry(&self, id: land_runner::model::EntryId) -> Option<&Entry> {
+    pub fn entry(&self, id: EntryId) -> Option<&Entry> {
         self.entries.binary_search_by_key(&id, |entry| entry.id).ok().map(|index| &self.entries[index])
     }
 }
@@ -92,6 +103,9 @@ pub fn status(caller: &Caller, all: bool) -> Result<Status> {
     let project = &caller.project;
     let (policy, policy_fault) = policy_or_stand_in(caller)?;
     let tip = |branch: &str| Ok::<_, Error>(Tip { branch: branch.into(), commit: project.repo.branch_tip(branch)? });
+    let held = coordination::list(project, (!all).then_some(CLAIMS))?;
+    let runner = lease::live_runner(project)?;
+    let stuck = runner.as_ref().and_then(LiveRunner::stuck);
     let mut status = project.store.read(|store| {
         let lineup = Lineup::read(store, policy.review.required)?;
         let queue = forecast::order(&lineup);
@@ -100,20 +114,24 @@ pub fn status(caller: &Caller, all: bool) -> Result<Status> {
         entries.sort_by_key(|entry| entry.id);
         let (staging, main) = (tip(&policy.staging)?, tip(&policy.main)?);
         Ok(Status {
+            repository: name_of(&project.repo),
             ahead: ahead(project, &main, &staging)?,
             staging,
             main,
-            runner: live_runner(project)?,
+            runner: runner.map(Runner::from),
             paused: store.pause()?,
             attention: None,
             entries,
             queue,
             runs: store.live_runs()?.into_iter().map(with_last_output).collect(),
             usual_gate_seconds: store.usual_gate_time()?.map(|time| time.as_secs_f64()),
+            claims: held.claims,
+            claim_count: held.total,
+            findings: held.findings,
             last_event: store.last_event_id()?,
         })
     })?;
-    status.attention = attention::most_pressing(&project.store, &status, policy_fault)?;
+    status.attention = attention::most_pressing(&project.store, &status, stuck, policy_fault)?;
     forecast::add_waits(&mut status, &policy);
     Ok(status)
 }
@@ -138,14 +156,21 @@ fn ahead(project: &Project, main: &Tip, staging: &Tip) -> Result<Ahead> {
     Ok(Ahead { entries: project.store.count_landed_as(&commits)?, commits: commits.len() })
 }
 
-fn live_runner(project: &Project) -> Result<Option<Runner>> {
-    Ok(lease::live_runner(project)?.map(|live| Runner {
-        pid: live.holder.process.pid,
-        epoch: live.holder.epoch,
-        agent: live.holder.agent,
-        since: live.holder.since,
-        last_sign_of_life: live.last_sign_of_life,
-    }))
+fn name_of(repo: &Repo) -> String {
+    let mut names = repo.common_dir().iter().rev().map(|name| name.to_string_lossy());
+    names.find(|name| !name.starts_with('.')).unwrap_or_default().trim_end_matches(".git").to_owned()
+}
+
+impl From<LiveRunner> for Runner {
+    fn from(LiveRunner { holder, last_sign_of_life }: LiveRunner) -> Self {
+        Self {
+            pid: holder.process.pid,
+            epoch: holder.epoch,
+            agent: holder.agent,
+            since: holder.since,
+            last_sign_of_life,
+        }
+    }
 }
 
 fn with_last_output(run: Run) -> LiveRun {
