@@ -1,1 +1,9 @@
-//! Status, the record, the API and help.
+//! Looking at the train: status, show, events, help, and the server.
+
+mod api;
+mod events;
+mod help;
+mod http;
+mod serve;
+mod show;
+mod status;
