@@ -20,7 +20,7 @@ const GROUPS: [(&str, &[&str]); 6] = [
     ("Run the queue", &["promote", "run", "pause", "resume"]),
     (
         "Work side by side",
-        &["worktree", "claim", "check", "release", "extend", "resolve", "radar", "notices", "build-lock"],
+        &["worktree", "claim", "check", "claims", "release", "extend", "resolve", "radar", "notices", "build-lock"],
     ),
     ("Called by other programs", &["mcp", "hook"]),
 ];
