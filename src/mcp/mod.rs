@@ -1,1 +1,9 @@
-//! MCP over stdio.
+//! The Model Context Protocol over stdio: ten tools, each a thin adapter over one operation.
+
+mod budget;
+mod call;
+mod schema;
+mod server;
+mod tools;
+
+pub use server::serve;

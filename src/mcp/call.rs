@@ -1,0 +1,136 @@
+//! What every tool has in common: its caller going in, and its answer and notices coming out.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use land_runner::{Error, ErrorKind, Result};
+use rmcp::model::{CallToolResult, JsonObject, ToolAnnotations};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::{budget, schema};
+use crate::ops::wait::Patience;
+use crate::ops::{Answer, Caller, Reply, runner};
+
+/// Some clients give up on a call after 60 seconds.
+const LONGEST_WAIT: Duration = Duration::from_secs(45);
+
+/// What a tool may do, as its annotations tell the client.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    Reads,
+    /// Adds to the shared state, or ends something of the caller's own there.
+    Records,
+    /// May rewrite the caller's branch, or take something from another agent.
+    Rewrites,
+}
+
+/// A tool, as the type of its arguments.
+pub trait Tool: DeserializeOwned + JsonSchema {
+    const NAME: &str;
+    const TITLE: &str;
+    /// Tells a model when to call it.
+    const DESCRIPTION: &str;
+    const EFFECT: Effect;
+    type Reply: Reply;
+
+    fn run(self, caller: &Caller, call: &Call<'_>) -> Result<Self::Reply>;
+}
+
+pub struct Call<'a> {
+    pub folder: &'a Path,
+    pub agent: Option<&'a str>,
+    pub on_progress: &'a dyn Fn(&str),
+    pub is_cancelled: &'a dyn Fn() -> bool,
+}
+
+impl Call<'_> {
+    pub fn patience(&self, seconds: Option<u64>) -> Patience<'_> {
+        let timeout = Some(seconds.map_or(LONGEST_WAIT, Duration::from_secs).min(LONGEST_WAIT));
+        Patience { timeout, run: true, on_progress: self.on_progress, should_stop: self.is_cancelled }
+    }
+}
+
+pub struct Registered {
+    pub name: &'static str,
+    pub describe: fn() -> rmcp::model::Tool,
+    pub perform: fn(&Call<'_>, JsonObject) -> CallToolResult,
+}
+
+impl Registered {
+    pub fn of<T: Tool>() -> Self {
+        Self { name: T::NAME, describe: describe::<T>, perform: perform::<T> }
+    }
+}
+
+fn describe<T: Tool>() -> rmcp::model::Tool {
+    let annotations = ToolAnnotations::with_title(T::TITLE)
+        .read_only(T::EFFECT == Effect::Reads)
+        .destructive(T::EFFECT == Effect::Rewrites)
+        .open_world(false);
+    rmcp::model::Tool::new(T::NAME, T::DESCRIPTION, schema::input::<T>())
+        .with_title(T::TITLE)
+        .with_raw_output_schema(Arc::new(schema::output::<T::Reply>()))
+        .with_annotations(annotations)
+}
+
+fn perform<T: Tool>(call: &Call<'_>, arguments: JsonObject) -> CallToolResult {
+    let (caller, arguments) = match open::<T>(call, arguments) {
+        Ok(opened) => opened,
+        Err(error) => return result(T::NAME, Answer::failure(error), json!([])),
+    };
+    let reply = arguments.run(&caller, call);
+    // A sandbox may have ended the runner that a shell command started.
+    if T::EFFECT != Effect::Reads
+        && let Err(error) = revive_runner(&caller)
+    {
+        caller.warn(format!("no runner could be started: {error}"));
+    }
+    // The answer to a cancelled call is never read, so its notices would be lost.
+    let notices = if (call.is_cancelled)() { json!([]) } else { take_notices(&caller) };
+    result(T::NAME, Answer::new(&reply, &caller.take_warnings()), notices)
+}
+
+fn open<T: Tool>(call: &Call<'_>, mut arguments: JsonObject) -> Result<(Caller, T)> {
+    let bad = |cause: serde_json::Error| {
+        let hint = format!("call {} again with the arguments of its schema", T::NAME);
+        Error::usage("bad_arguments", cause.to_string(), hint)
+    };
+    // Models often spell out `null` for what they mean to leave out.
+    arguments.retain(|_, value| !value.is_null());
+    let worktree: Option<PathBuf> = arguments.remove("worktree").map(serde_json::from_value).transpose().map_err(bad)?;
+    let arguments = serde_json::from_value(Value::Object(arguments)).map_err(bad)?;
+    let folder = call.folder.join(worktree.unwrap_or_default());
+    let caller = Caller::open(&folder, call.agent).map_err(|error| match error.code {
+        "no_repository" => error.with_hint("call again with `worktree` set to the absolute path of your worktree"),
+        _ => error,
+    })?;
+    Ok((caller, arguments))
+}
+
+fn revive_runner(caller: &Caller) -> Result<()> {
+    let store = &caller.project.store;
+    if store.has_unhandled_work()? && !store.open_entries()?.is_empty() && !store.is_paused_by_hand()? {
+        runner::start_unless_alive(caller)?;
+    }
+    Ok(())
+}
+
+fn take_notices(_caller: &Caller) -> Value {
+    json!([])
+}
+
+/// A refusal or a wait is an ordinary result: the call worked, and the answer is "no" or "not yet".
+fn result(tool: &str, Answer { problem, mut json }: Answer, notices: Value) -> CallToolResult {
+    if problem.as_ref().is_some_and(|problem| problem.code == "timeout") {
+        json["error"]["hint"] = json!(format!("nothing is lost: call {tool} again with the same arguments"));
+    }
+    let mut json = budget::fit(json, budget::ANSWER);
+    json.insert("notices".into(), notices);
+    match problem.map(|problem| problem.kind) {
+        Some(ErrorKind::Internal | ErrorKind::Usage) => CallToolResult::structured_error(json.into()),
+        None | Some(ErrorKind::Refused | ErrorKind::Pending) => CallToolResult::structured(json.into()),
+    }
+}
