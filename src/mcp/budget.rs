@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 
 /// Bytes of JSON, not counting notices.
 pub const ANSWER: usize = 16_000;
+pub const NOTICES: usize = 8_000;
 
 /// Ever tighter limits on the length of a list and of a text.
 const CUTS: [(usize, usize); 7] = [(100, 4000), (50, 2000), (24, 1000), (12, 1000), (6, 500), (3, 300), (1, 200)];
@@ -25,6 +26,16 @@ pub fn fit(reply: Map<String, Value>, budget: usize) -> Map<String, Value> {
     }
     reply.retain(|key, _| matches!(key.as_str(), "ok" | "error" | "truncated"));
     reply
+}
+
+/// Cuts only texts, for a list of which no item may be lost.
+pub fn fit_whole_list(mut list: Value, budget: usize) -> Value {
+    for (_, characters) in CUTS {
+        if list.to_string().len() > budget {
+            cut(&mut list, usize::MAX, characters);
+        }
+    }
+    list
 }
 
 fn cut(value: &mut Value, items: usize, characters: usize) {

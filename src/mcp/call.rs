@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::{budget, schema};
 use crate::ops::wait::Patience;
-use crate::ops::{Answer, Caller, Reply, runner};
+use crate::ops::{Answer, Caller, Reply, coordination, runner};
 
 /// Some clients give up on a call after 60 seconds.
 const LONGEST_WAIT: Duration = Duration::from_secs(45);
@@ -100,7 +100,8 @@ fn open<T: Tool>(call: &Call<'_>, mut arguments: JsonObject) -> Result<(Caller, 
     };
     // Models often spell out `null` for what they mean to leave out.
     arguments.retain(|_, value| !value.is_null());
-    let worktree: Option<PathBuf> = arguments.remove("worktree").map(serde_json::from_value).transpose().map_err(bad)?;
+    let worktree: Option<PathBuf> =
+        arguments.remove("worktree").map(serde_json::from_value).transpose().map_err(bad)?;
     let arguments = serde_json::from_value(Value::Object(arguments)).map_err(bad)?;
     let folder = call.folder.join(worktree.unwrap_or_default());
     let caller = Caller::open(&folder, call.agent).map_err(|error| match error.code {
@@ -118,8 +119,14 @@ fn revive_runner(caller: &Caller) -> Result<()> {
     Ok(())
 }
 
-fn take_notices(_caller: &Caller) -> Value {
-    json!([])
+fn take_notices(caller: &Caller) -> Value {
+    match coordination::notices(caller, false, None) {
+        Ok(taken) => budget::fit_whole_list(json!(taken.notices), budget::NOTICES),
+        Err(error) => {
+            caller.warn(format!("the notices could not be read: {error}"));
+            json!([])
+        }
+    }
 }
 
 /// A refusal or a wait is an ordinary result: the call worked, and the answer is "no" or "not yet".

@@ -107,9 +107,8 @@ fn in_files(root: &Path, prefix: &str, found: &mut Vec<Loss>) -> Result<()> {
             }
             // `assume-unchanged` and `skip-worktree` hide an edit from `status`.
             [tag, "100644" | "100755", id, "0"] if tag != "H" && file.is_file() => {
-                if git().args(["hash-object", "--", path]).run()?.text() != id {
-                    edited.push(path.to_owned());
-                }
+                let on_disk = git().args(["hash-object", "--", path]).run()?.text();
+                edited.extend((on_disk != id).then(|| path.to_owned()));
             }
             _ => {}
         }

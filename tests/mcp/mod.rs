@@ -1,1 +1,5 @@
-//! The MCP server.
+//! `land mcp`, over real stdio.
+
+mod client;
+mod protocol;
+mod tools;

@@ -12,23 +12,6 @@ use crate::ops::{self, Caller, Outcome};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Status {}
-
-impl Tool for Status {
-    const NAME: &str = "status";
-    const TITLE: &str = "Show the queue";
-    const DESCRIPTION: &str = "The whole picture: staging, main, the runner, any pause, and everyone's open and \
-        recent entries. Call it when you start work. To follow your own branch, use land_status.";
-    const EFFECT: Effect = Effect::Reads;
-    type Reply = ops::status::Status;
-
-    fn run(self, caller: &Caller, _: &Call<'_>) -> Result<Self::Reply> {
-        ops::status::status(caller, false)
-    }
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct Sync {
     /// A peer's branch to build on. Default: staging.
     onto: Option<String>,

@@ -1,0 +1,65 @@
+//! What everyone is doing.
+
+use land_runner::Result;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::mcp::call::{Call, Effect, Tool};
+use crate::ops::coordination::{self, Claim, Finding};
+use crate::ops::{self, Caller, Reply};
+
+const CLAIMS_SHOWN: u32 = 100;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Status {}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Overview {
+    /// Who you are to the others.
+    agent: String,
+    #[serde(flatten)]
+    queue: ops::status::Status,
+    /// The oldest live claims, and how many there are in all.
+    claims: Vec<Claim>,
+    claim_count: u32,
+    /// The unresolved ones.
+    findings: Vec<Finding>,
+}
+
+impl Reply for Overview {}
+
+impl Tool for Status {
+    const NAME: &str = "status";
+    const TITLE: &str = "Show the queue and the claims";
+    const DESCRIPTION: &str = "The whole picture: staging, main, any pause, everyone's open and recent entries, and \
+        who holds which files. Call it when you start work. To follow your own branch, use land_status.";
+    const EFFECT: Effect = Effect::Reads;
+    type Reply = Overview;
+
+    fn run(self, caller: &Caller, _: &Call<'_>) -> Result<Self::Reply> {
+        let mut queue = ops::status::status(caller, false)?;
+        // Newest first, since a long list is cut at its end.
+        queue.entries.reverse();
+        let coordination::ClaimList { claims, total, findings } =
+            coordination::list(&caller.project, Some(CLAIMS_SHOWN))?;
+        Ok(Overview { agent: caller.agent.clone(), queue, claims, claim_count: total, findings })
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Radar {}
+
+impl Tool for Radar {
+    const NAME: &str = "radar";
+    const TITLE: &str = "Look for conflicts";
+    const DESCRIPTION: &str = "Which worktrees would conflict with each other or with staging, by file, uncommitted \
+        work included. Call it during a long task and before enqueue_land, while a conflict is still cheap to avoid.";
+    const EFFECT: Effect = Effect::Reads;
+    type Reply = coordination::Radar;
+
+    fn run(self, caller: &Caller, _: &Call<'_>) -> Result<Self::Reply> {
+        coordination::radar(caller)
+    }
+}

@@ -1,0 +1,79 @@
+//! What agents do with the tools.
+
+use serde_json::{Value, json};
+
+use super::client::Client;
+use crate::support::TestRepo;
+
+fn kinds(reply: &Value) -> Vec<&str> {
+    reply["notices"].as_array().unwrap().iter().map(|notice| notice["kind"].as_str().unwrap()).collect()
+}
+
+#[test]
+fn two_agents_take_turns_at_one_file_through_one_server() {
+    let repo = TestRepo::new();
+    let (ann, bob) = (repo.branch("ann"), repo.branch("bob"));
+    let mut client = Client::connect(&ann);
+    let mut as_bob = {
+        let mut client = Client::connect(&repo);
+        let worktree = bob.root.clone();
+        move |tool: &str, mut arguments: Value| {
+            arguments["worktree"] = json!(worktree);
+            client.call(tool, arguments)
+        }
+    };
+    let readme = json!({"scopes": ["README"], "intent": "reword it"});
+    assert_eq!(client.call("claim", readme.clone())["claims"][0]["agent"], "ann");
+    let refused = as_bob("claim", readme.clone());
+    assert_eq!((&refused["ok"], &refused["holders"][0]["intent"]), (&json!(false), &json!("reword it")));
+    assert_eq!(as_bob("check", json!({"scopes": ["README"]}))["holders"][0]["agent"], "ann");
+    assert_eq!(as_bob("status", json!({}))["claims"][0]["scope"], "README");
+
+    ann.write("README", "Ann's.\n");
+    client.call("enqueue_land", json!({"summary": "Reword", "meta": {"task": "7"}}));
+    let landed = client.call("land_status", json!({"wait": true}));
+    assert_eq!(
+        (&landed["entries"][0]["state"], &landed["entries"][0]["meta"]["task"]),
+        (&json!("landed"), &json!("7"))
+    );
+    assert_eq!(kinds(&landed), ["landed"]);
+    assert!(kinds(&client.call("status", json!({}))).is_empty(), "a notice is delivered once");
+
+    assert_eq!(kinds(&as_bob("sync", json!({}))), ["claim_freed"]);
+    assert_eq!(bob.read("README"), "Ann's.\n");
+    assert_eq!(as_bob("claim", readme)["ok"], true);
+    assert_eq!(as_bob("release", json!({}))["released"][0]["scope"], "README");
+}
+
+#[test]
+fn conflicts_findings_and_rejections_are_ordinary_results() {
+    let repo = TestRepo::new();
+    let (ann, bob) = (repo.branch("ann").write("a.txt", "BAD"), repo.branch("bob"));
+    bob.save("a.txt", "fine");
+    let (mut as_ann, mut as_bob) = (Client::connect(&ann), Client::connect(&bob));
+    assert_eq!(as_bob.call("radar", json!({}))["conflicts"][0]["files"], json!(["a.txt"]));
+
+    as_bob.call("report_intent", json!({"scopes": ["symbol:parse=extend"], "intent": "add a flag"}));
+    let reported = as_ann.call("report_intent", json!({"scopes": ["symbol:parse=remove"], "intent": "drop it"}));
+    assert_eq!(reported["findings"][0]["severity"], "high");
+    assert_eq!(as_ann.call("enqueue_land", json!({}))["ok"], false);
+    as_ann.call("report_intent", json!({"resolves": reported["findings"][0]["id"], "intent": "I keep it"}));
+
+    let id = as_ann.call("enqueue_land", json!({}))["entries"][0]["id"].clone();
+    let rejected = as_bob.call("land_status", json!({"id": id, "wait": true}));
+    assert_eq!((&rejected["error"]["code"], &rejected["entries"][0]["reason"]), (&json!("rejected"), &json!("gate")));
+}
+
+#[test]
+fn a_large_reply_is_cut_and_says_so() {
+    let repo = TestRepo::new();
+    let mut client = Client::connect(&repo.branch("one"));
+    let scopes: Vec<String> = (0..200).map(|number| format!("src/{number}.rs")).collect();
+    let claimed = client.call("claim", json!({"scopes": scopes, "intent": "why ".repeat(1000)}));
+    let status = client.call("status", json!({}));
+    for reply in [&claimed, &status] {
+        assert!(reply["truncated"] == true && reply["claims"][0]["scope"].is_string());
+        assert!(reply.to_string().len() < 25_000);
+    }
+    assert_eq!(status["claim_count"], 200);
+}
