@@ -158,6 +158,9 @@ fn furnish(
     if let Some(setup) = &policy.worktree.setup {
         set_up(repo, setup, path, port, should_stop)?;
     }
+    if let Err(error) = crate::install::guard_worktree(caller, path) {
+        caller.warn(format!("land's git hooks do not run in the new worktree: {error}\n  next: {}", error.hint));
+    }
     if should_stop() { Err(interrupted()) } else { Ok(()) }
 }
 
