@@ -65,13 +65,13 @@ impl Render for PromoteReply {
                 out.toned(Tone::Bad, "✗ ").line(&problem.message);
                 out.indented(self.excerpt.as_deref().unwrap_or_default());
                 self.log.iter().for_each(|log| out.line(format!("  log:  {}", log.display())));
-                out.line(format!("  since {branch}: {load}"));
+                out.line(format!("  not promoted: {load}"));
             }
             None if self.promoted => {
                 let pushed = self.remote.as_ref().map(|remote| format!(", pushed to {remote}")).unwrap_or_default();
                 out.toned(Tone::Good, "✓ ").line(format!("{branch} is now {to}{pushed}: {load}"));
             }
-            None if self.commits.is_empty() => out.line(format!("nothing to promote: main already has {to}")),
+            None if self.commits.is_empty() => out.line(format!("nothing to promote: {to} has been promoted already")),
             None => out.line(format!("{branch} would move to {to}: {load}")),
         }
         self.entries.iter().for_each(|entry| out.indented(format!("{}, by {}", entry.label(), entry.agent)));

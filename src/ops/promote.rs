@@ -1,5 +1,6 @@
 //! Moving main to a gated commit of staging.
 
+use std::cell::Cell;
 use std::path::PathBuf;
 
 use land_runner::config::Policy;
@@ -70,17 +71,31 @@ pub fn promote(caller: &Caller, request: &Promote, patience: Patience<'_>) -> Re
         let itinerary = promotion.itinerary()?;
         if itinerary.main_is_ahead {
             caller.warn(format!("{} has commits that the runner will first take into {}", policy.main, policy.staging));
+        } else if let Err(obstacle) = promotion.check_way_is_clear(&itinerary) {
+            caller.warn(format!("{obstacle}\n  next: {}", obstacle.hint));
         }
         return reply(caller, request, itinerary, Promoted::AlreadyThere);
     }
     let (itinerary, promoted) = match promotion.run() {
         Err(error) if error.code == "main_ahead" && request.to.is_none() => {
-            wait_for_runner(caller, patience, &|| false)?;
-            promotion.run()?
+            wait_until_staging_has_main(caller, &promotion, patience).and_then(|()| promotion.run())
         }
-        done => done?,
-    };
+        done => done,
+    }
+    .map_err(|error| if error.hint == "land run" { error.with_hint("land promote") } else { error })?;
     reply(caller, request, itinerary, promoted)
+}
+
+/// Not until the runner is idle, which a busy queue never is.
+fn wait_until_staging_has_main(caller: &Caller, promotion: &Promotion<'_>, patience: Patience<'_>) -> Result<()> {
+    let (last_event, has_main) = (Cell::new(None), Cell::new(false));
+    wait_for_runner(caller, patience, &|| {
+        let event = caller.project.store.last_event_id().ok();
+        if last_event.replace(event) != event {
+            has_main.set(promotion.staging_has_main().unwrap_or(false));
+        }
+        has_main.get()
+    })
 }
 
 fn check_proposal(policy: &Policy, branch: &str) -> Result<()> {

@@ -1,9 +1,7 @@
 //! All that would go with a worktree and exists nowhere else.
 
-use std::path::Path;
-
 use land_runner::Result;
-use land_runner::git::{Git, Worktree};
+use land_runner::git::Worktree;
 use land_runner::model::CommitId;
 use land_runner::platform::{self, ProcessId};
 use land_runner::text::{count, quote, some_of};
@@ -38,7 +36,7 @@ pub fn losses(trunk: &Trunk<'_>, worktree: &Worktree) -> Result<Vec<Loss>> {
         let hint = format!("finish or abort the {operation} in {place}");
         found.push(Loss::new("operation", format!("a {operation} is under way"), hint));
     }
-    in_files(&worktree.path, "", &mut found)?;
+    in_files(worktree, "", &mut found)?;
     let commits = endangered_commits(trunk, worktree)?;
     if let Some(last) = commits.last() {
         let subject = trunk.project.repo.commit(last)?.subject();
@@ -80,13 +78,12 @@ pub fn users(worktree: &Worktree, with_callers: bool) -> Option<Loss> {
     (!users.is_empty()).then(|| Loss::new("in_use", message, "let those processes end, or stop them"))
 }
 
-/// Looks through the checkout at `root` and every one inside it, whatever their settings hide.
-fn in_files(root: &Path, prefix: &str, found: &mut Vec<Loss>) -> Result<()> {
-    // With `.git` named, a damaged checkout is an error rather than a look at the one around it.
-    let git = || Git::at(&root.join(".git"), Some(root));
-    let status = ["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty"];
-    let (mut edited, mut untracked, mut inner) = (Vec::new(), Vec::new(), Vec::new());
-    for record in git().args(status).args(["--untracked-files=normal", "--ignored=matching"]).run()?.records() {
+/// Looks through a checkout and every one inside it, whatever their settings hide.
+fn in_files(checkout: &Worktree, prefix: &str, found: &mut Vec<Loss>) -> Result<()> {
+    let root = &checkout.path;
+    let status = ["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty", "--ignored=matching"];
+    let (mut edited, mut untracked, mut inner) = (checkout.hidden_edits()?, Vec::new(), Vec::new());
+    for record in checkout.git().args(status).arg("--untracked-files=normal").run()?.records() {
         match record.split_at_checked(3) {
             Some(("?? ", path)) => untracked.push(path.to_owned()),
             Some(("!! ", path)) if root.join(path).join(".git").exists() && !root.join(path).is_symlink() => {
@@ -96,21 +93,13 @@ fn in_files(root: &Path, prefix: &str, found: &mut Vec<Loss>) -> Result<()> {
             Some((_, path)) => edited.push(path.to_owned()),
         }
     }
-    for record in git().args(["ls-files", "-v", "--stage", "-z"]).run()?.records() {
-        let Some((fields, path)) = record.split_once('\t') else { continue };
-        let file = root.join(path);
-        match fields.split(' ').collect::<Vec<_>>()[..] {
-            [_, "160000", ..] if file.join(".git").exists() => inner.push(path.to_owned()),
+    let index = checkout.git().args(["ls-files", "--stage", "-z"]).run()?.records();
+    for (_, path) in index.iter().filter_map(|record| record.strip_prefix("160000 ")?.split_once('\t')) {
+        if root.join(path).join(".git").exists() {
+            inner.push(path.to_owned());
+        } else if root.join(path).read_dir().is_ok_and(|mut files| files.next().is_some()) {
             // Git never looks into the folder of a submodule that is not checked out.
-            [_, "160000", ..] if file.read_dir().is_ok_and(|mut files| files.next().is_some()) => {
-                untracked.push(format!("{path}/"));
-            }
-            // `assume-unchanged` and `skip-worktree` hide an edit from `status`.
-            [tag, "100644" | "100755", id, "0"] if tag != "H" && file.is_file() => {
-                let on_disk = git().args(["hash-object", "--", path]).run()?.text();
-                edited.extend((on_disk != id).then(|| path.to_owned()));
-            }
-            _ => {}
+            untracked.push(format!("{path}/"));
         }
     }
     let place = quote(&root.to_string_lossy());
@@ -123,7 +112,9 @@ fn in_files(root: &Path, prefix: &str, found: &mut Vec<Loss>) -> Result<()> {
     }
     for path in inner {
         let (root, name) = (root.join(&path), format!("{prefix}{path}"));
-        in_files(&root, &format!("{name}/"), found)?;
+        // With its `.git` named, a damaged checkout is an error rather than a look at the one around it.
+        let inner = Worktree { git_dir: root.join(".git"), path: root.clone(), ..checkout.clone() };
+        in_files(&inner, &format!("{name}/"), found)?;
         if root.join(".git").is_dir() {
             submodules::in_repository(&root.join(".git"), &name, None, found)?;
         }

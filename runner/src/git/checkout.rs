@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsStr;
+use std::fs::Permissions;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use gix::bstr::ByteSlice;
@@ -13,7 +15,7 @@ use super::refs::RefEdit;
 use super::repo::Repo;
 use super::trees::{Change, TreeEntry};
 use super::worktrees::Worktree;
-use crate::error::{Error, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::failpoint;
 use crate::lease::Lease;
 use crate::model::CommitId;
@@ -64,6 +66,10 @@ impl Checkout<'_> {
                 continue;
             }
             let place = quote(&worktree.path.to_string_lossy());
+            if worktree.path == worktree.git_dir {
+                let cause = "git has no record of where that worktree's files are";
+                return Err(self.blocked(&worktree, cause, "run this in the main worktree: land worktree list"));
+            }
             if !worktree.is_present() {
                 let remedy = format!("bring it back, or: git worktree remove --force {place}");
                 return Err(self.blocked(&worktree, "that folder is missing", &remedy));
@@ -85,26 +91,28 @@ impl Checkout<'_> {
 
     fn inspect(&self, worktree: Worktree) -> Result<Follower> {
         let changes = self.repo.changes(Some(&self.repo.tree_of(self.from)?), &self.repo.tree_of(self.to)?)?;
-        let edited: HashMap<String, String> =
-            worktree.status(false)?.into_iter().map(|(code, path)| (path, code)).collect();
+        let mut edited: HashMap<String, String> =
+            worktree.hidden_edits()?.into_iter().map(|path| (path, "hidden".into())).collect();
+        edited.extend(worktree.status(false)?.into_iter().map(|(code, path)| (path, code)));
         let on_disk = |change: &Change| worktree.path.join(OsStr::from_bytes(&change.path));
-        let tracked: BTreeSet<PathBuf> = changes.iter().filter(|change| change.old.is_some()).map(on_disk).collect();
+        let is_file = |entry: Option<TreeEntry>| entry.is_some_and(|entry| !entry.mode.is_commit());
+        let tracked: BTreeSet<PathBuf> = changes.iter().filter(|change| is_file(change.old)).map(on_disk).collect();
 
         let (mut arrived, mut in_the_way) = (Vec::new(), BTreeSet::new());
-        for change in
-            changes.iter().filter(|change| ![change.old, change.new].iter().flatten().all(|e| e.mode.is_commit()))
-        {
+        for change in &changes {
             let path = on_disk(change);
             let code = edited.get(change.path.to_str_lossy().as_ref());
-            let obstacle = match (code, change.old) {
-                (Some(_), _) => Some(path.clone()),
-                (None, None) => untracked_obstacle(&worktree.path, &path, &tracked),
-                (None, Some(_)) => None,
+            let obstacle = match code {
+                // Git leaves a submodule's folder as it is, unless a file takes its place.
+                _ if !is_file(change.old) && !is_file(change.new) && (change.new.is_none() || path.is_dir()) => None,
+                Some(_) => Some(path.clone()),
+                None if is_file(change.old) => None,
+                None => untracked_obstacle(&worktree.path, &path, &tracked),
             };
             let Some(obstacle) = obstacle else { continue };
-            // Bytes that are both staged and edited again exist only in the index.
-            let staged_twice = code.is_some_and(|code| !code.contains(' '));
-            if obstacle == path && !staged_twice && holds(&worktree, self.repo, &path, change.new)? {
+            // Bytes that are both staged and edited again exist only in the index, and git will not stage hidden ones.
+            let is_stuck = code.is_some_and(|code| !code.contains(' '));
+            if obstacle == path && !is_stuck && holds(&worktree, self.repo, &path, change.new)? {
                 arrived.push(change.clone());
             } else {
                 in_the_way.insert(obstacle.strip_prefix(&worktree.path).unwrap_or(&obstacle).display().to_string());
@@ -136,6 +144,7 @@ impl Checkout<'_> {
         };
         if !arrived.is_empty() {
             let paths: Vec<u8> = arrived.iter().flat_map(|change| change.path.iter().copied().chain([0])).collect();
+            arrived.iter().try_for_each(|change| take_incoming_mode(&worktree.path, change))?;
             run(worktree.git().args(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]).input(paths))?;
         }
         run(worktree.git().args(["update-index", "-q", "--ignore-submodules", "--unmerged", "--refresh"]))?;
@@ -166,6 +175,18 @@ fn untracked_obstacle(root: &Path, path: &Path, tracked: &BTreeSet<PathBuf>) -> 
     }
     let mut below = std::fs::read_dir(path).into_iter().flatten().flatten();
     below.find_map(|entry| untracked_obstacle(path, &entry.path(), tracked))
+}
+
+/// A file with the incoming bytes may still differ in whether it is executable.
+fn take_incoming_mode(root: &Path, change: &Change) -> Result<()> {
+    let Some(incoming) = change.new.filter(|entry| entry.mode.is_blob()) else { return Ok(()) };
+    let path = root.join(OsStr::from_bytes(&change.path));
+    let mode = path.metadata().doing("read", &path)?.permissions().mode();
+    if (mode & 0o100 != 0) == incoming.mode.is_executable() {
+        return Ok(());
+    }
+    let wanted = if incoming.mode.is_executable() { mode | (mode & 0o444) >> 2 } else { mode & !0o111 };
+    std::fs::set_permissions(&path, Permissions::from_mode(wanted)).doing("change the mode of", &path)
 }
 
 /// Whether the file on disk is already what is coming in.

@@ -1,20 +1,46 @@
 //! Fetching and pushing, without ever waiting on a prompt or a dead connection.
 
 use std::cell::Cell;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::command::Git;
 use super::refs::RefEdit;
 use super::repo::Repo;
+use crate::clock::{Timestamp, brief, parse_duration};
 use crate::error::{Error, Result};
 use crate::model::CommitId;
-use crate::process::{Ending, Group, Watch, describe};
+use crate::process::{Ending, Group, Watch, describe, wait_until};
 use crate::text::{quote, shorten};
 
 /// Git prints progress while a transfer moves, so this much silence means that it does not.
 const SILENCE_LIMIT: Duration = Duration::from_secs(60);
-/// A project's own pre-push hook may work quietly for long.
-const PUSH_SILENCE_LIMIT: Duration = Duration::from_secs(600);
+/// A pre-push hook, or the remote's own, may work quietly for this many times as long.
+const PUSH_PATIENCE: u32 = 10;
+/// How often a push is tried when nobody has said no to it.
+const PUSH_ATTEMPTS: u32 = 4;
+/// Git's words for a broken connection, and for a ref that another push has locked.
+const MISHAPS: [&str; 6] = [
+    "hung up",
+    "unexpected disconnect",
+    "Connection reset",
+    "cannot lock ref",
+    "failed to lock",
+    "failed to update ref",
+];
+
+/// `LAND_REMOTE_TIMEOUT` is for a link that is slower, or a user who is less patient.
+fn silence_limit() -> Duration {
+    let chosen = std::env::var("LAND_REMOTE_TIMEOUT").ok().and_then(|text| parse_duration(&text).ok());
+    chosen.map_or(SILENCE_LIMIT, |limit| limit.min(SILENCE_LIMIT * 60))
+}
+
+enum Failure {
+    /// Git's last words.
+    Said(String),
+    SilentFor(Duration),
+}
 
 pub struct Remote<'a> {
     pub repo: &'a Repo,
@@ -41,16 +67,15 @@ impl Remote<'_> {
     /// The remote's tip of each branch, with its objects fetched.
     pub fn fetch<const N: usize>(&self, branches: [&str; N]) -> Result<[Option<CommitId>; N]> {
         let names = branches.map(|branch| format!("refs/heads/{branch}"));
-        let listing = self.talk(self.repo.git().args(["ls-remote", self.name]).args(&names), SILENCE_LIMIT)?;
-        let listing = listing.map_err(|words| self.unreachable(&words))?;
+        let listing = self.read(self.git(Git::at)?.args(["ls-remote", self.name]).args(&names))?;
         let tips = names.clone().map(|name| {
             let mut lines = listing.lines().filter_map(|line| line.split_once('\t'));
             lines.find(|(_, found)| *found == name).and_then(|(hex, _)| CommitId::parse(hex))
         });
-        let (mut wanted, mut edits) = (Vec::new(), Vec::new());
+        let (mut wanted, mut edits, mut done) = (Vec::new(), Vec::new(), HashSet::new());
         for ((branch, name), tip) in branches.iter().zip(&names).zip(&tips) {
             match tip {
-                _ if self.last_seen(branch)? == *tip => {}
+                _ if !done.insert(name) || self.last_seen(branch)? == *tip => {}
                 Some(tip) => {
                     wanted.push(name);
                     edits.push(RefEdit::set(&seen_ref(branch), tip.as_str()));
@@ -61,8 +86,7 @@ impl Remote<'_> {
         if !wanted.is_empty() {
             // Only objects: a fetch that is killed while it writes refs leaves locks that we could not prove ours.
             let options = ["--progress", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--refmap="];
-            let fetch = self.repo.git().arg("fetch").args(options).arg(self.name).args(wanted);
-            self.talk(fetch, SILENCE_LIMIT)?.map_err(|words| self.unreachable(&words))?;
+            self.read(self.git(Git::at)?.arg("fetch").args(options).arg(self.name).args(wanted))?;
         }
         if !edits.is_empty() {
             self.repo.transaction(&edits).commit()?;
@@ -70,36 +94,68 @@ impl Remote<'_> {
         Ok(tips)
     }
 
+    /// Whether it let a fetch time out so lately that another would only hold up the caller.
+    pub fn has_just_been_silent(&self) -> bool {
+        Timestamp::modified(&self.silence_note()).is_some_and(|noted| noted.elapsed() < SILENCE_LIMIT * 5)
+    }
+
+    fn silence_note(&self) -> PathBuf {
+        self.repo.state_dir().join("remote-silent")
+    }
+
     /// Pushes only if the remote's branch is still at `expected`. The user's own hooks run, since
-    /// Git LFS uploads in one.
+    /// Git LFS uploads in one. After an error the outcome is unknown.
     pub fn push(&self, branch: &str, expected: Option<&CommitId>, commit: &CommitId) -> Result<Pushed> {
         let name = format!("refs/heads/{branch}");
         let lease = format!("--force-with-lease={name}:{}", expected.map_or("", CommitId::as_str));
-        let home = self.repo.worktrees()?.into_iter().find(|worktree| worktree.is_present());
-        let git = match &home {
-            Some(home) => Git::with_hooks_at(&home.git_dir, Some(&home.path)),
-            None => Git::with_hooks_at(self.repo.common_dir(), None),
-        };
         let options = ["--progress", "--no-follow-tags", "--recurse-submodules=no", &lease];
-        let push = git.config(&format!("remote.{}.mirror=false", self.name)).arg("push").args(options);
-        let Err(words) = self.talk(push.args([self.name, &format!("{commit}:{name}")]), PUSH_SILENCE_LIMIT)? else {
-            self.repo.transaction(&[RefEdit::set(&seen_ref(branch), commit.as_str())]).commit()?;
-            return Ok(Pushed::Accepted);
-        };
-        // A failed push may still have arrived, and only the remote knows.
-        let [tip] = self.fetch([branch])?;
-        Ok(match tip {
-            Some(tip) if self.repo.is_ancestor(commit, &tip)? => Pushed::Accepted,
-            tip if tip.as_ref() != expected => Pushed::LostRace,
-            _ => Pushed::Refused(words),
-        })
+        let mut attempt = 1;
+        loop {
+            let git = self.git(Git::with_hooks_at)?.config(&format!("remote.{}.mirror=false", self.name));
+            let push = git.arg("push").args(options).args([self.name, &format!("{commit}:{name}")]);
+            let Err(failure) = self.talk(push, silence_limit() * PUSH_PATIENCE)? else {
+                self.repo.transaction(&[RefEdit::set(&seen_ref(branch), commit.as_str())]).commit()?;
+                return Ok(Pushed::Accepted);
+            };
+            // A failed push may still have arrived, and only the remote knows.
+            let [tip] = self.fetch([branch])?;
+            match (tip, failure) {
+                (Some(tip), _) if self.repo.is_ancestor(commit, &tip)? => return Ok(Pushed::Accepted),
+                (tip, _) if tip.as_ref() != expected => return Ok(Pushed::LostRace),
+                // The remote may be at work on it still.
+                (_, silence @ Failure::SilentFor(_)) => return Err(self.unreachable(silence)),
+                (_, Failure::Said(words)) if attempt == PUSH_ATTEMPTS || !is_a_mishap(&words) => {
+                    return Ok(Pushed::Refused(words));
+                }
+                _ => wait_until(Duration::from_millis(fastrand::u64(50..100) << attempt), self.should_stop),
+            };
+            attempt += 1;
+        }
     }
 
-    /// Git's output; or its last words, if it failed.
-    fn talk(&self, git: Git, silence_limit: Duration) -> Result<Result<String, String>> {
+    /// Git where the user would run it, since a remote's address may be a path from there.
+    fn git(&self, at: fn(&Path, Option<&Path>) -> Git) -> Result<Git> {
+        let root = self.repo.policy_worktree("")?;
+        Ok(root.map_or_else(|| at(self.repo.common_dir(), None), |root| at(&root.join(".git"), Some(&root))))
+    }
+
+    fn read(&self, git: Git) -> Result<String> {
+        let answer = self.talk(git, silence_limit())?;
+        // The note only saves time, so it does not matter if it cannot be changed.
+        let _ = match answer {
+            Err(Failure::SilentFor(_)) => std::fs::write(self.silence_note(), self.name),
+            _ => std::fs::remove_file(self.silence_note()),
+        };
+        answer.map_err(|failure| self.unreachable(failure))
+    }
+
+    /// Git's output, unless it failed.
+    fn talk(&self, git: Git, silence_limit: Duration) -> Result<Result<String, Failure>> {
         const KEPT: usize = 64 * 1024;
         let (mut said, last_heard) = (Vec::new(), Cell::new(Instant::now()));
-        let mut command = git.env("GCM_INTERACTIVE", "never").env("SSH_ASKPASS_REQUIRE", "never").into_command();
+        // Left to itself, ssh would ask at the terminal, where it is not in front and can only stop.
+        let git = git.env("SSH_ASKPASS_REQUIRE", "force").env("SSH_ASKPASS", "false");
+        let mut command = git.env("GCM_INTERACTIVE", "never").into_command();
         command.env("GIT_ASKPASS", std::env::var_os("GIT_ASKPASS").unwrap_or_default()).env_remove("LAND_OVERRIDE");
         let watch = Watch {
             timeout: None,
@@ -117,15 +173,20 @@ impl Remote<'_> {
         Ok(match ending {
             Ending::Exited(status) if status.success() => Ok(said.into_owned()),
             Ending::Exited(status) => {
-                Err(Some(without_progress(&said)).filter(|words| !words.is_empty()).unwrap_or(describe(status)))
+                let words = Some(without_progress(&said)).filter(|words| !words.is_empty());
+                Err(Failure::Said(words.unwrap_or_else(|| format!("git {}", describe(status)))))
             }
-            Ending::CannotStart(cause) => Err(format!("cannot start git: {cause}")),
+            Ending::CannotStart(cause) => Err(Failure::Said(format!("cannot start git: {cause}"))),
             Ending::Stopped if (self.should_stop)() => return Err(crate::train::interrupted()),
-            Ending::Stopped | Ending::TimedOut(_) => Err(format!("no answer for {} s", silence_limit.as_secs())),
+            Ending::Stopped | Ending::TimedOut(_) => Err(Failure::SilentFor(silence_limit)),
         })
     }
 
-    fn unreachable(&self, words: &str) -> Error {
+    fn unreachable(&self, failure: Failure) -> Error {
+        let words = match failure {
+            Failure::Said(words) => words,
+            Failure::SilentFor(limit) => format!("no answer for {}", brief(limit)),
+        };
         let hint = format!("make `git fetch {}` work without a prompt", quote(self.name));
         Error::refused("remote_unreachable", format!("cannot reach the remote {}: {words}", self.name), hint)
     }
@@ -135,10 +196,14 @@ fn seen_ref(branch: &str) -> String {
     format!("refs/land/remote/{}", crate::text::sha256_hex(branch))
 }
 
+fn is_a_mishap(words: &str) -> bool {
+    MISHAPS.iter().any(|mishap| words.contains(mishap))
+}
+
 fn without_progress(said: &str) -> String {
     const PROGRESS: [&str; 4] = ["Enumerating objects", "Delta compression", "Total ", "remote: Total "];
     let is_progress = |line: &str| line.contains("% (") || PROGRESS.iter().any(|start| line.starts_with(start));
     let lines: Vec<&str> =
-        said.lines().map(str::trim_end).filter(|line| !line.is_empty() && !is_progress(line)).collect();
+        said.split(['\n', '\r']).map(str::trim_end).filter(|line| !line.is_empty() && !is_progress(line)).collect();
     shorten(&lines[lines.len().saturating_sub(30)..].join("\n"), 4000)
 }

@@ -11,6 +11,8 @@ use crate::model::CommitId;
 /// Folders of scratch worktrees, and so git's names for them, begin with this.
 pub(crate) const SCRATCH_PREFIX: &str = "land-scratch-";
 
+const MAIN_WORKTREE_LINK: &str = "main-worktree";
+
 #[derive(Debug, Clone)]
 pub struct Worktree {
     pub path: PathBuf,
@@ -57,6 +59,21 @@ impl Worktree {
             ("BISECT_START", "bisect"),
         ];
         MARKS.iter().find(|(mark, _)| self.git_dir.join(mark).exists()).map(|(_, name)| *name)
+    }
+
+    /// The edited files that `assume-unchanged` or `skip-worktree` hides from `status`.
+    pub fn hidden_edits(&self) -> Result<Vec<String>> {
+        let mut edited = Vec::new();
+        for record in self.git().args(["ls-files", "-v", "--stage", "-z"]).run()?.records() {
+            if let Some((fields, path)) = record.split_once('\t').filter(|_| !record.starts_with("H "))
+                && let [_, "100644" | "100755", id, "0"] = fields.split(' ').collect::<Vec<_>>()[..]
+                && self.path.join(path).is_file()
+                && self.git().args(["hash-object", "--", path]).run()?.text() != id
+            {
+                edited.push(path.to_owned());
+            }
+        }
+        Ok(edited)
     }
 
     /// Changed paths with git's two-letter status, read without touching the index.
@@ -106,8 +123,7 @@ impl Repo {
             };
             if path == git_dir {
                 // A submodule or a separate git folder: git lists that folder instead of the files.
-                let Some(root) = self.separate_work_tree()? else { continue };
-                path = root;
+                path = self.separate_work_tree()?.unwrap_or(path);
             }
             worktrees.push(Worktree {
                 path,
@@ -123,9 +139,29 @@ impl Repo {
 
     fn separate_work_tree(&self) -> Result<Option<PathBuf>> {
         if self.git_dir() == self.common_dir() && self.work_tree().is_some() {
+            self.note_separate_work_tree();
             return Ok(self.work_tree().map(Path::to_owned));
         }
-        Ok(self.config_value("core.worktree")?.and_then(|path| self.common_dir().join(path).canonicalize().ok()))
+        let configured = self.config_value("core.worktree")?.map(|path| self.common_dir().join(path));
+        let noted = self.state_dir().join(MAIN_WORKTREE_LINK).canonicalize().ok().filter(|root| {
+            let git_dir = gix::discover::path::from_gitdir_file(&root.join(".git"));
+            git_dir.is_ok_and(|git_dir| git_dir.canonicalize().is_ok_and(|real| real == self.common_dir()))
+        });
+        Ok(configured.and_then(|root| root.canonicalize().ok()).or(noted))
+    }
+
+    /// With `--separate-git-dir` git has no record of the main worktree, so commands that run there leave one.
+    pub(crate) fn note_separate_work_tree(&self) {
+        let link = self.state_dir().join(MAIN_WORKTREE_LINK);
+        if let Some(root) = self.work_tree()
+            && self.git_dir() == self.common_dir()
+            && self.usual_main_worktree() != Some(root)
+            && link.read_link().ok().as_deref() != Some(root)
+        {
+            // Without the link the worktree counts as away, and its branch does not move.
+            let _ = std::fs::remove_file(&link);
+            let _ = std::os::unix::fs::symlink(root, &link);
+        }
     }
 
     /// The git folder of each linked worktree, with the root that it points at.
@@ -160,7 +196,7 @@ impl Repo {
         if let Some(root) = self.usual_main_worktree().filter(|_| !is_bare) {
             return Ok(Some(root.to_owned()));
         }
-        let worktrees = self.worktrees()?;
+        let worktrees: Vec<Worktree> = self.worktrees()?.into_iter().filter(Worktree::is_present).collect();
         let chosen = worktrees.iter().find(|worktree| worktree.is_main || worktree.branch.as_deref() == Some(main));
         Ok(chosen.or(worktrees.first()).map(|worktree| worktree.path.clone()))
     }

@@ -7,7 +7,7 @@ use super::connection::{Queries, Tx, from_json, to_json};
 use crate::clock::Timestamp;
 use crate::error::Result;
 use crate::gate::Green;
-use crate::model::{CommitId, EntryId, Landing};
+use crate::model::{CommitId, EntryId, Landing, TreeId};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum MoveKind {
@@ -68,6 +68,13 @@ impl Queries {
     pub fn completed_moves(&self, kind: MoveKind, limit: u32) -> Result<Vec<Move>> {
         let sql = "SELECT * FROM moves WHERE kind = ? AND outcome = 'done' ORDER BY id DESC LIMIT ?";
         self.all(sql, (kind.as_str(), limit), read_move)
+    }
+
+    pub fn has_failed_its_last_promote(&self, tree: &TreeId) -> Result<bool> {
+        let sql =
+            "SELECT result = 'red' FROM runs WHERE tree = ? AND purpose = 'promote' AND result IN ('green', 'red')
+                   ORDER BY id DESC LIMIT 1";
+        Ok(self.first(sql, [tree], |row| row.get(0))?.unwrap_or(false))
     }
 
     /// How the push guard knows a push for `land`'s own.

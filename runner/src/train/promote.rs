@@ -3,7 +3,7 @@
 use super::pauses::how_it_failed;
 use super::publish::{Mover, Published};
 use super::{interrupted, upstream};
-use crate::config::{Check, Loaded};
+use crate::config::{self, Check, Loaded, POLICY_FILE};
 use crate::error::{Error, Result};
 use crate::failpoint;
 use crate::gate::{self, Caches, Green, Job};
@@ -64,7 +64,21 @@ impl Promotion<'_> {
     }
 
     fn recover(&self) -> Result<()> {
-        [MoveKind::Promotion, MoveKind::Proposal].into_iter().try_for_each(|kind| self.mover().recover(kind))
+        [MoveKind::Promotion, MoveKind::Proposal]
+            .into_iter()
+            .try_for_each(|kind| self.mover().recover(kind).map_err(|error| self.explain_pending(kind, error)))
+    }
+
+    /// A failure after the point of no return must not read as if the promote were off.
+    fn explain_pending(&self, kind: MoveKind, error: Error) -> Error {
+        let Ok(Some(pending)) = self.project.store.pending_move(kind) else { return error };
+        let (branch, to) = (&pending.branch, pending.to.short());
+        let message = format!("{error}\nThe move of {branch} to {to} has passed the gate and stays pending.");
+        let hint = match error.code {
+            "interrupted" => "land promote completes it".into(),
+            _ => format!("{}; then land promote completes it", error.hint),
+        };
+        Error { message, hint, ..error }
     }
 
     /// Completes a promote that was killed, unless another is under way and will.
@@ -83,28 +97,45 @@ impl Promotion<'_> {
     pub fn itinerary(&self) -> Result<Itinerary> {
         let Project { repo, store } = self.project;
         let loaded = self.project.policy()?.with_gate()?;
-        let (policy, staging) = (&loaded.policy, upstream::ensure_staging(self.project, &loaded)?);
+        let policy = &loaded.policy;
+        let (mut remote_main, mut remote_tip) = (None, None);
+        if let Some(remote) = upstream::remote(repo, policy, self.should_stop) {
+            let branch = self.branch.unwrap_or(&policy.main);
+            let shared = if policy.push_staging { &policy.staging } else { &policy.main };
+            [remote_main, remote_tip, _] = remote.fetch([&policy.main, branch, shared])?;
+        }
+        let staging = self.staging(&loaded)?;
         let target = self.to.clone().unwrap_or(staging.clone());
         if !repo.is_ancestor(&target, &staging)? {
             let message = format!("{} is not a commit of {}", target.short(), policy.staging);
             return Err(Error::usage("not_on_staging", message, "land promote --dry-run"));
         }
-        let [remote_main, remote_tip] = match upstream::remote(repo, policy, self.should_stop) {
-            Some(remote) => match self.branch {
-                Some(branch) => remote.fetch([&policy.main, branch])?,
-                None => remote.fetch([&policy.main]).map(|[main]| [main.clone(), main])?,
-            },
-            None => [None, None],
-        };
         // What is new to the main that is furthest behind.
         let (mut commits, mut main_is_ahead) = (Vec::new(), false);
         for main in remote_main.iter().chain([&loaded.main_tip]) {
             main_is_ahead |= !repo.is_ancestor(main, &target)?;
-            commits = std::cmp::max_by_key(commits, repo.first_parents(main, &target)?, Vec::len);
+            commits = std::cmp::max_by_key(commits, repo.graph(&[&target], &[main])?.reachable_from(&target), Vec::len);
         }
         let entries =
             commits.iter().filter_map(|commit| store.entry_landed_as(commit).transpose()).collect::<Result<_>>()?;
         Ok(Itinerary { loaded, target, commits, entries, main_is_ahead, remote_tip })
+    }
+
+    /// Staging's tip: the remote's, where that is the truth and this clone's runner has yet to follow it.
+    fn staging(&self, loaded: &Loaded) -> Result<CommitId> {
+        let (repo, local) = (&self.project.repo, upstream::ensure_staging(self.project, loaded)?);
+        match upstream::shared_staging(repo, &loaded.policy)? {
+            Some(shared) if repo.is_ancestor(&local, &shared)? => Ok(shared),
+            _ => Ok(local),
+        }
+    }
+
+    /// Whether staging has all that main had, here and on the remote, when that was last asked.
+    pub fn staging_has_main(&self) -> Result<bool> {
+        let (repo, loaded) = (&self.project.repo, self.project.policy()?);
+        let staging = self.staging(&loaded)?;
+        let mut tips = upstream::upstreams(repo, &loaded)?.into_iter();
+        tips.try_fold(true, |has_all, (_, tip)| Ok(has_all && repo.is_ancestor(&tip, &staging)?))
     }
 
     /// Fails with `main_ahead` if the runner has to take main into staging first.
@@ -131,7 +162,8 @@ impl Promotion<'_> {
         Ok((itinerary, promoted))
     }
 
-    fn check_way_is_clear(
+    /// Fails with whatever would stop the promote even after a green gate.
+    pub fn check_way_is_clear(
         &self,
         Itinerary { loaded, target, main_is_ahead, remote_tip, .. }: &Itinerary,
     ) -> Result<()> {
@@ -139,6 +171,13 @@ impl Promotion<'_> {
         if *main_is_ahead {
             let message = format!("{main} has commits that {} lacks, and it only ever moves forward", target.short());
             return Err(Error::refused("main_ahead", message, "land run, then land promote"));
+        }
+        // The policy is read from main, so a broken one there would stop the very queue that could mend it.
+        if let Some(bytes) = repo.file_at(target, POLICY_FILE)?.filter(|bytes| *bytes != loaded.bytes)
+            && let Err(fault) = config::parse(&bytes, &format!("{POLICY_FILE} at {}", target.short()))
+        {
+            let message = format!("{main} would get a policy that land cannot read: {fault}");
+            return Err(Error::refused("policy_broken", message, "land enqueue a fix, then land promote"));
         }
         match (self.branch, remote_tip) {
             (None, _) => Checkout { repo, branch: main, from: &loaded.main_tip, to: target }.check(),
@@ -159,7 +198,8 @@ impl Promotion<'_> {
         job.branches = entries.iter().map(|entry| entry.branch.clone()).collect();
         job.caches = Caches::Wiped;
         let required = job.checks.clone();
-        if self.reuse {
+        // A tree that is green in a warm slot may have been red in a clean checkout since.
+        if self.reuse && !project.store.has_failed_its_last_promote(&job.tree)? {
             let cached = project.store.green_checks(&job.tree, &job.digest)?;
             job.checks.retain(|check| !cached.contains(&check.name));
         }
@@ -181,7 +221,7 @@ impl Promotion<'_> {
         if now.fingerprint != loaded.fingerprint {
             return Err(changed_meanwhile("the policy"));
         }
-        if !repo.is_ancestor(green.commit(), &upstream::ensure_staging(self.project, &now)?)? {
+        if !repo.is_ancestor(green.commit(), &self.staging(&now)?)? {
             return Err(changed_meanwhile(&policy.staging));
         }
         self.check_way_is_clear(itinerary)?;
@@ -192,7 +232,7 @@ impl Promotion<'_> {
         failpoint::reach("before-intent");
         let intent = store.write(|tx| tx.intend(kind, (remote, branch), from, green, &[]))?;
         failpoint::reach("intent-recorded");
-        match self.mover().complete(kind, &intent)? {
+        match self.mover().complete(kind, &intent).map_err(|error| self.explain_pending(kind, error))? {
             Published::Done => Ok(()),
             Published::LostRace | Published::Withdrawn => Err(changed_meanwhile(branch)),
         }

@@ -49,6 +49,7 @@ impl Divergence {
 /// Staging's tip. A missing branch is made again where the last landing left it, or else at main.
 pub fn ensure_staging(project: &Project, loaded: &Loaded) -> Result<CommitId> {
     let (Project { repo, store }, policy) = (project, &loaded.policy);
+    repo.note_separate_work_tree();
     if let Some(tip) = repo.branch_tip(&policy.staging)? {
         return Ok(tip);
     }
@@ -71,6 +72,7 @@ pub(super) fn fetch(repo: &Repo, policy: &Policy, should_stop: &dyn Fn() -> bool
     match remote(repo, policy, should_stop) {
         None => Ok(()),
         Some(remote) if policy.push_staging => remote.fetch([&policy.main, &policy.staging]).map(drop),
+        Some(remote) if remote.has_just_been_silent() => Ok(()),
         Some(remote) => match remote.fetch([&policy.main]) {
             Err(error) if error.code == "remote_unreachable" => {
                 tracing::warn!(%error, "landing on without the remote");
@@ -113,6 +115,30 @@ pub(super) fn upstreams(repo: &Repo, loaded: &Loaded) -> Result<Vec<(String, Com
     Ok(tips)
 }
 
+/// Notices that main, or a branch of the remote, has moved since a session began.
+pub(super) struct Lookout {
+    seen: Vec<(String, CommitId)>,
+}
+
+impl Lookout {
+    /// Make it before the footing, so that no move falls between the two.
+    pub(super) fn new(repo: &Repo, loaded: &Loaded) -> Result<Self> {
+        Ok(Self { seen: upstreams(repo, loaded)? })
+    }
+
+    /// Whether one has moved to a commit that `base` lacks. It spawns nothing unless one has moved.
+    pub(super) fn has_news(&mut self, project: &Project, base: &CommitId) -> Result<bool> {
+        let now = upstreams(&project.repo, &project.policy()?)?;
+        for (_, tip) in now.iter().filter(|upstream| !self.seen.contains(upstream)) {
+            if !project.repo.is_ancestor(tip, base)? {
+                return Ok(true);
+            }
+        }
+        self.seen = now;
+        Ok(false)
+    }
+}
+
 pub(super) fn footing(project: &Project, loaded: &Loaded) -> Result<Footing> {
     let (repo, staging) = (&project.repo, ensure_staging(project, loaded)?);
     let mut base = staging.clone();
@@ -144,24 +170,44 @@ pub(super) fn footing(project: &Project, loaded: &Loaded) -> Result<Footing> {
 }
 
 /// Merges main into staging. If main has received a promotion under other hashes, that promotion
-/// is the base, or every line that staging has changed again since would conflict.
+/// counts as a parent of main, or every line that staging has changed again since would conflict.
 fn merge(project: &Project, staging: &CommitId, main: &CommitId, fork: &CommitId) -> Result<Merged> {
     let (repo, merger) = (&project.repo, Merger::new(&project.repo));
-    let has_received = |commit: &CommitId, proposal: &CommitId| -> Result<bool> {
-        Ok(matches!(merger.merge(commit, proposal)?, Merged::Clean(tree) if tree == repo.tree_of(commit)?))
-    };
     for proposal in project.store.completed_moves(MoveKind::Proposal, PROPOSALS_SEARCHED)? {
         if !repo.holds(staging, &proposal.to)? {
             continue;
         }
-        if has_received(fork, &proposal.to)? {
-            break;
-        }
-        for commit in repo.first_parents(fork, main)?.iter().take(COMMITS_SEARCHED) {
-            if has_received(commit, &proposal.to)? {
-                return merger.apply(&proposal.to, staging, main);
+        match receipt(repo, &merger, main, &proposal.to)? {
+            None => {}
+            // Staging has taken that in already, so git finds the right base by itself.
+            Some(receipt) if repo.is_ancestor(&receipt, fork)? => break,
+            Some(_) => {
+                let parents = [main.clone(), proposal.to];
+                return merger.merge(staging, &repo.scaffold_commit(&repo.tree_of(main)?, &parents)?);
             }
         }
     }
     merger.merge(staging, main)
+}
+
+/// The first commit of main that has all that the proposal changed.
+fn receipt(repo: &Repo, merger: &Merger<'_>, main: &CommitId, proposal: &CommitId) -> Result<Option<CommitId>> {
+    let Some(start) = repo.merge_base(main, proposal)? else { return Ok(None) };
+    if start == *proposal {
+        return Ok(Some(start));
+    }
+    let (proposed, mut before, mut tries) = (repo.changed_paths(&start, proposal)?, start.clone(), 0);
+    for commit in repo.first_parents(&start, main)? {
+        if !repo.changed_paths(&before, &commit)?.is_disjoint(&proposed) {
+            if matches!(merger.merge(&commit, proposal)?, Merged::Clean(tree) if tree == repo.tree_of(&commit)?) {
+                return Ok(Some(commit));
+            }
+            tries += 1;
+        }
+        if tries == COMMITS_SEARCHED {
+            break;
+        }
+        before = commit;
+    }
+    Ok(None)
 }
