@@ -5,28 +5,26 @@ use crate::remotes::Origin;
 use crate::support::{Finished, TestRepo};
 
 /// Every fail point that the command reaches, as `NAME:kill:VISIT`.
-fn fail_points(repo: &TestRepo, command: &str) -> Vec<String> {
+fn fail_points(repo: &TestRepo, command: &[&str]) -> Vec<String> {
     let trace = repo.sandbox.path("trace");
-    Finished::of(repo.command("land", [command]).env("LAND_FAILPOINT_TRACE", &trace)).success();
+    Finished::of(repo.command("land", command).env("LAND_FAILPOINT_TRACE", &trace)).success();
     let trace = repo.sandbox.read("trace");
     let names: Vec<&str> = trace.lines().collect();
     let visit = |position: usize| names[..=position].iter().filter(|name| **name == names[position]).count();
     (0..names.len()).map(|position| format!("{}:kill:{}", names[position], visit(position))).collect()
 }
 
-fn kill_everywhere(repo: &TestRepo, origin: Option<&Origin>) {
-    // The first fetch from a remote has a step more than the later ones.
-    repo.land(["run"]).success();
+fn kill_everywhere(repo: &TestRepo, origin: Option<&Origin>, promote: &[&str]) {
     stage(repo, &["traced"]);
-    let points = fail_points(repo, "promote");
+    let points = fail_points(repo, promote);
     assert!(["intent-recorded", "files-moved", "branch-moved"].iter().all(|name| points.join(" ").contains(name)));
     repo.save("README", "An edit that is nobody else's business.\n");
     for (number, point) in points.iter().enumerate() {
         let staging = stage(repo, &[&format!("work-{number}")]);
-        let killed = Finished::of(repo.command("land", ["promote", "--reuse"]).env("LAND_FAILPOINT", point));
+        let killed = Finished::of(repo.command("land", promote).env("LAND_FAILPOINT", point));
         assert_eq!(killed.status.code(), None, "{point} was not reached");
         // Past the intent a runner completes it too.
-        let has_intent = !point.starts_with("before-intent");
+        let has_intent = points[..=number].iter().any(|point| point.starts_with("intent-recorded"));
         repo.land(if has_intent && number % 2 == 0 { &["run"][..] } else { &["promote", "--reuse"] }).success();
 
         assert_eq!(
@@ -42,13 +40,13 @@ fn kill_everywhere(repo: &TestRepo, origin: Option<&Origin>) {
 
 #[test]
 fn a_local_promote_survives_a_kill_at_each_point() {
-    kill_everywhere(&TestRepo::new(), None);
+    kill_everywhere(&TestRepo::new(), None, &["promote"]);
 }
 
 #[test]
 fn a_pushing_promote_survives_a_kill_at_each_point() {
     let (repo, origin) = Origin::with_clone("");
-    kill_everywhere(&repo, Some(&origin));
+    kill_everywhere(&repo, Some(&origin), &["promote", "--reuse"]);
 }
 
 #[test]
