@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use land_runner::text::count;
 use land_runner::{Error, ErrorKind, Result};
 use rmcp::model::{CallToolResult, JsonObject, ToolAnnotations};
 use schemars::JsonSchema;
@@ -16,6 +17,7 @@ use crate::ops::{Answer, Caller, Reply, coordination, runner};
 
 /// Some clients give up on a call after 60 seconds.
 const LONGEST_WAIT: Duration = Duration::from_secs(45);
+const NOTICES_AT_ONCE: usize = 8;
 
 /// What a tool may do, as its annotations tell the client.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -120,8 +122,13 @@ fn revive_runner(caller: &Caller) -> Result<()> {
 }
 
 fn take_notices(caller: &Caller) -> Value {
-    match coordination::notices(caller, false, None) {
-        Ok(taken) => budget::fit_whole_list(json!(taken.notices), budget::NOTICES),
+    match coordination::oldest_notices(caller, NOTICES_AT_ONCE) {
+        Ok((notices, still_waiting)) => {
+            if still_waiting > 0 {
+                caller.warn(format!("the next call brings more: {} waiting", count(still_waiting, "notice")));
+            }
+            budget::fit_whole_list(json!(notices), budget::NOTICES)
+        }
         Err(error) => {
             caller.warn(format!("the notices could not be read: {error}"));
             json!([])

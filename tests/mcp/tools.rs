@@ -30,7 +30,9 @@ fn two_agents_take_turns_at_one_file_through_one_server() {
     assert_eq!(as_bob("status", json!({}))["claims"][0]["scope"], "README");
 
     ann.write("README", "Ann's.\n");
+    repo.hold_gate();
     client.call("enqueue_land", json!({"summary": "Reword", "meta": {"task": "7"}}));
+    repo.release_gate();
     let landed = client.call("land_status", json!({"wait": true}));
     assert_eq!(
         (&landed["entries"][0]["state"], &landed["entries"][0]["meta"]["task"]),
@@ -76,4 +78,13 @@ fn a_large_reply_is_cut_and_says_so() {
         assert!(reply.to_string().len() < 25_000);
     }
     assert_eq!(status["claim_count"], 200);
+}
+
+#[test]
+fn notices_that_do_not_fit_wait_for_the_next_call() {
+    let repo = TestRepo::new();
+    repo.enqueue_all(&repo.quick_branches((0..11).map(|number| (format!("b{number}"), "fine"))));
+    repo.land(["run"]).success();
+    let mut client = Client::connect(&repo);
+    assert_eq!([(); 3].map(|()| kinds(&client.call("status", json!({}))).len()), [8, 3, 0]);
 }

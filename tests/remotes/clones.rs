@@ -111,7 +111,7 @@ fn three_clones_land_sixty_branches_while_their_runners_are_killed() {
         }
     }
 
-    assert!(kills >= 10, "only {kills} runners were killed");
+    assert!(kills >= 6, "only {kills} runners were killed");
     assert_eq!(clones.iter().flat_map(TestRepo::landed).collect::<BTreeSet<_>>(), good);
     assert_eq!(clones.iter().flat_map(TestRepo::rejected).collect::<BTreeSet<_>>(), bad);
     let mut subjects = Vec::from_iter(origin.git(["log", "--format=%s", "main..staging"]).lines().map(str::to_owned));

@@ -84,3 +84,13 @@ fn a_push_whose_outcome_nobody_can_tell_stays_pending() {
     repo.land(["run"]).success();
     assert_eq!((repo.rev("main"), count_events(&repo, "promoted")), (staging, 1));
 }
+
+#[test]
+fn the_push_guard_lets_a_promote_and_a_shared_landing_through() {
+    let (repo, origin) = Origin::with_clone("push_staging = true");
+    repo.land(["install", "git"]).success();
+    let staging = stage(&repo, &["a"]);
+    repo.try_git(["push", "origin", "staging:main"]).exits(1);
+    repo.land(["promote", "--reuse"]).success();
+    assert_eq!([origin.rev("main"), origin.rev("staging")], [staging.clone(), staging]);
+}
