@@ -280,6 +280,8 @@ pub struct Landing {
     pub entry: EntryId,
     pub on: CommitId,
     pub commit: CommitId,
+    /// The author's commits that it replays, without those that had landed or rode ahead.
+    pub brings: Vec<CommitId>,
     pub note: Option<String>,
 }
 

@@ -37,10 +37,15 @@ pub fn cancel(caller: &Caller, names: &[String]) -> Result<Cancelled> {
             }
         }
         let dependents = tx.dependencies()?;
-        // Latest first, so that a named child is cancelled before its parent's fate rejects it.
-        let mut latest_first = ids.clone();
-        latest_first.sort_by(|a, b| b.cmp(a));
-        latest_first.into_iter().try_for_each(|id| tx.cancel(id, &caller.agent))?;
+        tx.cancel(&ids, &caller.agent)?;
+        for &id in &ids {
+            for other in tx.open_entries_sharing_commits(id)? {
+                let (label, other) = (other.label(), other.id);
+                caller.warn(format!(
+                    "{label} shares commits with #{id} and will land them; to stop it: land cancel {other}"
+                ));
+            }
+        }
         let mut others: Vec<_> = dependents.into_keys().filter(|id| !ids.contains(id)).collect();
         others.sort();
         ids.extend(others);

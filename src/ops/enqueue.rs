@@ -165,7 +165,9 @@ fn landed_already(project: &Project, branch: &str, head: &CommitId, staging: &Co
                 format!("{} landed and was reverted by #{}; its commits are history now", entry.label(), revert.id);
             Err(Error::refused("was_reverted", message, format!("to bring it back: land revert {}", revert.id)))
         }
-        (None, Some(landed)) if project.repo.holds(staging, landed)? => Ok(Some(entry.id)),
+        (None, Some(landed)) if !project.store.may_be_undone(&entry)? && project.repo.holds(staging, landed)? => {
+            Ok(Some(entry.id))
+        }
         _ => Ok(None),
     }
 }

@@ -17,7 +17,13 @@ need() {
     command -v "$1" >/dev/null && return
     shift
     as_root apt-get update -qq
-    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+    # Debian would otherwise start the daemons that it installs. The suites start their own, on loopback.
+    no_daemons=/usr/sbin/policy-rc.d
+    if [ -e $no_daemons ]; then no_daemons=; else printf '#!/bin/sh\nexit 101\n' | as_root install /dev/stdin $no_daemons; fi
+    installed=0
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null || installed=$?
+    [ -z "$no_daemons" ] || as_root rm "$no_daemons"
+    return $installed
 }
 
 # Makes $SANDBOX and enters it, with git settings and a cache of its own and `land` on the PATH.

@@ -88,3 +88,22 @@ fn after_outranks_priority() {
     repo.land(["run"]).success();
     assert_eq!(repo.staged_subjects(), ["Add schema", "Add code"]);
 }
+
+#[test]
+fn entries_that_are_cancelled_together_are_all_cancelled() {
+    let repo = TestRepo::new();
+    let (parent, child) = stack(&repo, "p");
+    child.enqueue();
+    parent.enqueue();
+    repo.land(["cancel", "parent", "child"]).success();
+    assert_eq!(repo.in_state("cancelled"), ["child", "parent"]);
+}
+
+#[test]
+fn a_cancel_warns_of_a_sibling_that_would_land_some_of_its_commits() {
+    let repo = TestRepo::new();
+    let (parent, sibling) = stack(&repo, "shared");
+    parent.write("more.txt", "").enqueue();
+    sibling.enqueue();
+    repo.land(["cancel", "parent"]).success().says("child (#2) shares commits with #1");
+}

@@ -8,4 +8,5 @@ mod git_setups;
 mod init;
 mod landing;
 mod policy;
+mod reverted;
 mod usage;

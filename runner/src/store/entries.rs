@@ -107,19 +107,51 @@ impl Queries {
         Ok(self.entries_where("landed_commit = ?1 AND landed_on <> ?1 ORDER BY id LIMIT 1", [commit])?.pop())
     }
 
-    /// The landed entry that brought this commit of an author's branch, under whatever hash.
-    /// A reverted entry no longer counts.
-    pub fn entry_that_landed(&self, source: &CommitId) -> Result<Option<Entry>> {
+    fn entries_that_brought(&self, source: &CommitId) -> Result<Vec<Entry>> {
         let clause = "id IN (SELECT entry FROM entry_commits WHERE commit_id = ?) AND state = 'landed' ORDER BY id";
-        let first = self.entries_where(clause, [source])?;
-        let Some(owner) = first.first() else { return Ok(None) };
-        Ok(match self.revert_of(owner.id)? {
-            // Entries stacked on the owner list its commits too; only a later landing of its own counts.
-            Some(revert) => {
-                first.into_iter().rfind(|entry| entry.id > revert.id && entry.landed_on != entry.landed_commit)
+        self.entries_where(clause, [source])
+    }
+
+    /// The landed entry that brought this commit of an author's branch, under whatever hash,
+    /// unless a revert may have undone it.
+    pub fn entry_that_landed(&self, source: &CommitId) -> Result<Option<Entry>> {
+        for entry in self.entries_that_brought(source)? {
+            if !self.may_be_undone(&entry)? {
+                return Ok(Some(entry));
             }
-            None => Some(owner.clone()),
-        })
+        }
+        Ok(None)
+    }
+
+    /// One that added no commit relied on another's change, which any later revert may have taken away.
+    pub fn may_be_undone(&self, landed: &Entry) -> Result<bool> {
+        if landed.landed_on != landed.landed_commit {
+            return Ok(self.revert_of(landed.id)?.is_some());
+        }
+        let sql = "SELECT count(*) > 0 FROM entries INDEXED BY entries_by_reverted
+                   WHERE reverts IS NOT NULL AND state = 'landed' AND settled_at >= ?";
+        self.value(sql, [landed.settled_at])
+    }
+
+    /// A reverted entry that had brought one of these commits.
+    pub(crate) fn reverted_among(&self, sources: &[CommitId]) -> Result<Option<Entry>> {
+        for source in sources {
+            for entry in self.entries_that_brought(source)? {
+                if self.revert_of(entry.id)?.is_some() {
+                    return Ok(Some(entry));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// The open entries that have a commit in common with this one.
+    pub fn open_entries_sharing_commits(&self, id: EntryId) -> Result<Vec<Entry>> {
+        let clause = "settled_at IS NULL AND id <> ?1 AND id IN (
+                          SELECT other.entry FROM entry_commits AS own JOIN entry_commits AS other USING (commit_id)
+                          WHERE own.entry = ?1
+                      ) ORDER BY id";
+        self.entries_where(clause, [id])
     }
 
     /// The landed entry that reversed this one.
@@ -144,7 +176,9 @@ impl Tx<'_> {
     /// Adds an entry, in place of the branch's open one. The same head again changes only what
     /// the caller spelled out.
     pub fn admit(&self, new: &NewEntry) -> Result<Admitted> {
-        let open = self.latest_entry_of(&new.branch)?.filter(|entry| entry.state.is_open());
+        // A revert and somebody's branch may happen to have the same name.
+        let clause = "branch = ? AND reverts IS ? ORDER BY id DESC LIMIT 1";
+        let open = self.entries_where(clause, (&new.branch, new.reverts))?.pop().filter(|entry| entry.state.is_open());
         let admitted = match open {
             Some(same) if same.head == new.head => {
                 let sql = "UPDATE entries SET priority = coalesce(?2, priority), summary = coalesce(?3, summary),

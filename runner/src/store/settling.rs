@@ -27,6 +27,8 @@ impl Tx<'_> {
         if self.settle(&entry, State::Landed, landing.note.as_deref(), json!({"commit": landing.commit}))? {
             let sql = "UPDATE entries SET landed_commit = ?2, landed_on = ?3, checks = ?4 WHERE id = ?1";
             self.execute(sql, (entry.id, &landing.commit, &landing.on, to_json(&checks)))?;
+            let sql = "DELETE FROM entry_commits WHERE entry = ? AND commit_id NOT IN (SELECT value FROM json_each(?))";
+            self.execute(sql, (entry.id, to_json(&landing.brings)))?;
         }
         Ok(())
     }
@@ -50,15 +52,20 @@ impl Tx<'_> {
         Ok(())
     }
 
-    pub fn cancel(&self, id: EntryId, by: &str) -> Result<()> {
-        let (entry, children) = (self.entry(id)?, self.children_of(id)?);
-        if self.is_being_published(id)? {
-            let message =
-                format!("{} has passed the gate and is being published; it is too late to cancel", entry.label());
-            return Err(Error::refused("too_late", message, format!("land wait {id}, then land revert {id}")));
+    /// Cancels these, and only then rejects what else depends on them.
+    pub fn cancel(&self, ids: &[EntryId], by: &str) -> Result<()> {
+        let mut orphans = Vec::new();
+        for &id in ids {
+            let entry = self.entry(id)?;
+            if self.is_being_published(id)? {
+                let message =
+                    format!("{} has passed the gate and is being published; it is too late to cancel", entry.label());
+                return Err(Error::refused("too_late", message, format!("land wait {id}, then land revert {id}")));
+            }
+            orphans.extend(self.children_of(id)?.into_iter().map(|child| (child, orphaned(&entry, "was cancelled"))));
+            self.settle(&entry, State::Cancelled, Some(&format!("cancelled by {by}")), json!({"by": by}))?;
         }
-        self.settle(&entry, State::Cancelled, Some(&format!("cancelled by {by}")), json!({"by": by}))?;
-        children.into_iter().try_for_each(|child| self.reject(child, &orphaned(&entry, "was cancelled")))?;
+        orphans.iter().try_for_each(|(child, rejection)| self.reject(*child, rejection))?;
         self.announce_work()
     }
 

@@ -97,7 +97,8 @@ impl<'a> Assembler<'a> {
     /// Makes this entry's own head the result of building it on `base`, as for a merge that must land as it is.
     pub(super) fn keep_as_it_is(&mut self, base: &CommitId, entry: &Entry) -> Result<()> {
         let note = Some("it merges main and staging, so it landed as it is".into());
-        let landing = Landing { entry: entry.id, on: base.clone(), commit: entry.head.clone(), note };
+        let landing =
+            Landing { entry: entry.id, on: base.clone(), commit: entry.head.clone(), brings: Vec::new(), note };
         let changed = self.project.repo.changed_paths(base, &entry.head)?;
         let coupled = Coupled { landing, branch: entry.branch.clone(), changed, sources: Vec::new() };
         self.coupled.insert((base.clone(), entry.id), Rc::new(coupled));
@@ -152,10 +153,14 @@ impl<'a> Assembler<'a> {
             Replay { repo, merger, committer, regenerator, entry, unlanded: &unlanded, notes: Vec::new() }
                 .onto(tip, self.policy.train.strategy)?
         };
+        let revival = self.project.store.reverted_among(&unlanded.commits)?.filter(|old| old.branch != entry.branch);
+        let revival = revival.map(|old| format!("it brings back {}, which was reverted", old.label()));
         match replayed {
             Replayed::At(commit, note) => {
                 let changed = self.changed_paths(tip, &commit)?;
-                let landing = Landing { entry: entry.id, on: tip.clone(), commit, note };
+                let notes = note.into_iter().chain(revival.filter(|_| commit != *tip));
+                let note = notes.reduce(|first, second| format!("{first}; {second}"));
+                let landing = Landing { entry: entry.id, on: tip.clone(), commit, brings: unlanded.commits, note };
                 Ok(Ok(Coupled { landing, branch: entry.branch.clone(), changed, sources }))
             }
             Replayed::Conflict { files, note } => {

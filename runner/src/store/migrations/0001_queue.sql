@@ -39,12 +39,14 @@ BEGIN
     SELECT RAISE(ABORT, 'a final state never changes');
 END;
 
--- The commits that an entry had beyond staging and main when it was enqueued.
+-- The commits that an entry had beyond staging and main when it was enqueued; once it has
+-- landed, only those that it brought.
 CREATE TABLE entry_commits (
     commit_id TEXT NOT NULL,
     entry     INTEGER NOT NULL REFERENCES entries,
     PRIMARY KEY (commit_id, entry)
 ) WITHOUT ROWID;
+CREATE INDEX entry_commits_by_entry ON entry_commits (entry);
 
 -- Between open entries only.
 CREATE TABLE dependencies (

@@ -1,0 +1,64 @@
+//! After a revert, "it has landed already" is no longer true.
+
+use crate::support::TestRepo;
+
+/// Staging is ahead of main, so that what lands gets new hashes.
+fn moved_on() -> TestRepo {
+    let repo = TestRepo::new();
+    repo.enqueue_all(&repo.quick_branches([("ahead", "")]));
+    repo
+}
+
+#[test]
+fn a_branch_can_land_again_after_each_revert() {
+    let repo = moved_on();
+    let branch = repo.branch("topic").write("a.txt", "a");
+    for _ in 0..3 {
+        branch.land(["enqueue", "--wait"]).success();
+        assert!(repo.file_on("staging", "a.txt").is_some());
+        repo.land(["revert", "topic", "--wait"]).success();
+        assert!(repo.file_on("staging", "a.txt").is_none());
+    }
+}
+
+#[test]
+fn a_twin_that_added_nothing_lands_for_real_once_the_original_is_reverted() {
+    let repo = moved_on();
+    repo.branch("original").write("a.txt", "same").enqueue();
+    let twin = repo.branch("twin").write("a.txt", "draft").write("a.txt", "same");
+    twin.land(["enqueue", "--wait"]).success().says("already on staging");
+    repo.land(["revert", "original", "--wait"]).success();
+    twin.land(["enqueue", "--wait"]).success();
+    assert!(repo.file_on("staging", "a.txt").is_some());
+}
+
+#[test]
+fn a_child_that_rode_with_the_revert_does_not_stand_for_its_parent() {
+    let repo = moved_on();
+    let parent = repo.branch("parent").write("p.txt", "p");
+    parent.land(["enqueue", "--wait"]).success();
+    repo.wait_for_runner_to_end();
+    repo.land(["revert", "parent", "--no-run"]).success();
+    repo.branch_from("child", "parent").write("c.txt", "c").land(["enqueue", "--wait"]).success();
+    assert!(repo.file_on("staging", "p.txt").is_none());
+    parent.land(["enqueue", "--wait"]).success();
+    assert!(repo.file_on("staging", "p.txt").is_some());
+}
+
+#[test]
+fn a_later_child_says_that_it_brings_its_reverted_parent_back() {
+    let repo = moved_on();
+    repo.branch("parent").write("p.txt", "p").land(["enqueue", "--wait"]).success();
+    repo.land(["revert", "parent", "--wait"]).success();
+    let child = repo.branch_from("child", "parent").write("c.txt", "c");
+    child.land(["enqueue", "--wait"]).success().says("it brings back parent (#2), which was reverted");
+}
+
+#[test]
+fn a_revert_never_supersedes_a_branch_of_the_same_name() {
+    let repo = moved_on();
+    repo.land(["run"]).success();
+    repo.branch("revert-1").write("mine.txt", "mine").enqueue();
+    repo.land(["revert", "1", "--wait"]).success();
+    assert_eq!(repo.landed(), ["ahead", "revert-1", "revert-1"]);
+}
