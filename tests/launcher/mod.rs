@@ -1,5 +1,6 @@
 //! Gates that `gate.launcher` runs elsewhere, and what a slot holds, here or there.
 
+mod attributes;
 mod far;
 mod faults;
 mod submodules;

@@ -6,6 +6,7 @@ use super::copies::{copy_ignored_files, remove_copies};
 use super::environment::{LOCK_WAIT_VARIABLE, isolated_command};
 use super::job::{Caches, Job, Report, Verdict};
 use super::slot::{Slot, note};
+use super::tampering::changed_files;
 use crate::config::{Check, CommandLine};
 use crate::error::{Error, Result};
 use crate::failpoint;
@@ -145,24 +146,14 @@ impl SlotRun<'_> {
 
     /// A check that rewrites tracked files has not tested the tree that would land.
     fn tampering(&self) -> Result<Option<String>> {
-        let compare = [
-            "diff",
-            "--name-only",
-            "--no-renames",
-            "--ignore-submodules=untracked",
-            "-z",
-            self.job.commit.as_str(),
-            "--",
-        ];
-        let mut changed =
-            match self.slot.git().and_then(|git| git.config("diff.autoRefreshIndex=true").args(compare).run()) {
-                Ok(output) => output.records(),
-                Err(error) if matches!(error.code, "git_failed" | "slot_damaged") => {
-                    return Ok(Some(format!("damaged its worktree ({})", error.message)));
-                }
-                Err(error) => return Err(error),
-            };
-        changed.retain(|path| !self.job.may_modify.matches(path));
+        let look = |checkout| changed_files(&checkout, &self.job.commit, &self.job.may_modify);
+        let changed = match self.slot.checkout().and_then(look) {
+            Ok(changed) => changed,
+            Err(error) if matches!(error.code, "git_failed" | "slot_damaged") => {
+                return Ok(Some(format!("damaged its worktree ({})", error.message)));
+            }
+            Err(error) => return Err(error),
+        };
         Ok((!changed.is_empty())
             .then(|| format!("changed tracked files that are not in gate.may_modify: {}", some_of(&changed))))
     }

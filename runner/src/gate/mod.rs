@@ -13,6 +13,7 @@ mod log;
 mod session;
 mod slot;
 mod submodules;
+mod tampering;
 mod tree;
 mod turn;
 

@@ -119,12 +119,12 @@ impl<'a> Slot<'a> {
 
     /// Git's folder for this worktree, if the two still point at each other.
     fn git_dir(&self) -> Option<PathBuf> {
-        let git_dir = gix::discover::path::from_gitdir_file(&self.work_tree.join(".git")).ok()?.canonicalize().ok()?;
+        let git_dir = Checkout::at(self.work_tree.clone())?.git_dir;
         let work_tree = self.work_tree.canonicalize().ok()?;
         self.repo.linked_git_dirs().contains(&(git_dir.clone(), work_tree)).then_some(git_dir)
     }
 
-    fn checkout(&self) -> Result<Checkout> {
+    pub(super) fn checkout(&self) -> Result<Checkout> {
         let damaged =
             || Error::internal("slot_damaged", format!("{} is no longer a worktree", self.work_tree.display()));
         Ok(Checkout { git_dir: self.git_dir().ok_or_else(damaged)?, work_tree: self.work_tree.clone() })

@@ -105,8 +105,7 @@ impl Submodule {
     pub(super) fn obtain(&self, parent: &Checkout, copies: &Copies) -> Result<Option<Checkout>> {
         let git_dir = parent.git_dir.join("modules").join(&self.name);
         let own = Checkout { git_dir, work_tree: parent.work_tree.join(&self.path) };
-        let points_at = gix::discover::path::from_gitdir_file(&own.work_tree.join(".git")).ok();
-        let is_in_place = points_at.and_then(|path| path.canonicalize().ok()).is_some_and(|path| path == own.git_dir);
+        let is_in_place = Checkout::at(own.work_tree.clone()).is_some_and(|found| found.git_dir == own.git_dir);
         if is_in_place && (has_commit(&own.git_dir, &self.commit) || self.fetch(&own, copies)) {
             return Ok(Some(own));
         }

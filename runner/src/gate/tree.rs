@@ -17,6 +17,12 @@ pub(super) struct Checkout {
 }
 
 impl Checkout {
+    /// The checkout that the folder's `.git` file names.
+    pub(super) fn at(work_tree: PathBuf) -> Option<Self> {
+        let git_dir = gix::discover::path::from_gitdir_file(&work_tree.join(".git")).ok()?.canonicalize().ok()?;
+        Some(Self { git_dir, work_tree })
+    }
+
     pub(super) fn git(&self) -> Git {
         whole_tree(Git::at(&self.git_dir, Some(&self.work_tree)))
     }
@@ -39,6 +45,10 @@ impl Checkout {
         let links = index.iter().filter_map(|record| record.strip_prefix("H 160000 ")?.split_once('\t'));
         submodules::clear_outdated(self, &Vec::from_iter(links.map(|(_, path)| path)), &wanted)?;
 
+        if !index.is_empty() && self.attributes_change(commit)? {
+            // Git rewrites only the files whose blobs differ, unless it has forgotten what it wrote.
+            self.git().args(["read-tree", "HEAD"]).run()?;
+        }
         let checkout = self.git().env("GIT_LFS_SKIP_SMUDGE", skip_smudge);
         checkout.args(["checkout", "--quiet", "--force", "--detach", commit.as_str(), "--"]).run()?;
         self.git().args(["clean", "-ffdq"]).run()?;
@@ -51,6 +61,12 @@ impl Checkout {
             }
         }
         Ok(())
+    }
+
+    /// Attributes decide the bytes of a file on disk: its line endings, its encoding, its filter.
+    fn attributes_change(&self, commit: &CommitId) -> Result<bool> {
+        let compare = ["diff-tree", "-r", "--quiet", "HEAD", commit.as_str(), "--", ":(glob)**/.gitattributes"];
+        Ok(self.git().args(compare).ask()?.is_none())
     }
 
     /// Removes a folder of the worktree, unless a link on the way would lead out of it.
