@@ -12,7 +12,7 @@ use super::response::Response;
 use crate::cli::Screen;
 use crate::install::clients::Client;
 use crate::ops::hooks::{session, writes};
-use crate::ops::{Caller, worktrees};
+use crate::ops::{Caller, Reply, worktrees};
 
 const LARGEST_PAYLOAD: u64 = 16 * 1024 * 1024;
 
@@ -35,7 +35,9 @@ pub fn run(client: Client, folder: &Path, agent: Option<&str>) -> ExitCode {
     };
     let response = match &moment {
         Moment::CreateWorktree(name) => return in_worktree(&|caller| create_worktree(caller, name)),
-        Moment::RemoveWorktree(path) => return in_worktree(&|caller| worktrees::remove(caller, path, false).map(drop)),
+        Moment::RemoveWorktree(path) => {
+            return in_worktree(&|caller| worktrees::remove(caller, path, false)?.problem().map_or(Ok(()), Err));
+        }
         _ => match std::panic::catch_unwind(decide) {
             Ok(Err(refusal)) if refusal.code == "held" => {
                 Response::Deny(format!("land: {}\nnext: {}", refusal.message, refusal.hint))

@@ -4,11 +4,10 @@ use std::path::Path;
 
 use land_runner::Result;
 use land_runner::model::{Entry, State};
-use land_runner::store::coordination::Recipient;
 use land_runner::text::{count, shorten};
 
 use super::open_around;
-use crate::coordination::{notices, seat};
+use crate::coordination::seat;
 use crate::ops::coordination::{Notice, Writer, list};
 use crate::ops::{Caller, Outcome};
 
@@ -73,30 +72,27 @@ fn standing_rejections(caller: &Caller) -> Result<Vec<Entry>> {
     Ok(standing)
 }
 
-/// Delivers the notices of whoever works in the caller's worktree.
+/// Delivers the oldest notices of whoever works in the caller's worktree. The rest come with the next edit.
 pub(super) fn news(caller: &Caller) -> Result<Option<String>> {
-    let mut notices = Writer::new(&caller.project, &caller.agent).drain_notices()?;
-    notices.sort_by_key(|notice| (!is_rejection(notice), std::cmp::Reverse(notice.id)));
-    let mut lines = vec![format!("land has {} for you:", count(notices.len(), "notice"))];
-    lines.extend(notices.iter().take(NOTICES_SHOWN).map(|notice| item_with_hint(&notice.message, &notice.hint)));
-    lines.extend((notices.len() > NOTICES_SHOWN).then(|| "- and older ones: land status".into()));
-    Ok((!notices.is_empty()).then(|| lines.join("\n")))
+    deliver(caller, |_| true)
 }
 
-fn is_rejection(notice: &Notice) -> bool {
-    notice.kind == State::Rejected.as_str()
+fn deliver(caller: &Caller, is_wanted: impl Fn(&Notice) -> bool) -> Result<Option<String>> {
+    let mut room = 0..NOTICES_SHOWN;
+    let writer = Writer::new(&caller.project, &caller.agent);
+    let notices = writer.take_notices(|notice| is_wanted(notice) && room.next().is_some())?;
+    let mut lines = vec![format!("land has {} for you:", count(notices.len(), "notice"))];
+    lines.extend(notices.iter().map(|notice| item_with_hint(&notice.message, &notice.hint)));
+    Ok((!notices.is_empty()).then(|| lines.join("\n")))
 }
 
 /// A reason to go on, if a rejection is unread and still stands. Saying it delivers it.
 pub fn reminder(folder: &Path, agent: Option<&str>) -> Result<Option<String>> {
     let Some(caller) = open_at(folder, agent)? else { return Ok(None) };
-    let here = seat::name(&caller.project.repo);
-    let mut unread = notices::waiting(&caller.project, Recipient { agent: &caller.agent, worktree: Some(&here) })?;
-    unread.retain(is_rejection);
-    let is_unread = |entry: &Entry| unread.iter().any(|notice| notice.message.starts_with(&entry.label()));
-    if unread.is_empty() || !standing_rejections(&caller)?.iter().any(is_unread) {
-        return Ok(None);
-    }
-    Ok(news(&caller)?
-        .map(|news| format!("Your work has not landed. Fix it, or tell the user that it was rejected.\n{news}")))
+    let standing: Vec<String> = standing_rejections(&caller)?.iter().map(Entry::label).collect();
+    let still_stands = |notice: &Notice| {
+        notice.kind == State::Rejected.as_str() && standing.iter().any(|label| notice.message.starts_with(label))
+    };
+    let unread = deliver(&caller, still_stands)?;
+    Ok(unread.map(|news| format!("Your work has not landed. Fix it, or tell the user that it was rejected.\n{news}")))
 }
