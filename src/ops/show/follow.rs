@@ -17,7 +17,7 @@ pub enum News<'a> {
     Started(&'a Run),
     Output(&'a LogPiece),
     Ended(&'a Run),
-    /// Nothing will happen until somebody acts.
+    /// What may be holding it up.
     Standstill(&'a Attention),
 }
 
@@ -35,8 +35,7 @@ pub fn follow(caller: &Caller, id: EntryId, tell: &mut dyn FnMut(News<'_>) -> bo
             return Ok(());
         }
         if asked_why.elapsed() >= ASK_WHY_EVERY {
-            let attention =
-                status(caller, false)?.attention.filter(|one| one.stops_the_queue || follower.current.is_none());
+            let attention = status(caller, false)?.attention.filter(|one| one.code != "promote_failed");
             let code = attention.as_ref().map(|attention| attention.code);
             if code != standstill && attention.is_some_and(|attention| !tell(News::Standstill(&attention))) {
                 return Ok(());

@@ -43,12 +43,11 @@ pub(super) fn most_pressing(
         .map(|fault| Attention::new("runner_stuck", fault.message, fault.hint))
         .or(bad_policy.map(|fault| Attention::new("bad_policy", fault.message, fault.hint)))
         .or_else(|| pause(status))
-        .or_else(|| no_runner(status))
-        .or_else(|| silent_gate(status, true));
+        .or_else(|| no_runner(status));
     if let Some(standstill) = standstill {
         return Ok(Some(Attention { stops_the_queue: true, ..standstill }));
     }
-    Ok(silent_gate(status, false).or(failed_promote(store, status)?).or_else(|| review_needed(status)))
+    Ok(silent_gate(status).or(failed_promote(store, status)?).or_else(|| review_needed(status)))
 }
 
 fn pause(status: &Status) -> Option<Attention> {
@@ -66,11 +65,11 @@ fn no_runner(status: &Status) -> Option<Attention> {
     })
 }
 
-fn silent_gate(status: &Status, of_the_queue: bool) -> Option<Attention> {
+fn silent_gate(status: &Status) -> Option<Attention> {
     let usual = status.usual_gate_seconds.map(Duration::from_secs_f64);
     let limit = SILENT.max(usual.unwrap_or_default() * 2);
-    let mut runs = status.runs.iter().filter(|live| serves_the_queue(&live.run) == of_the_queue);
-    let live = runs.find(|live| live.last_output_at.elapsed() >= limit)?;
+    let live = status.runs.iter().find(|live| live.last_output_at.elapsed() >= limit)?;
+    let of_the_queue = serves_the_queue(&live.run);
     let usual = usual.map(|usual| format!("; a whole run usually takes {}", brief(usual))).unwrap_or_default();
     let silence = brief(live.last_output_at.elapsed());
     let look = match live.run.entries.first().filter(|_| of_the_queue) {
@@ -78,11 +77,11 @@ fn silent_gate(status: &Status, of_the_queue: bool) -> Option<Attention> {
         None => format!("tail {}", quote(&live.run.log.to_string_lossy())),
     };
     let (whose, remedy) = match of_the_queue {
-        true => (String::new(), "land run --takeover starts it anew, and gate.timeout sets a limit"),
-        false => (format!(" of land {}", live.run.purpose), "interrupt that command"),
+        true => (String::new(), "land run --takeover (gate.timeout sets a limit)"),
+        false => (format!(" of land {}", live.run.purpose), "interrupt the command that started it"),
     };
     let message = format!("the gate{whose} has printed nothing for {silence}{usual}");
-    Some(Attention::new("gate_silent", message, format!("{look}; if it hangs, {remedy}")))
+    Some(Attention::new("gate_silent", message, format!("{look}; if it hangs: {remedy}")))
 }
 
 /// A failure counts while staging is still at the commit that failed, and main has not got there.
@@ -105,7 +104,7 @@ fn failed_promote(store: &Queries, status: &Status) -> Result<Option<Attention>>
     Ok(red.map(|run| {
         let (check, cause) = (run.failed_check.unwrap_or_default(), run.cause.unwrap_or_default());
         let message = format!("the last promote was red: the check {check:?} {cause}\nlog: {}", run.log.display());
-        Attention::new("promote_failed", message, "land a fix or run land revert ID, then land promote")
+        Attention::new("promote_failed", message, "enqueue a fix, or land revert ID; then land promote")
     }))
 }
 

@@ -8,12 +8,15 @@ use serde::Serialize;
 
 use super::{Status, serves_the_queue};
 
+/// A run that takes this much more than twice the usual time is no guide to any wait.
+const JITTER_SECONDS: f64 = 10.0;
+
 #[derive(Serialize, JsonSchema)]
 pub struct Place {
     pub entry: EntryId,
     pub waiting_for: Option<WaitingFor>,
-    /// Until its verdict, if every gate is green. Null while it is held back or nothing moves, and
-    /// until a gate has passed once.
+    /// Until its verdict, if every gate is green. Null while it is held back, nothing moves or
+    /// a run is long overdue, and until a gate has passed once.
     pub expected_wait_seconds: Option<f64>,
 }
 
@@ -33,6 +36,9 @@ pub(super) fn add_waits(status: &mut Status, policy: &Policy) {
     let Some(usual) = status.usual_gate_seconds.filter(|_| !is_stuck) else { return };
     let left = |run: &Run| (usual - run.started_at.elapsed().as_secs_f64()).max(0.0);
     let runs: Vec<&Run> = status.runs.iter().map(|live| &live.run).filter(|run| serves_the_queue(run)).collect();
+    if runs.iter().any(|run| run.started_at.elapsed().as_secs_f64() > 2.0 * usual + JITTER_SECONDS) {
+        return;
+    }
     let next_departure = runs.iter().map(|run| left(run)).fold(0.0, f64::max);
     let cars_at_once = policy.train.max_cars.get().saturating_mul(policy.gate.slots.get());
     let mut cars_ahead = 0;

@@ -104,6 +104,12 @@ export const empty = (...content) => html("p.empty", {}, content);
 /** @param {string} text */
 export const code = (text) => html("code", {}, text);
 
+/** A command with its flags, and a last word such as a branch. */
+const COMMAND = /\b((?:land|git) [a-z-]{3,}(?: (?:-[\w-]+|\d+|[A-Z][A-Z-]+)\b)*(?: [^\s,;()]+(?=[,;)]|$))?)/;
+
+/** @param {string} hint Prose with commands in it. */
+export const nextStep = (hint) => ["next: ", hint.split(COMMAND).map((part, index) => (index % 2 ? code(part) : part))];
+
 /**
  * The attributes of a button that `main.js` acts on.
  * @param {string} name

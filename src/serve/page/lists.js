@@ -26,7 +26,7 @@ export function figures({ ahead, staging, main, queue, runner }, stats, period) 
       ahead.commits > 0 ? lead : "Level",
       ahead.commits > 0 ? ["next: ", code("land promote")] : `nothing to promote at ${short(main.commit)}`,
     ),
-    figure("In the queue", queue.length, runner ? `runner at work, pid ${runner.pid}` : "no runner"),
+    figure("In the queue", queue.length, runner ? `runner: pid ${runner.pid}` : "no runner"),
     figure(`Landed in ${period}`, stats?.landed ?? "–", stats && `${stats.rejected} rejected`),
     figure("Median wait", median === null ? "–" : brief(median), slow === null ? "nothing has landed" : `95% within ${brief(slow)}`),
   ];

@@ -3,7 +3,7 @@
 import { Refusal, forgetToken, get, hasToken, keepToken, listen, post, signIn } from "./api.js";
 import { charts } from "./charts.js";
 import { claims, radar } from "./coordination.js";
-import { action, byId, code, html, show } from "./dom.js";
+import { action, byId, html, nextStep, show } from "./dom.js";
 import { figures, recent } from "./lists.js";
 import { searches } from "./searches.js";
 import { chooseRun, closeStory, drawStory, openStory, refreshStory } from "./story.js";
@@ -87,7 +87,7 @@ function fail(error) {
 
 /** @type {(problem: Pick<Problem, "message" | "hint">, tone: string) => Element} */
 const banner = ({ message, hint }, tone) =>
-  html("div.banner", { "data-tone": tone }, html("p", {}, message), html("p", {}, "next: ", code(hint)));
+  html("div.banner", { "data-tone": tone }, html("p", {}, message), html("p", {}, nextStep(hint)));
 
 function banners() {
   if (view.connection === "disconnected") {

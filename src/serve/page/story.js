@@ -1,7 +1,7 @@
 // One entry's story, evidence and log, in a drawer.
 
 import { Refusal, get } from "./api.js";
-import { action, byId, code, html, show } from "./dom.js";
+import { action, byId, code, html, nextStep, show } from "./dom.js";
 import { mark } from "./lists.js";
 import { ago, brief, errand, runSeconds, secondsSince, short } from "./words.js";
 
@@ -102,7 +102,7 @@ export function drawStory(isLive, refusal) {
       html("button", { ...action("close"), autofocus: true }, "Close"),
     ),
     html("p.standing", {}, entry.message),
-    entry.hint && html("p.quiet", {}, "next: ", code(entry.hint)),
+    entry.hint && html("p.quiet", {}, nextStep(entry.hint)),
     refusal && html("p.bad", { role: "alert" }, refusal.message),
     entry.settled_at === null && html("p", {}, cancel),
     html("dl.facts", {}, facts(story)),
