@@ -78,7 +78,7 @@ fn a_bad_request_gets_a_4xx_in_the_usual_shape() {
         ("GET /v1/pause", "", 405, "method_not_allowed"),
         ("GET /v1/entries/7", "", 404, "unknown_entry"),
         ("GET /v1/entries/%ff", "", 400, "bad_request"),
-        ("GET /v1/entries/a%00b", "", 404, "unknown_entry"),
+        ("GET /v1/entries/a%00b", "", 400, "bad_text"),
         ("GET /v1/runs/first/log", "", 404, "unknown_run"),
         ("GET /v1/events?after=x", "", 400, "bad_request"),
         ("GET /v1/events?limit=1001", "", 400, "bad_request"),

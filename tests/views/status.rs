@@ -127,8 +127,20 @@ fn a_failed_automatic_promote_is_shown_until_one_succeeds() {
     repo.land(["run"]).success();
     let failed = attention(&repo);
     assert_eq!((&failed["code"], &failed["stops_the_queue"]), (&json!("promote_failed"), &json!(false)));
-    repo.land(["status"]).says("the automatic promote failed");
+    repo.land(["status"]).says("the last promote was red").says("exited with status 1");
     repo.sandbox.write("mended", "");
+    repo.land(["promote"]).success();
+    assert_eq!(attention(&repo), Value::Null);
+}
+
+#[test]
+fn an_automatic_promote_that_is_blocked_says_by_what() {
+    let repo = TestRepo::with_settings("[promote]\nauto = true");
+    repo.enqueue_all(&repo.quick_branches([("one", "fine")]));
+    repo.save("one.txt", "in the way");
+    repo.land(["run"]).success();
+    repo.land(["status"]).says("the automatic promote failed").says("one.txt");
+    std::fs::remove_file(repo.path("one.txt")).unwrap();
     repo.land(["promote"]).success();
     assert_eq!(attention(&repo), Value::Null);
 }

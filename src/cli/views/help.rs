@@ -22,7 +22,7 @@ const GROUPS: [(&str, &[&str]); 6] = [
         "Work side by side",
         &["worktree", "claim", "check", "claims", "release", "extend", "resolve", "radar", "notices", "build-lock"],
     ),
-    ("Called by other programs", &["mcp", "hook"]),
+    ("Called by other programs", &["mcp", "hook", "gate-worker"]),
 ];
 /// For a command that no group names, so that none goes missing.
 const OTHERS: &str = "Other commands";

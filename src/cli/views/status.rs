@@ -136,6 +136,9 @@ fn headline(status: &Status, width: usize) -> Vec<Line> {
             match ahead.commits {
                 0 if staging.commit == main.commit => name.and(Tone::Plain, format!("is level with {}", main.branch)),
                 0 => name.and(Tone::Plain, format!("has nothing that {} lacks", main.branch)),
+                _ if status.attention.as_ref().is_some_and(|attention| attention.code == "promote_failed") => {
+                    name.and(Tone::Plain, format!("is {lead} ahead of {}", main.branch))
+                }
                 _ => name
                     .and(Tone::Plain, format!("is {lead} ahead of {}: ", main.branch))
                     .and(Tone::Strong, "land promote"),

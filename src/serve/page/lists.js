@@ -23,8 +23,8 @@ export function figures({ ahead, staging, main, queue, runner }, stats, period) 
   return [
     figure(
       `${staging.branch} ahead of ${main.branch}`,
-      ahead.commits > 0 ? lead : "Level",
-      ahead.commits > 0 ? ["next: ", code("land promote")] : `nothing to promote at ${short(main.commit)}`,
+      ahead.commits > 0 ? lead : "Nothing",
+      ahead.commits > 0 ? ["next: ", code("land promote")] : `${main.branch} is at ${short(main.commit)}`,
     ),
     figure("In the queue", queue.length, runner ? `runner: pid ${runner.pid}` : "no runner"),
     figure(`Landed in ${period}`, stats?.landed ?? "–", stats && `${stats.rejected} rejected`),

@@ -139,6 +139,9 @@ try {
     assert.deepEqual(errors, []);
     assert.deepEqual(requests.filter((url) => !url.startsWith(`${server.url}/`)), []);
   });
+} catch (error) {
+  console.error(errors, await page.locator("body").innerText());
+  throw error;
 } finally {
   await browser.close();
   await server.stop();
