@@ -87,8 +87,8 @@ fn silent_gate(status: &Status) -> Option<Attention> {
 /// A failure counts while staging is still at the commit that failed, and main has not got there.
 fn failed_promote(store: &Queries, status: &Status) -> Result<Option<Attention>> {
     let Some(staging) = status.staging.commit.as_ref().filter(|_| status.ahead.commits > 0) else { return Ok(None) };
-    // Stopping at the last landing keeps this from reading the whole record.
-    let kinds = Some("promote_failed,promoted,landed".into());
+    // Stopping at the last move of a branch keeps this from reading the whole record.
+    let kinds = Some("promote_failed,promoted,published".into());
     let latest = store.latest_events(&EventFilter { kind: kinds, limit: Some(1), ..EventFilter::default() })?.pop();
     if let Some(event) =
         latest.filter(|event| event.kind == "promote_failed" && event.data["commit"] == staging.as_str())
