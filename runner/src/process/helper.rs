@@ -1,11 +1,11 @@
 //! Short-lived children whose output we read whole.
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-use crate::error::{IoContext, Result};
+use crate::error::{Error, IoContext, Result};
 
 #[derive(Debug)]
 pub struct Output {
@@ -45,7 +45,13 @@ pub fn spawn(command: &mut Command) -> std::io::Result<Child> {
 pub fn capture(command: &mut Command, input: Option<&[u8]>, started: impl FnOnce(u32)) -> Result<Output> {
     let stdin = if input.is_some() { Stdio::piped() } else { Stdio::null() };
     command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = spawn(command).doing("start", command.get_program())?;
+    let mut child = match spawn(command) {
+        Err(cause) if matches!(cause.kind(), ErrorKind::InvalidInput | ErrorKind::ArgumentListTooLong) => {
+            let message = "a name holds a NUL character, or is too long for a command line";
+            return Err(Error::usage("bad_text", message, "check the names that you gave"));
+        }
+        spawned => spawned.doing("start", command.get_program())?,
+    };
     started(child.id());
     let output = std::thread::scope(|scope| {
         if let Some((mut stdin, input)) = child.stdin.take().zip(input) {
