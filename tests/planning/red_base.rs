@@ -1,6 +1,6 @@
 //! Staging itself is red.
 
-use super::{backlog, trains};
+use super::{backlog, gate_after, trains};
 use crate::support::TestRepo;
 
 fn red_staging() -> TestRepo {
@@ -43,6 +43,31 @@ fn resume_tries_staging_again_before_any_train() {
     repo.wait_for_runner_to_end();
     assert_eq!(trains(&repo)[before..], ["", "c0"]);
     assert_eq!(repo.landed(), names);
+}
+
+#[test]
+fn a_branch_from_a_red_commit_that_reached_main_just_before_the_first_train_is_not_blamed() {
+    let repo = TestRepo::new();
+    repo.commit_file("first.txt", "fine");
+    repo.hold_gate();
+    let runner = repo.spawn(["run"]);
+    repo.wait_for_gate(1);
+    repo.commit_file("second.txt", "BAD");
+    let names = backlog(&repo, 1, &[]);
+    repo.release_gate();
+    runner.finish().exits(4).says("base_red");
+    assert_eq!(repo.in_state("queued"), names);
+}
+
+#[test]
+fn a_main_that_moves_during_every_gate_run_starves_no_car() {
+    let moves = r#"[ -z "$LAND_BRANCHES" ] && git -C "$SANDBOX/repo" cat-file -e staging:c1.txt ||
+        (cd "$SANDBOX/repo" && echo $$ >>busy && git add busy && git commit --quiet --message Busy)"#;
+    let repo = TestRepo::with_policy(&format!("[gate]\n{}", gate_after(moves)));
+    repo.commit_file("busy", "");
+    backlog(&repo, 2, &[0]);
+    repo.land(["run"]).success();
+    assert_eq!((repo.rejected(), repo.landed()), (vec!["c0".into()], vec!["c1".into()]));
 }
 
 #[test]

@@ -38,6 +38,7 @@ pub struct Planner {
     greens: Vec<Vec<EntryId>>,
     reds: Vec<Red>,
     blame: Blame,
+    is_winding_down: bool,
     /// Counts starts and ends, so that "after" needs no clock.
     events: u64,
 }
@@ -58,6 +59,7 @@ impl Planner {
             running: Vec::new(),
             greens: Vec::new(),
             reds: Vec::new(),
+            is_winding_down: false,
             events: 0,
         }
     }
@@ -166,6 +168,16 @@ impl Planner {
         let pointed_at = if odds.follow_hints { self.pointed_at.clone() } else { Vec::new() };
         let search = Search { line, reds: self.reds.clone(), pointed_at, parents: &self.parents, odds, max_cars };
         most_needed(search, &self.searching().collect::<Vec<_>>())
+            .filter(|experiment| !self.is_winding_down || experiment.purpose != Purpose::Train)
+    }
+
+    /// Starts no new train, but sees the search and its suspects through, so that the base can then be replaced.
+    pub fn wind_down(&mut self) {
+        self.is_winding_down = true;
+    }
+
+    pub fn is_winding_down(&self) -> bool {
+        self.is_winding_down
     }
 
     pub fn started(&mut self, run: RunId, experiment: Experiment) {

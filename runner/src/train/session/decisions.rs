@@ -20,6 +20,7 @@ impl Session<'_> {
                 let built = self.build(&[car])?.ok().map(|train| project.repo.tree_of(train.tip())).transpose()?;
                 self.planner.compared(run, built == Some(project.store.run(run)?.tree));
             }
+            Decision::Reject { car, .. } if self.carries_news_of_main(car)? => return Ok(Some(End::Outdated)),
             Decision::Reject { car, run } => {
                 let run = project.store.run(run)?;
                 let rejection = Rejection {
@@ -66,14 +67,20 @@ impl Session<'_> {
         if self.lineup.entries.len() > cars.len() {
             upstream::fetch(&project.repo, policy, self.should_stop)?;
         }
-        Ok((must_start_afresh || self.is_behind()?).then_some(End::Outdated))
+        Ok(must_start_afresh.then_some(End::Outdated))
     }
 
-    /// Whether main or the remote has something that the base lacks.
-    fn is_behind(&self) -> Result<bool> {
+    /// Whether the car holds commits that reached main after this session began. A red may be their doing.
+    fn carries_news_of_main(&mut self, car: EntryId) -> Result<bool> {
+        if !self.is_behind()? {
+            return Ok(false);
+        }
         let project = self.runner.project;
+        let head = project.store.entry(car)?.head;
         for (_, tip) in upstream::upstreams(&project.repo, &project.policy()?)? {
-            if tip != self.loaded.main_tip && !project.repo.is_ancestor(&tip, &self.footing.base)? {
+            if let Some(fork) = project.repo.merge_base(&head, &tip)?
+                && !project.repo.is_ancestor(&fork, &self.footing.base)?
+            {
                 return Ok(true);
             }
         }

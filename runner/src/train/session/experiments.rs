@@ -45,6 +45,7 @@ impl Session<'_> {
         })?;
         failpoint::reach("run-recorded");
         tracing::info!(run = run.id.0, ?experiment);
+        self.has_run_a_train |= experiment.purpose == Purpose::Train;
         self.planner.started(run.id, experiment);
         self.flights.start((&project.repo, policy, epoch), run, train, job);
         Ok(())

@@ -13,7 +13,7 @@ use super::assemble::{Assembler, Derailment, Train};
 use super::jobs::Flights;
 use super::lineup::Lineup;
 use super::runner::Runner;
-use super::upstream::{self, Footing};
+use super::upstream::{self, Footing, Lookout};
 use super::{interrupted, pauses};
 use crate::config::Loaded;
 use crate::error::Result;
@@ -43,6 +43,9 @@ pub(super) struct Session<'a> {
     should_stop: &'a dyn Fn() -> bool,
     digest: String,
     footing: Footing,
+    lookout: Lookout,
+    /// Until a train has run, a main that moves faster than the gate could keep all trains from running.
+    has_run_a_train: bool,
     base_is_red: bool,
     /// `None` when the lineup has to be read again.
     revision: Option<i64>,
@@ -55,6 +58,7 @@ pub(super) struct Session<'a> {
 impl<'a> Session<'a> {
     pub(super) fn new(runner: &'a Runner<'a>, loaded: &'a Loaded, should_stop: &'a dyn Fn() -> bool) -> Result<Self> {
         let (project, policy) = (runner.project, &loaded.policy);
+        let lookout = Lookout::new(&project.repo, loaded)?;
         let (footing, digest) = (upstream::footing(project, loaded)?, policy.gate_digest());
         let red_pause = project.store.pause()?.filter(|pause| pause.reason == PauseReason::BaseRed);
         let base_is_red =
@@ -81,6 +85,8 @@ impl<'a> Session<'a> {
             should_stop,
             digest,
             footing,
+            lookout,
+            has_run_a_train: false,
             base_is_red,
             revision: None,
             lineup: Lineup::default(),
@@ -137,7 +143,13 @@ impl<'a> Session<'a> {
             }
             self.planner.take_obsolete().into_iter().for_each(|run| self.flights.stop(run));
             match self.planner.next() {
+                Some(next) if next.purpose == Purpose::Train && self.has_run_a_train && self.is_behind()? => {
+                    self.planner.wind_down();
+                }
                 Some(experiment) => self.start(experiment)?,
+                None if self.flights.is_empty() && (self.planner.is_winding_down() || self.is_behind()?) => {
+                    return Ok(Some(End::Outdated));
+                }
                 None => return Ok(None),
             }
         }
@@ -147,6 +159,11 @@ impl<'a> Session<'a> {
         let project = self.runner.project;
         Ok(project.policy()?.fingerprint != self.loaded.fingerprint
             || project.repo.branch_tip(&self.loaded.policy.staging)?.as_ref() != Some(&self.footing.staging))
+    }
+
+    /// Whether main or the remote has gained something that the base lacks.
+    fn is_behind(&mut self) -> Result<bool> {
+        self.lookout.has_news(self.runner.project, &self.footing.base)
     }
 
     fn read_lineup(&mut self) -> Result<()> {
