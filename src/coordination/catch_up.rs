@@ -1,9 +1,10 @@
-//! Telling an agent that staging has moved under the files that it works on.
+//! Telling an agent that others have changed the files that it works on.
 
 use std::collections::BTreeSet;
 
+use land_runner::git::Worktree;
 use land_runner::model::{CommitId, Entry, State};
-use land_runner::text::some_of;
+use land_runner::text::{quote, some_of};
 use land_runner::{Project, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -15,6 +16,7 @@ use super::{notices, seat, work};
 const MOST_LANDINGS: u32 = 200;
 /// Beyond this, asking git about every file is quicker than naming them.
 const MOST_PATHSPECS: usize = 200;
+const MOST_ADVICE: usize = 3;
 
 /// Work by others that the caller should take in before it edits.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -45,19 +47,42 @@ impl Standing {
 }
 
 /// For a claim that has just been granted: editing an old copy of its files would conflict.
-pub fn before_editing(project: &Project, areas: &[Area]) -> Result<Option<CatchUp>> {
-    if areas.is_empty() || project.repo.work_tree().is_none() {
-        return Ok(None);
-    }
-    let Some(standing) = Standing::of(project)? else { return Ok(None) };
+pub fn before_editing(project: &Project, areas: &[Area]) -> Result<Vec<CatchUp>> {
+    let Project { repo, store } = project;
+    let is_needed = !areas.is_empty() && repo.work_tree().is_some();
+    let Some(standing) = is_needed.then(|| Standing::of(project)).transpose()?.flatten() else { return Ok(Vec::new()) };
     let patterns = Vec::from_iter(areas.iter().map(Area::pattern).map(|pattern| (pattern.anchor(), pattern)));
     let is_claimed =
         |file: &String| patterns.iter().any(|(anchor, pattern)| file.starts_with(anchor) && pattern.covers(file));
-    let stale = Vec::from_iter(standing.behind_in(project)?.into_iter().filter(is_claimed));
-    Ok((!stale.is_empty()).then(|| CatchUp {
+    let claimed_among = |files: BTreeSet<String>| Vec::from_iter(files.into_iter().filter(is_claimed));
+
+    let stale = claimed_among(standing.behind_in(project)?);
+    let mut advice = Vec::from_iter((!stale.is_empty()).then(|| CatchUp {
         message: format!("staging has changed {} since your branch left it", some_of(&stale)),
         hint: "land sync".into(),
-    }))
+    }));
+    // Whoever had these files before may be done with them, but not have landed yet.
+    let is_peer =
+        |worktree: &Worktree| worktree.git_dir != repo.git_dir() && worktree.head.as_ref() != Some(&standing.staging);
+    let peers =
+        Vec::from_iter(repo.worktrees()?.into_iter().filter(is_peer).filter_map(|peer| peer.branch.zip(peer.head)));
+    let heads = Vec::from_iter(peers.iter().map(|(_, head)| head));
+    let graph = repo.graph(&heads, &[&standing.staging, &standing.head])?;
+    for (branch, head) in peers.iter().filter(|(_, head)| graph.contains(head)) {
+        let is_given_up = |entry: &Entry| matches!(entry.state, State::Rejected | State::Cancelled);
+        let Some(start) = work::start_in(project, &graph, head, &standing.staging)? else { continue };
+        let files = claimed_among(repo.changed_paths(&start, head)?);
+        if !files.is_empty()
+            && advice.len() < MOST_ADVICE
+            && !store.entries_with_head(head)?.last().is_some_and(is_given_up)
+        {
+            advice.push(CatchUp {
+                message: format!("branch {branch} has commits that change {} and have not landed", some_of(&files)),
+                hint: format!("land sync --onto {}", quote(branch)),
+            });
+        }
+    }
+    Ok(advice)
 }
 
 /// Leaves a notice if a landing has changed a file that this worktree is changing too.

@@ -75,7 +75,12 @@ pub fn end(project: &Project, tx: &Tx<'_>, claims: &[Claim], ending: Ending<'_>)
         if !watched.is_empty() {
             let (story, hint) = what_to_build_on(project, agent, branch, ending);
             for (watcher, scopes) in watched {
-                tx.notify(&watcher, notices::CLAIM_FREED, &format!("{} is free: {story}", some_of(&scopes)), &hint)?;
+                tx.notify(
+                    &watcher,
+                    notices::CLAIM_FREED,
+                    &format!("{} can be claimed now: {story}", some_of(&scopes)),
+                    &hint,
+                )?;
             }
         }
     }

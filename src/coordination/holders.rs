@@ -1,6 +1,6 @@
 //! Who is in the way, and how to tell that to whoever they are in the way of.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use land_runner::clock::{Timestamp, brief};
 use land_runner::store::coordination::Claim;
@@ -39,7 +39,7 @@ impl Holder {
         let (agent, intent) = (&self.agent, shorten(&self.intent, INTENT_SHOWN).replace('\n', " "));
         let branch = self.branch.as_ref().map_or("no branch".into(), |branch| format!("branch {branch}"));
         if self.claim.is_none() {
-            return format!("{blocked} goes to {agent} ({branch}), who is ahead in line: {intent}");
+            return format!("{blocked} will go to {agent} ({branch}), who is ahead in line: {intent}");
         }
         let through = match &self.class {
             Some(class) => format!(" through {}, of the same hot class `{class}`", self.scope),
@@ -47,7 +47,8 @@ impl Holder {
             None => String::new(),
         };
         let left = brief(self.expires_at.since(Timestamp::now()));
-        format!("{blocked} is held by {agent}{through} ({branch}, expires in {left}): {intent}")
+        let verb = if self.blocks.len() == 1 { "is" } else { "are" };
+        format!("{blocked} {verb} held by {agent}{through} ({branch}, expires in {left}): {intent}")
     }
 }
 
@@ -58,7 +59,7 @@ pub fn is_live(project: &Project, claim: &Claim) -> bool {
 
 /// The live claims that stand against any of the areas, leaving out those that are `own`.
 pub fn against(project: &Project, areas: &[Area], own: impl Fn(&Claim) -> bool) -> Result<Vec<Holder>> {
-    let mut holders: std::collections::BTreeMap<i64, Holder> = Default::default();
+    let mut holders: BTreeMap<i64, Holder> = BTreeMap::new();
     for area in areas {
         let pattern = area.pattern();
         let mut found = project.store.claims_around(&pattern.anchor())?;

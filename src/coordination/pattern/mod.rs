@@ -54,7 +54,8 @@ impl Pattern {
             }
         }
         // `app/[id]/page.tsx` may well be the name of a file that is about to be made.
-        if text.contains('[') && !text.contains(['*', '?']) {
+        let has_wildcard = alternatives.iter().flatten().any(|segment| segment.plain().is_none());
+        if has_wildcard && !text.contains(['*', '?']) {
             let mut brackets_as_text = Vec::new();
             let mut chars = text.chars();
             while let Some(c) = chars.next() {
@@ -80,30 +81,29 @@ impl Pattern {
         shared.map_while(|(_, segment)| segment.plain()).collect::<Vec<_>>().join("/")
     }
 
-    /// Whether it is one path, and no folder's contents.
+    /// Whether it has no wildcard.
     pub fn is_literal(&self) -> bool {
         matches!(&self.alternatives[..], [only] if only.iter().all(|segment| segment.plain().is_some()))
     }
 
     /// Whether some path lies within both. What matches a folder covers all that is in it.
     pub fn overlaps(&self, other: &Self) -> bool {
-        self.alternatives.iter().any(|ours| {
-            other.alternatives.iter().any(|theirs| {
-                let (ours_widened, theirs_widened) = (with_contents(ours, theirs), with_contents(theirs, ours));
-                share_a_match(
-                    &ours_widened,
-                    &theirs_widened,
-                    |segment| **segment == Segment::AnyDepth,
-                    |a, b| a.meets(b),
-                )
-            })
-        })
+        let overlap = |ours, theirs| paths_meet(&with_contents(ours, theirs), &with_contents(theirs, ours));
+        self.alternatives.iter().any(|ours| other.alternatives.iter().any(|theirs| overlap(ours, theirs)))
     }
 
-    /// Whether the file is a match, or lies in a folder that is.
-    pub fn covers(&self, file: &str) -> bool {
-        self.overlaps(&Self::literal(file))
+    /// Whether the path is a match, or lies in a folder that is.
+    pub fn covers(&self, path: &str) -> bool {
+        let path = Self::literal(path);
+        let names = Vec::from_iter(path.alternatives.iter().flatten());
+        self.alternatives
+            .iter()
+            .any(|ours| paths_meet(&Vec::from_iter(ours.iter().chain([&Segment::AnyDepth])), &names))
     }
+}
+
+fn paths_meet(ours: &[&Segment], theirs: &[&Segment]) -> bool {
+    share_a_match(ours, theirs, |segment| **segment == Segment::AnyDepth, |a, b| a.meets(b))
 }
 
 /// `path`, extended to whatever is in the folders that it matches.
@@ -116,14 +116,8 @@ fn with_contents<'a>(path: &'a [Segment], other: &[Segment]) -> Vec<&'a Segment>
         _ => true,
     };
     let spelled_out = Vec::from_iter(other.iter().take_while(|segment| segment.plain().is_some()));
-    let is_known_folder = (1..=spelled_out.len().min(other.len().saturating_sub(1))).any(|depth| {
-        share_a_match(
-            &Vec::from_iter(path),
-            &spelled_out[..depth],
-            |segment| **segment == Segment::AnyDepth,
-            |a, b| a.meets(b),
-        )
-    });
+    let mut depths = 1..=spelled_out.len().min(other.len().saturating_sub(1));
+    let is_known_folder = depths.any(|depth| paths_meet(&Vec::from_iter(path), &spelled_out[..depth]));
     path.iter().chain((may_be_folder || is_known_folder).then_some(&Segment::AnyDepth)).collect()
 }
 
@@ -250,3 +244,6 @@ fn class(chars: &[char]) -> Option<(Token, &[char])> {
         ranges.push(range);
     }
 }
+
+#[cfg(test)]
+mod tests;
