@@ -104,7 +104,7 @@ fn one_run(land: &Path, way: Way, scenario: Scenario, seed: u64) -> Result<Tally
             root,
             task,
             way,
-            declares_plans: way == Way::Train && seed % 2 == 0,
+            declares_plans: way == Way::Train && seed.is_multiple_of(2),
         });
     }
     let (tally, finished) = (Mutex::new(Tally { tasks: agents.len(), ..Tally::default() }), Mutex::new(Vec::new()));
@@ -116,12 +116,13 @@ fn one_run(land: &Path, way: Way, scenario: Scenario, seed: u64) -> Result<Tally
     let mut tally = std::mem::take(&mut *locked(&tally));
     let is_green = || sandbox.command("sh").arg("check.sh").output().map(|output| output.status.success());
     if way == Way::Train {
-        for commit in sandbox.git(["rev-list", "--reverse", "main..staging"]).run()?.lines() {
-            let is_tip =
-                sandbox.land(["show", commit, "--json"]).run()?.contains(&format!("\"landed_commit\":\"{commit}\""));
+        let status: Value = serde_json::from_str(&sandbox.land(["status", "--all", "--json"]).run()?)?;
+        let entries = status["entries"].as_array().context("land status gave no entries")?;
+        for commit in entries.iter().filter_map(|entry| entry["landed_commit"].as_str()) {
             sandbox.git(["checkout", "--quiet", "--detach", commit]).run()?;
-            tally.broken += usize::from(is_tip && !is_green()?);
+            tally.broken += usize::from(!is_green()?);
         }
+        sandbox.git(["checkout", "--quiet", "--detach", "staging"]).run()?;
     } else {
         for branch in locked(&finished).iter() {
             let before = sandbox.git(["rev-parse", "HEAD"]).run()?;

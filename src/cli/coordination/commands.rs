@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::{ArgGroup, Args, Subcommand};
-use land_runner::clock::parse_duration;
+use land_runner::clock::{parse_duration, parse_timeout};
 
 use crate::cli::Screen;
 use crate::cli::invocation::Invocation;
@@ -132,11 +132,6 @@ pub struct Waiting {
     /// Wait, but give up after this long, with exit status 4
     #[arg(long, value_name = "DURATION", value_parser = parse_timeout)]
     timeout: Option<Duration>,
-}
-
-/// A bare number counts seconds.
-fn parse_timeout(text: &str) -> Result<Duration, String> {
-    text.parse::<u32>().map(|seconds| Duration::from_secs(seconds.into())).or_else(|_| parse_duration(text))
 }
 
 impl Waiting {

@@ -78,9 +78,7 @@ impl Subject {
         let loaded = caller.policy()?;
         let (branch, head) = branch_and_head(caller, &loaded.policy, Some(name))?;
         let graph = repo.graph(&[&head], &[&train::ensure_staging(&caller.project, &loaded)?, &loaded.main_tip])?;
-        let commits = graph.reachable_from(&head);
-        let mut parents = commits.iter().rev().flat_map(|commit| graph.parents(commit).unwrap_or_default());
-        let fork = parents.find(|parent| !graph.contains(parent)).cloned();
+        let (commits, fork) = graph.commits_and_fork(&head);
         Ok(Self { fork: store.fork_among(&branch, &commits, fork)?, branch, head, entry: None })
     }
 

@@ -6,7 +6,7 @@ use land_runner::{Error, Project, Result};
 use serde_json::json;
 
 use super::{Claim, Holder, Notice};
-use crate::coordination::endings::{self, Ending, by_holder, scopes_of};
+use crate::coordination::endings::{by_holder, scopes_of};
 use crate::coordination::scope::{Area, stored_pattern};
 use crate::coordination::{holders, notices, seat, upkeep};
 
@@ -80,16 +80,6 @@ impl<'a> Writer<'a> {
             return Ok(Vec::new());
         }
         Ok(self.project.store.write_if_free(|tx| tx.take_notices(self.agent, wanted))?.unwrap_or_default())
-    }
-
-    /// Ends every claim made in this worktree, for when its session is over.
-    pub fn release_all(&self) -> Result<Vec<Claim>> {
-        self.project.store.write(|tx| {
-            upkeep::run(self.project, tx)?;
-            let claims = tx.claims_in_worktree(&self.worktree)?;
-            endings::end(self.project, tx, &claims, Ending::Released)?;
-            Ok(claims)
-        })
     }
 }
 
