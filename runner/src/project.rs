@@ -3,8 +3,11 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
+use nix::errno::Errno;
+use nix::unistd::{AccessFlags, access};
+
 use crate::config::{self, Loaded};
-use crate::error::{Error, IoContext, Result};
+use crate::error::{Error, ErrorKind, IoContext, Result};
 use crate::git::Repo;
 use crate::platform;
 use crate::store::Store;
@@ -18,7 +21,7 @@ pub struct Project {
 impl Project {
     /// Opens the state of `repo`, creating it if need be.
     pub fn open(repo: Repo) -> Result<Self> {
-        let store = Store::open(&repo.state_file()).map_err(|error| explain_read_only(error, &repo))?;
+        let store = Store::open(&repo.state_file()).map_err(|error| repo.explain_read_only(error))?;
         Ok(Self { repo, store })
     }
 
@@ -50,6 +53,29 @@ impl Repo {
         let digest = sha256_hex(self.common_dir().as_os_str().as_encoded_bytes());
         platform::cache_dir().join("repos").join(&digest[..16])
     }
+
+    /// Agents' sandboxes keep `.git` read-only, and SQLite's or git's own words for that help nobody.
+    pub fn explain_read_only(&self, error: Error) -> Error {
+        let is_sealed = |folder: &Path| {
+            matches!(access(folder, AccessFlags::W_OK), Err(Errno::EACCES | Errno::EROFS | Errno::EPERM))
+        };
+        // Landlock denies a write that `access` allows, so the failure's own words count too.
+        let was_denied_here = error.code == "not_writable"
+            && (error.message.contains("the state") || error.message.contains(&*self.common_dir().to_string_lossy()));
+        let is_read_only = || [self.common_dir(), self.git_dir(), &self.state_dir()].into_iter().any(is_sealed);
+        if error.kind != ErrorKind::Internal || !(was_denied_here || is_read_only()) {
+            return error;
+        }
+        let git_dir = self.common_dir().display();
+        let message = format!(
+            "land keeps its state in {git_dir}/land, which this process may not write to; \
+             a sandbox such as Codex's keeps .git read-only for shell commands"
+        );
+        Error::internal("state_not_writable", message).with_hint(format!(
+            "use land's MCP tools (enqueue_land, land_status, claim), which run outside the sandbox, \
+             or make {git_dir} a writable root (codex --add-dir {git_dir})"
+        ))
+    }
 }
 
 /// Opens a file that exists only to be locked, creating it and its folder.
@@ -58,23 +84,4 @@ pub fn open_lock_file(path: &Path) -> Result<File> {
         std::fs::create_dir_all(folder).doing("create", folder)?;
     }
     File::options().read(true).write(true).create(true).truncate(false).open(path).doing("open", path)
-}
-
-/// Agents' sandboxes keep `.git` read-only, and SQLite's own words for that help nobody.
-fn explain_read_only(error: Error, repo: &Repo) -> Error {
-    if error.code != "not_writable" {
-        return error;
-    }
-    let git_dir = repo.common_dir().display();
-    Error::internal(
-        "state_not_writable",
-        format!(
-            "land keeps its state in {git_dir}/land, which this process may not write to; \
-             a sandbox such as Codex's keeps .git read-only for shell commands"
-        ),
-    )
-    .with_hint(format!(
-        "use land's MCP tools (enqueue_land, land_status, claim), which run outside the sandbox, \
-         or make {git_dir} a writable root (codex --add-dir {git_dir})"
-    ))
 }

@@ -46,7 +46,10 @@ impl Invocation {
     }
 
     pub fn finish<R: Render>(&self, caller: Option<&Caller>, result: Result<R>) -> ExitCode {
-        let result = result.map_err(blame_old_git);
+        let result = result.map_err(blame_old_git).map_err(|error| match caller {
+            Some(caller) => caller.project.repo.explain_read_only(error),
+            None => error,
+        });
         caller.into_iter().for_each(|caller| self.show_warnings(caller));
         let answer = Answer::new(&result, &caller.map(Caller::take_warnings).unwrap_or_default());
         if self.json {

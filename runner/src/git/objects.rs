@@ -25,7 +25,7 @@ impl Repo {
     pub(super) fn write_object(&self, kind: Kind, bytes: &[u8]) -> Result<ObjectId> {
         if let Some(repository) = self.in_process() {
             return repository.objects.write_buf(kind, bytes).map_err(|cause| {
-                Error::internal("git_failed", format!("cannot write to {}: {cause:#}", self.common_dir().display()))
+                Error::internal("git_failed", format!("cannot write to {}: {cause}", self.common_dir().display()))
             });
         }
         let git = self.git().args(["hash-object", "-w", "--literally", "--stdin", "-t", &kind.to_string()]);

@@ -94,6 +94,7 @@ pub enum Command {
         reason: Option<String>,
     },
     /// End a pause of any kind, and try again
+    #[command(after_help = "Examples:\n  land resume")]
     Resume {
         /// Start no runner
         #[arg(long)]
@@ -106,6 +107,7 @@ pub enum Command {
         branch: Option<String>,
     },
     /// Watch the train work on a throwaway repository
+    #[command(after_help = "Examples:\n  land demo\n  land demo --keep")]
     Demo {
         /// Keep the repository, to look around in it
         #[arg(long)]
