@@ -30,7 +30,7 @@ stop_daemons() {
         kill "$pid" 2>/dev/null || continue
         tries=50
         until has_ended "$pid" || [ $((tries -= 1)) -eq 0 ]; do sleep 0.1; done
-        has_ended "$pid" || kill -s KILL "$pid"
+        has_ended "$pid" || kill -s KILL "$pid" || :
     done
     daemons=''
 }
