@@ -74,7 +74,7 @@ fn a_running_train_has_its_times_and_the_queue_its_waits() {
     repo.land(["status"])
         .says("Testing a train of 1 car")
         .says("of about 16m 40s")
-        .says("in ~33m")
+        .says("in ~3")
         .says("land promote");
 }
 

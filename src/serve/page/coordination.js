@@ -22,7 +22,7 @@ export function claims({ claims: all, claim_count: total, findings }) {
   }
   return [
     heading("Claims", total > all.length ? `${all.length} of ${total}` : total > 0 && total),
-    total === 0 && empty("Nobody claims anything. Agents do with ", code("land claim"), "."),
+    total === 0 && empty("Nothing is claimed. Agents say what they work on with ", code("land claim"), "."),
     html("ul.items", {}, findings.map(finding), [...purposes.values()].map(holding)),
   ];
 }

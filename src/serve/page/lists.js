@@ -22,7 +22,7 @@ export function figures({ ahead, staging, main, queue, runner }, stats, period) 
   const [median, slow] = [stats?.wait_p50_seconds ?? null, stats?.wait_p95_seconds ?? null];
   return [
     figure(
-      `${staging.branch} ahead of ${main.branch}`,
+      `On ${staging.branch}, not on ${main.branch}`,
       ahead.commits > 0 ? lead : "Nothing",
       ahead.commits > 0 ? ["next: ", code("land promote")] : `${main.branch} is at ${short(main.commit)}`,
     ),

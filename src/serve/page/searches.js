@@ -31,7 +31,7 @@ export function searches(history, chosen) {
   const runs = history.runs.filter((run) => search.runs.includes(run.id));
   const cars = search.entries.flatMap((id) => history.entries.filter((entry) => entry.id === id));
   return [
-    heading("Searches", all.length > 1 && pager),
+    heading("Searches", runs[0] && `begun ${ago(runs[0].started_at)}`, all.length > 1 && pager),
     html("p.finding", {}, conclusion(runs, cars)),
     html("div.scrolls", { tabindex: 0, role: "group", "aria-label": "The runs of this search" }, table(runs, cars)),
   ];
@@ -44,10 +44,10 @@ export function searches(history, chosen) {
 function conclusion(runs, cars) {
   const bad = cars.filter((entry) => entry.reason === "gate").map((entry) => entry.branch);
   const suspects = cars.filter((entry) => runs[0]?.entries.includes(entry.id));
-  const effort = `${count(runs.length, "run")}, begun ${ago(runs[0]?.started_at ?? "")}`;
-  if (bad.length > 0) return ["Found ", html("strong", {}, bad.join(", ")), ` among ${count(suspects.length, "car")}: ${effort}.`];
-  if (suspects.some((entry) => entry.settled_at === null)) return `Searching ${count(suspects.length, "car")}: ${effort}.`;
-  return `No car was blamed: ${effort}.`;
+  const effort = count(runs.length, "run");
+  if (bad.length > 0) return ["Found ", html("strong", {}, bad.join(", ")), ` among ${count(suspects.length, "car")}, in ${effort}.`];
+  if (suspects.some((entry) => entry.settled_at === null)) return `Searching ${count(suspects.length, "car")}: ${effort} so far.`;
+  return `No car was blamed, after ${effort}.`;
 }
 
 /**

@@ -18,6 +18,7 @@ const pane = byId("story-log");
  * @typedef {object} Reading
  * @property {string} id
  * @property {Story | null} story
+ * @property {boolean} wasShown
  * @property {number | null} chosenRun
  * @property {{ run: number, next: number, isCut: boolean, isComplete: boolean } | null} log
  */
@@ -26,7 +27,7 @@ const pane = byId("story-log");
 let reading = null;
 
 drawer.addEventListener("close", () => {
-  if (!drawer.open) reading = null;
+  if (reading?.wasShown && !drawer.open) reading = null;
 });
 // A press on the backdrop has the dialog itself as its target, and lies to its left.
 drawer.addEventListener("pointerdown", (event) => {
@@ -35,7 +36,7 @@ drawer.addEventListener("pointerdown", (event) => {
 
 /** @param {string} id */
 export function openStory(id) {
-  reading = { id, story: null, chosenRun: null, log: null };
+  reading = { id, story: null, wasShown: false, chosenRun: null, log: null };
 }
 
 export const closeStory = () => drawer.close();
@@ -111,7 +112,9 @@ export function drawStory(isLive, refusal) {
     log && html("h3", {}, `Log of run ${log.run} `, log.isCut && html("span.quiet", {}, "its end; for all: ", code(`land show ${entry.id} --log`))),
   );
   pane.hidden = !log;
-  if (!drawer.open) drawer.showModal();
+  // Only once: the news that it was closed comes later than the closing.
+  if (!reading.wasShown && !drawer.open) drawer.showModal();
+  reading.wasShown = true;
 }
 
 /** @param {Story} story */

@@ -115,6 +115,7 @@ try {
     assert.equal(await page.locator(":is(main, dialog) :is(img, script, b, i)").count(), 0);
     assert.equal(await page.evaluate(() => window.ran), undefined);
     await press("Close");
+    await page.locator("#story").waitFor({ state: "hidden" });
   });
 
   await step("it fits a phone, and has a dark look", async () => {
