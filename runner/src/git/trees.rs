@@ -1,6 +1,7 @@
 //! Comparing, editing and trivially merging trees, in process.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cmp::Ordering;
+use std::collections::BTreeSet;
 
 use gix::ObjectId;
 use gix::bstr::{BStr, BString, ByteSlice};
@@ -27,7 +28,29 @@ pub struct Change {
     pub new: Option<TreeEntry>,
 }
 
-type Listing = BTreeMap<BString, TreeEntry>;
+/// One folder's entries in the order of their names, which is not quite git's order.
+type Listing<'a> = Vec<(&'a BStr, TreeEntry)>;
+
+/// A tree object as it is stored. A folder may hold thousands of names, so listings borrow them.
+#[derive(Default)]
+struct Stored(Option<(ObjectId, Vec<u8>)>);
+
+impl Stored {
+    fn listing(&self) -> Result<Listing<'_>> {
+        let Some((id, bytes)) = &self.0 else { return Ok(Listing::new()) };
+        let mut listing = Listing::new();
+        for entry in TreeRefIter::from_bytes(bytes, id.kind()) {
+            let entry = entry.map_err(|_| unreadable("cat-file", &id.to_string()))?;
+            listing.push((entry.filename, TreeEntry { mode: entry.mode, id: entry.oid.to_owned() }));
+        }
+        listing.sort_by_key(|(name, _)| *name);
+        Ok(listing)
+    }
+}
+
+fn find(listing: &Listing<'_>, name: &BStr) -> Option<TreeEntry> {
+    listing.binary_search_by_key(&name, |(name, _)| name).ok().map(|position| listing[position].1)
+}
 
 fn folder(entry: Option<TreeEntry>) -> Option<ObjectId> {
     entry.filter(|entry| entry.mode.is_tree()).map(|entry| entry.id)
@@ -43,30 +66,28 @@ fn root(tree: &TreeId) -> Result<Option<ObjectId>> {
 
 /// The names whose entries differ, with both sides.
 fn differences<'a>(
-    old: &'a Listing,
-    new: &'a Listing,
-) -> impl Iterator<Item = (&'a BString, Option<TreeEntry>, Option<TreeEntry>)> {
-    let in_old = old.iter().map(|(name, entry)| (name, Some(*entry), new.get(name).copied()));
-    let only_in_new = new.iter().filter(|(name, _)| !old.contains_key(*name));
-    in_old.filter(|(_, old, new)| old != new).chain(only_in_new.map(|(name, entry)| (name, None, Some(*entry))))
+    old: Listing<'a>,
+    new: Listing<'a>,
+) -> impl Iterator<Item = (&'a BStr, Option<TreeEntry>, Option<TreeEntry>)> {
+    let (mut old, mut new) = (old.into_iter().peekable(), new.into_iter().peekable());
+    let side_by_side = std::iter::from_fn(move || {
+        let order = old.peek().zip(new.peek()).map_or(Ordering::Equal, |(old, new)| old.0.cmp(new.0));
+        let (old, new) = (old.next_if(|_| order.is_le()), new.next_if(|_| order.is_ge()));
+        Some((old.or(new)?.0, old.map(|(_, entry)| entry), new.map(|(_, entry)| entry)))
+    });
+    side_by_side.filter(|(_, old, new)| old != new)
 }
 
 impl Repo {
-    fn listing(&self, tree: Option<ObjectId>) -> Result<Listing> {
-        let Some(id) = tree.filter(|id| !id.is_empty_tree()) else { return Ok(Listing::new()) };
-        TreeRefIter::from_bytes(&self.read_object(id, Kind::Tree)?, id.kind())
-            .map(|entry| {
-                let entry = entry.map_err(|_| unreadable("cat-file", &id.to_string()))?;
-                Ok((entry.filename.to_owned(), TreeEntry { mode: entry.mode, id: entry.oid.to_owned() }))
-            })
-            .collect()
+    fn stored(&self, tree: Option<ObjectId>) -> Result<Stored> {
+        let Some(id) = tree.filter(|id| !id.is_empty_tree()) else { return Ok(Stored::default()) };
+        Ok(Stored(Some((id, self.read_object(id, Kind::Tree)?))))
     }
 
-    fn write_listing(&self, listing: &Listing) -> Result<ObjectId> {
-        let mut entries: Vec<_> = listing.iter().collect();
-        entries.sort_by(|(a, left), (b, right)| name_order(a, left.mode.is_tree(), b, right.mode.is_tree()));
+    fn write_listing(&self, mut listing: Listing<'_>) -> Result<ObjectId> {
+        listing.sort_by(|(a, left), (b, right)| name_order(a, left.mode.is_tree(), b, right.mode.is_tree()));
         let mut bytes = Vec::new();
-        for (name, entry) in entries {
+        for (name, entry) in listing {
             for part in [&**entry.mode.as_bytes(&mut [0; 6]), b" ", name, b"\0", entry.id.as_bytes()] {
                 bytes.extend_from_slice(part);
             }
@@ -77,7 +98,7 @@ impl Repo {
     pub fn entry_at(&self, tree: &TreeId, path: &BStr) -> Result<Option<TreeEntry>> {
         let (mut current, mut found) = (root(tree)?, None);
         for name in path.split_str("/") {
-            found = self.listing(current)?.get(name.as_bstr()).copied();
+            found = find(&self.stored(current)?.listing()?, name.as_bstr());
             current = folder(found);
         }
         Ok(found)
@@ -97,7 +118,8 @@ impl Repo {
             if old == new {
                 continue;
             }
-            for (name, old, new) in differences(&self.listing(old)?, &self.listing(new)?) {
+            let (old, new) = (self.stored(old)?, self.stored(new)?);
+            for (name, old, new) in differences(old.listing()?, new.listing()?) {
                 let path = [prefix.as_slice(), name].concat();
                 if folder(old) != folder(new) {
                     pending.push(([path.as_slice(), b"/"].concat().into(), folder(old), folder(new)));
@@ -121,35 +143,26 @@ impl Repo {
         if base == ours {
             return Ok(Some(theirs.clone()));
         }
-        let merged = self.merge_folders(root(base)?, root(ours)?, root(theirs)?)?;
-        merged.map(|listing| self.write_listing(&listing).map(TreeId::from)).transpose()
+        Ok(self.merge_folders([root(base)?, root(ours)?, root(theirs)?])?.map(TreeId::from))
     }
 
-    fn merge_folders(
-        &self,
-        base: Option<ObjectId>,
-        ours: Option<ObjectId>,
-        theirs: Option<ObjectId>,
-    ) -> Result<Option<Listing>> {
-        let mut merged = self.listing(ours)?;
-        for (name, base, theirs) in differences(&self.listing(base)?, &self.listing(theirs)?) {
-            let ours = merged.get(name).copied();
+    fn merge_folders(&self, [base, ours, theirs]: [Option<ObjectId>; 3]) -> Result<Option<ObjectId>> {
+        let (base, ours, theirs) = (self.stored(base)?, self.stored(ours)?, self.stored(theirs)?);
+        let (mut merged, mut edits) = (ours.listing()?, Vec::new());
+        for (name, base, theirs) in differences(base.listing()?, theirs.listing()?) {
+            let ours = find(&merged, name);
             let entry = match (ours, folder(ours), folder(theirs)) {
                 _ if ours == base => theirs,
                 (Some(TreeEntry { mode, .. }), ours @ Some(_), theirs @ Some(_)) if leaf(base).is_none() => {
-                    match self.merge_folders(folder(base), ours, theirs)? {
-                        None => return Ok(None),
-                        Some(listing) if listing.is_empty() => None,
-                        Some(listing) => Some(TreeEntry { mode, id: self.write_listing(&listing)? }),
-                    }
+                    let Some(id) = self.merge_folders([folder(base), ours, theirs])? else { return Ok(None) };
+                    (!id.is_empty_tree()).then_some(TreeEntry { mode, id })
                 }
                 _ => return Ok(None),
             };
-            match entry {
-                Some(entry) => merged.insert(name.clone(), entry),
-                None => merged.remove(name),
-            };
+            edits.push((name, entry));
         }
-        Ok(Some(merged))
+        merged.retain(|(name, _)| edits.binary_search_by_key(name, |(edited, _)| edited).is_err());
+        merged.extend(edits.into_iter().filter_map(|(name, entry)| Some((name, entry?))));
+        self.write_listing(merged).map(Some)
     }
 }
