@@ -1,6 +1,8 @@
 //! Gate runs, which do not depend on the machine.
 
-use anyhow::Result;
+use std::thread::ScopedJoinHandle;
+
+use anyhow::{Result, anyhow};
 use serde_json::Value;
 
 use super::backlog::{Backlog, Log, bad_cars};
@@ -36,7 +38,8 @@ fn good_rejected(drained: &[Drained]) -> (f64, String) {
 
 impl Queues {
     fn with_land(&self, backlogs: &[Backlog], settings: &str) -> Result<Vec<Drained>> {
-        side_by_side(cores(), backlogs, |backlog| self.prepare(backlog, settings, 0)?.drain_with_land())
+        // Each spends much of its time waiting for the disk.
+        side_by_side(2 * cores(), backlogs, |backlog| self.prepare(backlog, settings, 0)?.drain_with_land())
     }
 
     fn serially(&self, backlogs: &[Backlog]) -> Result<Vec<Drained>> {
@@ -51,17 +54,40 @@ impl Queues {
     }
 }
 
+/// The slow measurements have few backlogs to share among the cores, so they run beside the rest.
 pub fn measure(queues: &Queues, seeds: usize, slow_seeds: usize) -> Result<(Vec<Row>, Vec<Bar>)> {
+    std::thread::scope(|scope| {
+        let rival = scope.spawn(|| queues.with_mergetrain(&backlogs(0.1, slow_seeds, Log::Silent)));
+        let flaked_rival = scope.spawn(|| queues.with_mergetrain(&flaky(slow_seeds)));
+        let compiler = scope.spawn(|| real_compiler(queues, slow_seeds));
+        let (mut rows, bars) = compare(queues, (seeds, slow_seeds), || Ok((joined(rival)?, joined(flaked_rival)?)))?;
+        rows.extend(joined(compiler)?);
+        Ok((rows, bars))
+    })
+}
+
+fn joined<T>(thread: ScopedJoinHandle<'_, Result<T>>) -> Result<T> {
+    thread.join().map_err(|_| anyhow!("a measurement panicked"))?
+}
+
+/// `mergetrain` gives its results under a steady gate and a flaky one.
+fn compare(
+    queues: &Queues,
+    (seeds, slow_seeds): (usize, usize),
+    mergetrain: impl FnOnce() -> Result<(Vec<Drained>, Vec<Drained>)>,
+) -> Result<(Vec<Row>, Vec<Bar>)> {
     let land = |rate, seeds, log, settings| mean_runs(queues.with_land(&backlogs(rate, seeds, log), settings)?);
     let serial = |rate| mean_runs(queues.serially(&backlogs(rate, slow_seeds, Log::Silent))?);
     let (silent, hinted) = (land(0.1, seeds, Log::Silent, NO_RETRY)?, land(0.1, seeds, Log::Culprit, "")?);
     let (misled, mostly_bad) = (land(0.1, seeds, Log::Innocent, NO_RETRY)?, land(0.4, seeds, Log::Silent, NO_RETRY)?);
     let (serial, serial_mostly_bad) = (serial(0.1)?, serial(0.4)?);
     let (flaked, flaked_words) = good_rejected(&queues.with_land(&flaky(seeds), "")?);
-    let rival = mean_runs(queues.with_mergetrain(&backlogs(0.1, slow_seeds, Log::Silent))?)?;
+    let flaked_serial = queues.serially(&flaky(seeds))?;
     let beside_rival = land(0.1, slow_seeds, Log::Silent, NO_RETRY)?;
+    let (rival, flaked_rival) = mergetrain()?;
+    let rival = mean_runs(rival)?;
     let one = |runs: f64| format!("{runs:.1}");
-    let mut rows = vec![
+    let rows = vec![
         Row::new("gate runs, 64 branches, 10% bad, silent gate, `retries = 0`", one(silent))
             .target("at most 35", silent <= 35.0),
         Row::new(format!("the same, on the {slow_seeds} backlogs that all three ran"), one(beside_rival))
@@ -84,11 +110,10 @@ pub fn measure(queues: &Queues, seeds: usize, slow_seeds: usize) -> Result<(Vec<
             format!("good branches rejected when 5% of gate runs flake ({slow_seeds} backlogs for mergetrain)"),
             flaked_words,
         )
-        .mergetrain(good_rejected(&queues.with_mergetrain(&flaky(slow_seeds))?).1)
-        .baseline(good_rejected(&queues.serially(&flaky(seeds))?).1)
+        .mergetrain(good_rejected(&flaked_rival).1)
+        .baseline(good_rejected(&flaked_serial).1)
         .target("under 0.5%", flaked < 0.5),
     ];
-    rows.extend(real_compiler(queues, slow_seeds, land(0.1, slow_seeds, Log::Silent, "")?)?);
     let bars = vec![
         Bar { label: "serial queue", runs: serial, is_land: false },
         Bar { label: "mergetrain", runs: rival, is_land: false },
@@ -99,8 +124,8 @@ pub fn measure(queues: &Queues, seeds: usize, slow_seeds: usize) -> Result<(Vec<
     Ok((rows, bars))
 }
 
-/// `silent` is the number of runs for the same bad cars without a log.
-fn real_compiler(queues: &Queues, seeds: usize, silent: f64) -> Result<[Row; 2]> {
+fn real_compiler(queues: &Queues, seeds: usize) -> Result<[Row; 2]> {
+    let silent = mean_runs(queues.with_land(&backlogs(0.1, seeds, Log::Silent), "")?)?;
     let crates = compiler::backlogs(&bad_cars(0.1, seeds));
     let results = side_by_side(cores(), &crates, |backlog| {
         let yard = queues.prepare(backlog, "", 0)?;

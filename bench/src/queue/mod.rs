@@ -22,7 +22,7 @@ pub struct Options {
     #[arg(long)]
     only: Option<Part>,
     /// Backlogs for each count of gate runs
-    #[arg(long, default_value_t = 24, value_parser = clap::value_parser!(u16).range(1..))]
+    #[arg(long, default_value_t = 16, value_parser = clap::value_parser!(u16).range(1..))]
     seeds: u16,
     /// Backlogs for mergetrain and for the real compiler, which take far longer
     #[arg(long, default_value_t = 2, value_parser = clap::value_parser!(u16).range(1..))]

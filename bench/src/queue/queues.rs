@@ -122,6 +122,7 @@ impl Yard<'_> {
                 break;
             }
         }
+        self.sandbox.git(["fetch", "--quiet", "origin"]).run()?;
         self.outcome("origin/main")
     }
 
