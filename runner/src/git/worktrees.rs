@@ -103,6 +103,41 @@ impl Repo {
 
     /// Every worktree but our scratch ones.
     pub fn worktrees(&self) -> Result<Vec<Worktree>> {
+        self.worktrees_in_process().map_or_else(|| self.worktrees_by_git(), Ok)
+    }
+
+    /// `None` for anything but the usual layout. Git's own list is a third of an enqueue's time with 64 worktrees.
+    fn worktrees_in_process(&self) -> Option<Vec<Worktree>> {
+        self.in_process().filter(|repository| !repository.is_bare())?;
+        let mut linked = self.linked_git_dirs();
+        linked.retain(|(git_dir, _)| !is_scratch(git_dir));
+        linked.sort_by(|(_, one), (_, other)| one.as_os_str().cmp(other.as_os_str()));
+        let read = |(git_dir, path): (PathBuf, PathBuf)| {
+            let (branch, head) = self.head_in_process(&git_dir).filter(|_| path != git_dir)?;
+            let is_main = git_dir == self.common_dir();
+            Some(Worktree { path, head: Some(head), branch, is_main, locked: git_dir.join("locked").exists(), git_dir })
+        };
+        [(self.common_dir().to_owned(), self.usual_main_worktree()?.to_owned())]
+            .into_iter()
+            .chain(linked)
+            .map(read)
+            .collect()
+    }
+
+    /// A worktree's branch and commit. `None` where only git can tell, or there is no commit.
+    pub(super) fn head_in_process(&self, git_dir: &Path) -> Option<(Option<String>, CommitId)> {
+        let repository = self.in_process().filter(|_| !self.uses_reftable())?;
+        let file = git_dir.join("HEAD");
+        let text = std::fs::read_to_string(&file).ok()?;
+        let Some(name) = text.trim_end_matches('\n').strip_prefix("ref: ") else {
+            // As a link, which `core.preferSymlinkRefs` makes it, it reads like a detached one.
+            return CommitId::parse(&text).filter(|_| !file.is_symlink()).map(|commit| (None, commit));
+        };
+        let found = repository.refs.try_find(name).ok()?.filter(|found| found.name.as_bstr() == name)?;
+        Some((Some(name.strip_prefix("refs/heads/")?.to_owned()), found.target.try_id()?.to_owned().into()))
+    }
+
+    fn worktrees_by_git(&self) -> Result<Vec<Worktree>> {
         let list = || self.git().args(["worktree", "list", "--porcelain", "-z"]).run();
         // Git trips over a worktree that another git is halfway through making.
         let listing = list().or_else(|_| {
