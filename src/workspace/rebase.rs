@@ -61,6 +61,7 @@ impl Rebase<'_> {
 
         let backup = self.backup_ref();
         let rebased = self.start(&backup)?;
+        self.undo_false_start()?;
         let carried: Vec<String> = status.iter().map(|(_, path)| path.clone()).collect();
         if self.worktree.operation().is_some() {
             let conflicts = self.git().args(["diff-files", "--name-only", "--diff-filter=U", "-z"]).run()?.records();
@@ -99,6 +100,18 @@ impl Rebase<'_> {
             .args(["rebase", "--interactive", "--autostash", "--empty=drop", "--no-rerere-autoupdate"])
             .args(["--onto", base.as_str(), self.head.as_str()])
             .output()
+    }
+
+    /// When a hook forbids the rebase, git 2.39 keeps the autostash in a rebase that cannot even be aborted.
+    fn undo_false_start(&self) -> Result<()> {
+        let state = self.worktree.git_dir.join("rebase-merge");
+        if let Ok(saved) = std::fs::read_to_string(state.join("autostash"))
+            && !state.join("head-name").exists()
+        {
+            self.git().args(["stash", "apply", "--quiet", saved.trim()]).run()?;
+            std::fs::remove_dir_all(&state).doing("remove", &state)?;
+        }
+        Ok(())
     }
 
     fn backup_ref(&self) -> String {

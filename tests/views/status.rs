@@ -71,11 +71,7 @@ fn a_running_train_has_its_times_and_the_queue_its_waits() {
     assert_eq!((&status["ahead"], &status["attention"]), (&json!({"entries": 1, "commits": 1}), &Value::Null));
     let gates = |place: &Value| (place["expected_wait_seconds"].as_f64().unwrap() / 1000.0).round();
     assert_eq!(status["queue"].as_array().unwrap().iter().map(gates).collect::<Vec<_>>(), [1.0, 2.0, 3.0]);
-    repo.land(["status"])
-        .says("Testing a train of 1 car")
-        .says("of about 16m 40s")
-        .says("in ~3")
-        .says("land promote");
+    repo.land(["status"]).says("Testing a train of 1 car").says("of about 16m 40s").says("in ~3").says("land promote");
 }
 
 #[test]

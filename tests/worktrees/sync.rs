@@ -182,5 +182,6 @@ fn a_sync_that_makes_no_sense_or_that_a_hook_forbids_changes_nothing() {
     mine.save("mine.txt", "uncommitted");
     let head = mine.head();
     mine.land_json(["sync"]).says("not today").fails_with(3, "rebase_refused");
+    assert!(!repo.path(".git/worktrees/mine/rebase-merge").exists());
     assert_eq!((mine.head(), mine.read("mine.txt")), (head, "uncommitted".into()));
 }
