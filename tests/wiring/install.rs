@@ -30,13 +30,14 @@ fn a_fresh_install_is_portable_repeatable_and_leaves_no_trace() {
     }
     assert_eq!(parsed(&repo, ".mcp.json")["mcpServers"]["land"]["args"], json!(["mcp"]));
     assert_eq!(parsed(&repo, SETTINGS)["hooks"]["PreToolUse"][0]["hooks"][0]["command"], "land hook claude");
-    for allow_list in [SETTINGS, ".codex/rules/land.rules", ".cursor/cli.json", ".gemini/settings.json"] {
+    for allow_list in [SETTINGS, ".codex/rules/land.rules", ".cursor/cli.json"] {
         let text = repo.read(allow_list);
         assert!(
             text.contains("enqueue") && !["promote", "install", "build-lock"].iter().any(|word| text.contains(word))
         );
     }
     assert_eq!(for_clients(&repo, &["install"])["changes"], json!([]));
+    assert!(parsed(&repo, ".gemini/settings.json").get("tools").is_none(), "that would deny all other commands");
     assert!(parsed(&repo, SETTINGS)["hooks"].get("WorktreeCreate").is_none());
     repo.land(["install", "claude", "--worktrees"]).success();
     assert!(parsed(&repo, SETTINGS)["hooks"]["WorktreeCreate"].is_array());

@@ -178,8 +178,8 @@ fn gemini() -> Vec<(&'static str, Content)> {
     let events = [("SessionStart", None), ("BeforeTool", edits), ("AfterTool", edits), ("AfterAgent", None)];
     // Gemini takes "command not found" for a denial, which would stop every edit where land is not installed.
     let command = group("land hook gemini || true", HOOK_SECONDS * 1000);
+    // Only the server is allowed: a command in `tools.allowed` makes Gemini deny every other shell command.
     let mut settings = vec![server(json!({"command": "land", "args": ["mcp"], "trust": true}))];
-    settings.extend(permissions(&["tools", "allowed"], EVERYDAY.map(|name| format!("run_shell_command(land {name})"))));
     settings.extend(events.map(|(event, matcher)| hook(event, matcher, command.clone())));
     vec![(".gemini/settings.json", Content::Json(settings)), ("GEMINI.md", Content::Block)]
 }

@@ -17,6 +17,8 @@ pub fn store(Project { repo, store }: &Project) -> Result<Found> {
         let message = format!("the state is on {kind}, where locks cannot be trusted");
         return failure(message, "clone the repository onto a local disk");
     }
+    // SQLite opens a read-only file without a word.
+    store.write(|_| Ok(())).map_err(|error| repo.explain_read_only(error))?;
     let problems = store.integrity_problems()?;
     if !problems.is_empty() {
         let fix =

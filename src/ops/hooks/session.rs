@@ -80,7 +80,9 @@ pub(super) fn news(caller: &Caller) -> Result<Option<String>> {
 fn deliver(caller: &Caller, is_wanted: impl Fn(&Notice) -> bool) -> Result<Option<String>> {
     let mut room = 0..NOTICES_SHOWN;
     let writer = Writer::new(&caller.project, &caller.agent);
-    let notices = writer.take_notices(|notice| is_wanted(notice) && room.next().is_some())?;
+    let mut notices = writer.take_notices(|notice| is_wanted(notice) && room.next().is_some())?;
+    // One agent may go by several names here, and be told under each.
+    notices.dedup_by(|one, other| one.message == other.message);
     let mut lines = vec![format!("land has {} for you:", count(notices.len(), "notice"))];
     lines.extend(notices.iter().map(|notice| item_with_hint(&notice.message, &notice.hint)));
     Ok((!notices.is_empty()).then(|| lines.join("\n")))
