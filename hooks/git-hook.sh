@@ -29,7 +29,8 @@ configured_folder() {
     git config --type=path --get-all core.hooksPath | {
         folder=$common/hooks
         while IFS= read -r value; do
-            [ "$value" = "$common/land/hooks" ] || folder=$value
+            case $value in */land/hooks) [ -e "$value/gitconfig" ] && continue ;; esac
+            folder=$value
         done
         printf '%s\n' "$folder"
     }
@@ -41,10 +42,12 @@ run_own_hook() {
     configured) own=$(configured_folder)/$hook ;;
     *) return 0 ;;
     esac
-    # A tool that has wrapped this hook may call it again.
-    if [ "${LAND_CHAINED:-}" = "$own" ]; then
-        return 0
-    elif [ -f "$own" ] && [ -x "$own" ]; then
+    # A tool that has wrapped this script may call it again, under another name.
+    case /$0 in
+    */hooks/"$hook") ;;
+    *) [ "${LAND_CHAINED:-}" != "$own" ] || return 0 ;;
+    esac
+    if [ -f "$own" ] && [ -x "$own" ]; then
         LAND_CHAINED=$own "$own" "$@"
     elif [ "$hook" = pre-push ] && [ -d "$common/lfs/objects" ] && command -v git-lfs >/dev/null 2>&1; then
         # Git LFS installs no hook where it finds one, and would then upload nothing.
