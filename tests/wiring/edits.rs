@@ -184,3 +184,23 @@ fn each_client_hears_once_that_the_file_is_free() {
         assert_eq!(hook(&other, client, &payload), pass(client));
     }
 }
+
+#[test]
+fn news_of_a_landing_is_put_off_in_a_burst_of_edits_but_not_lost() {
+    let repo = TestRepo::new();
+    let writer = repo.branch("writer");
+    let note = repo.path(".git/worktrees/writer/land-caught-up");
+    let set_last_look = |time| std::fs::File::options().write(true).open(&note).unwrap().set_modified(time).unwrap();
+    let news = || hook(&writer, "claude", edit("claude", &writer, "free.txt")).to_string();
+    let land_a_file = |name: &str| {
+        writer.write(name, "x").enqueue();
+        repo.land(["run"]).success();
+    };
+    land_a_file("first");
+    assert!(news().contains("(#1) landed"));
+    land_a_file("second");
+    set_last_look(std::time::SystemTime::now() + std::time::Duration::from_secs(3600));
+    assert_eq!(news(), "null");
+    set_last_look(std::time::UNIX_EPOCH);
+    assert!(news().contains("(#2) landed"));
+}

@@ -1,9 +1,12 @@
 //! What an agent is told when it starts, while it edits, and when it stops.
 
 use std::path::Path;
+use std::time::Duration;
 
 use land_runner::Result;
+use land_runner::clock::Timestamp;
 use land_runner::model::{Entry, State};
+use land_runner::store::coordination::Recipient;
 use land_runner::text::{count, shorten};
 
 use super::open_around;
@@ -18,6 +21,7 @@ const NOTICES_SHOWN: usize = 8;
 const LONGEST_LINE: usize = 300;
 
 const RECENT: u32 = 100;
+const BETWEEN_CATCH_UPS: Duration = Duration::from_secs(3);
 
 fn open_at(folder: &Path, agent: Option<&str>) -> Result<Option<Caller>> {
     open_around(&folder.canonicalize().unwrap_or_else(|_| folder.to_owned()), agent)
@@ -58,7 +62,7 @@ pub fn briefing(folder: &Path, agent: Option<&str>) -> Result<Option<String>> {
         lines.push(item_with_hint(&message, &hint.unwrap_or_default()));
     }
     lines.extend(caller.project.store.pause()?.map(|pause| item(&format!("The queue is paused: {}", pause.message))));
-    lines.extend(news(&caller)?);
+    lines.extend(deliver(&caller, |_| true)?);
     Ok(Some(lines.join("\n")))
 }
 
@@ -74,7 +78,27 @@ fn standing_rejections(caller: &Caller) -> Result<Vec<Entry>> {
 
 /// Delivers the oldest notices of whoever works in the caller's worktree. The rest come with the next edit.
 pub(super) fn news(caller: &Caller) -> Result<Option<String>> {
-    deliver(caller, |_| true)
+    if can_wait(caller)? { Ok(None) } else { deliver(caller, |_| true) }
+}
+
+/// Working out what a landing means for a worktree takes git and a write. While the queue is busy,
+/// a burst of edits pays for that once, unless a notice is already waiting.
+fn can_wait(Caller { project, agent, .. }: &Caller) -> Result<bool> {
+    let Some(latest) = project.store.recently_settled(1)?.pop().map(|entry| entry.id.to_string()) else {
+        return Ok(false);
+    };
+    let note = project.repo.git_dir().join("land-caught-up");
+    if std::fs::read_to_string(&note).is_ok_and(|seen| seen == latest) {
+        return Ok(false);
+    }
+    let recipient = Recipient { agent, worktree: Some(&seat::name(&project.repo)) };
+    if Timestamp::modified(&note).is_some_and(|then| then.elapsed() < BETWEEN_CATCH_UPS)
+        && project.store.notices_for(recipient)?.is_empty()
+    {
+        return Ok(true);
+    }
+    let _ = std::fs::write(&note, latest);
+    Ok(false)
 }
 
 fn deliver(caller: &Caller, is_wanted: impl Fn(&Notice) -> bool) -> Result<Option<String>> {
