@@ -5,7 +5,7 @@ use land_runner::gate::Green;
 use land_runner::git::{Remote, Repo};
 use land_runner::model::CommitId;
 use land_runner::store::MoveKind;
-use land_runner::text::{count, quote};
+use land_runner::text::count;
 use land_runner::{Project, Result};
 
 use super::{Found, failure, warning};
@@ -87,9 +87,7 @@ pub fn main(project: &Project, loaded: &Loaded) -> Result<Found> {
     let strangers = commits_beyond(repo, &loaded.main_tip, &[&known], &paths)?;
     let is_taken_in = staging.map_or(Ok(false), |staging| repo.is_ancestor(&loaded.main_tip, &staging))?;
     match strangers.as_slice() {
-        [] => {
-            Ok(Found::Fine(format!("nothing has gone onto {} past land since {}", quote(&policy.main), known.short())))
-        }
+        [] => Ok(Found::Fine(format!("every change since {} came through land, the policy aside", known.short()))),
         _ if is_taken_in => {
             warning(report(&strangers, &policy.main), "staging has them; the next land promote ends this")
         }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use land_runner::clock::brief;
+use land_runner::error::IoContext;
 use land_runner::model::PauseReason;
 use land_runner::text::count;
 use land_runner::{Project, Result, lease, platform};
@@ -18,7 +19,9 @@ pub fn store(Project { repo, store }: &Project) -> Result<Found> {
         return failure(message, "clone the repository onto a local disk");
     }
     // SQLite opens a read-only file without a word.
-    store.write(|_| Ok(())).map_err(|error| repo.explain_read_only(error))?;
+    tempfile::tempfile_in(repo.state_dir())
+        .doing("write to", repo.state_dir())
+        .map_err(|error| repo.explain_read_only(error))?;
     let problems = store.integrity_problems()?;
     if !problems.is_empty() {
         let fix =
