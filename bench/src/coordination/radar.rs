@@ -1,5 +1,6 @@
 //! `land radar` beside a `git status` in each worktree.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
@@ -20,13 +21,7 @@ pub fn run(land: &Path, worktrees: usize, files: usize) -> Result<()> {
     let landed = ("staging".to_owned(), vec![("dir9/file0.txt".to_owned(), "landed\n".to_owned())]);
     sandbox.commit((0..worktrees).map(own_commit).chain([landed]), Some("main"))?;
     let roots = Vec::from_iter((0..worktrees).map(|n| sandbox.root.join(format!("agent{n}"))));
-    for (n, root) in roots.iter().enumerate() {
-        sandbox.git(["worktree", "add", "--quiet", "--no-checkout"]).arg(root).arg(format!("agent{n}")).run()?;
-    }
-    in_parallel(&roots, |root| sandbox.git(["reset", "--hard", "--quiet"]).current_dir(root).run())?;
-    // Git reads every file that is no older than its index, until a later command has written that again.
-    std::thread::sleep(std::time::Duration::from_secs(1));
-    status_in_each(&sandbox, &roots)?;
+    check_out(&sandbox, &roots)?;
 
     let headings =
         ["pairs that share a file", "`git status` in each", "radar", "ratio", "memory", "target: 1.5 ×, 200 MiB"];
@@ -37,9 +32,11 @@ pub fn run(land: &Path, worktrees: usize, files: usize) -> Result<()> {
             for file in
                 [format!("dir1/file{n}.txt"), format!("dir2/file{}.txt", n / sharing), format!("dir3/new{n}.txt")]
             {
+                let _ = std::fs::remove_file(root.join(&file));
                 std::fs::write(root.join(file), format!("edited by agent {n}\n"))?;
             }
         }
+        status_in_each(&sandbox, &roots)?;
         let pairs: usize = roots.chunks(sharing).map(|group| group.len() * (group.len() - 1) / 2).sum();
         let (mut statuses, mut radars) = (Vec::new(), Vec::new());
         for _ in 0..ROUNDS {
@@ -57,6 +54,27 @@ pub fn run(land: &Path, worktrees: usize, files: usize) -> Result<()> {
         table.row(&[&pairs, &format!("{status:.2} s"), &format!("{radar:.2} s"), &ratio, &memory, &verdict(is_met)]);
     }
     println!("Radar over {worktrees} worktrees of {files} files:\n\n{table}");
+    Ok(())
+}
+
+/// Links the main worktree's files into each, since writing them all would take minutes.
+fn check_out(sandbox: &Sandbox, roots: &[PathBuf]) -> Result<()> {
+    let files = sandbox.git(["ls-files"]).run()?;
+    let folders = BTreeSet::from_iter(files.lines().filter_map(|file| Path::new(file).parent()));
+    for (n, root) in roots.iter().enumerate() {
+        sandbox.git(["worktree", "add", "--quiet", "--no-checkout"]).arg(root).arg(format!("agent{n}")).run()?;
+        folders.iter().try_for_each(|folder| std::fs::create_dir_all(root.join(folder)))?;
+    }
+    in_parallel(roots, |root| {
+        Ok(files.lines().try_for_each(|file| std::fs::hard_link(sandbox.repo.join(file), root.join(file)))?)
+    })?;
+    // Git reads every file that is no older than its index.
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    sandbox.git(["update-index", "--refresh"]).run()?;
+    for (n, root) in roots.iter().enumerate() {
+        std::fs::copy(sandbox.repo.join(".git/index"), sandbox.repo.join(format!(".git/worktrees/agent{n}/index")))?;
+        sandbox.git(["reset", "--hard", "--quiet"]).current_dir(root).run()?;
+    }
     Ok(())
 }
 

@@ -66,12 +66,7 @@ impl<'a> Writer<'a> {
         store.write_if_free(renewal).map(drop)
     }
 
-    /// Delivers the notices of every agent that works here.
-    pub fn drain_notices(&self) -> Result<Vec<Notice>> {
-        self.take_notices(|_| true)
-    }
-
-    /// Like `drain_notices`, leaving those that are not wanted. They are offered oldest first.
+    /// Delivers the wanted notices of every agent that works here. They are offered oldest first.
     pub fn take_notices(&self, is_wanted: impl FnMut(&Notice) -> bool) -> Result<Vec<Notice>> {
         let recipient = Recipient { agent: self.agent, worktree: Some(&self.worktree) };
         let mut wanted = notices::waiting(self.project, recipient)?;
