@@ -82,6 +82,11 @@ impl Queries {
         self.all(&sql, (filter.after, filter.entry, &filter.agent, kinds, limit), read_event)
     }
 
+    /// It has an index of its own, since `status` asks every time.
+    pub fn last_failed_promote(&self) -> Result<Option<Event>> {
+        self.first("SELECT * FROM events WHERE kind = 'promote_failed' ORDER BY id DESC LIMIT 1", (), read_event)
+    }
+
     /// The highest id ever given out; 0 when there is no event.
     pub fn last_event_id(&self) -> Result<i64> {
         self.value("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'events'", ())

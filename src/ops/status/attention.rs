@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use land_runner::clock::brief;
 use land_runner::model::{PauseReason, RunResult, WaitingFor};
-use land_runner::store::{EventFilter, Queries};
+use land_runner::store::Queries;
 use land_runner::text::{count, quote};
 use land_runner::{Error, Result};
 use schemars::JsonSchema;
@@ -87,12 +87,7 @@ fn silent_gate(status: &Status) -> Option<Attention> {
 /// A failure counts while staging is still at the commit that failed, and main has not got there.
 fn failed_promote(store: &Queries, status: &Status) -> Result<Option<Attention>> {
     let Some(staging) = status.staging.commit.as_ref().filter(|_| status.ahead.commits > 0) else { return Ok(None) };
-    // Stopping at the last move of a branch keeps this from reading the whole record.
-    let kinds = Some("promote_failed,promoted,published".into());
-    let latest = store.latest_events(&EventFilter { kind: kinds, limit: Some(1), ..EventFilter::default() })?.pop();
-    if let Some(event) =
-        latest.filter(|event| event.kind == "promote_failed" && event.data["commit"] == staging.as_str())
-    {
+    if let Some(event) = store.last_failed_promote()?.filter(|event| event.data["commit"] == staging.as_str()) {
         let message = format!("the automatic promote failed: {}", event.data["detail"].as_str().unwrap_or_default());
         return Ok(Some(Attention::new(
             "promote_failed",
