@@ -5,9 +5,9 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::body::{Body, Bytes};
 use axum::extract::State;
-use axum::http::{HeaderMap, Uri};
-use axum::response::sse::{self, KeepAlive, Sse};
+use axum::http::{HeaderMap, Uri, header};
 use axum::response::{IntoResponse, Response};
 use futures_util::{StreamExt, stream};
 use land_runner::Result;
@@ -21,25 +21,49 @@ use super::api::blocking;
 use super::respond::{self, malformed};
 use super::server::Shared;
 use crate::ops::Caller;
-use crate::ops::events::{Selection, events, newest_id};
+use crate::ops::events::{Events, Selection, events, newest_id};
 
 const POLL: Duration = Duration::from_millis(200);
+const KEEP_ALIVE: Duration = Duration::from_secs(15);
 const PAGE: u32 = 100;
 
 /// One connection to the record for all streams, and one poll that wakes them.
 pub(super) struct Feed {
     caller: Arc<Mutex<Caller>>,
     newest: watch::Sender<i64>,
+    /// Streams that keep up all ask for the same page, so it is read and spelled once.
+    last_page: Mutex<Option<(EventFilter, Page)>>,
+}
+
+#[derive(Clone)]
+struct Page {
+    messages: Bytes,
+    resume_after: i64,
 }
 
 impl Feed {
     pub(super) fn new(caller: Caller) -> Self {
-        Self { caller: Arc::new(Mutex::new(caller)), newest: watch::Sender::new(0) }
+        Self { caller: Arc::new(Mutex::new(caller)), newest: watch::Sender::new(0), last_page: Mutex::default() }
     }
 
     async fn ask<T: Send + 'static>(&self, look: impl FnOnce(&Caller) -> Result<T> + Send + 'static) -> Result<T> {
         let caller = Arc::clone(&self.caller).lock_owned().await;
         blocking(move || look(&caller)).await
+    }
+
+    async fn page(&self, filter: &EventFilter) -> Result<Page> {
+        let mut last_page = self.last_page.lock().await;
+        if let Some((_, page)) = last_page.as_ref().filter(|(asked, _)| asked == filter) {
+            return Ok(page.clone());
+        }
+        let asked = filter.clone();
+        let read = move |caller: &Caller| {
+            let Events { events, resume_after, .. } = events(caller, &asked)?;
+            Ok(Page { messages: events.iter().map(message).collect::<String>().into(), resume_after })
+        };
+        let page = self.ask(read).await?;
+        *last_page = Some((filter.clone(), page.clone()));
+        Ok(page)
     }
 
     pub(super) async fn watch_until(&self, stop: &Stop) {
@@ -72,10 +96,9 @@ pub(super) async fn stream(State(shared): State<Arc<Shared>>, headers: HeaderMap
         Err(error) => return respond::error(error),
     };
     let reader = Reader { newest: shared.feed.newest.subscribe(), shared, filter };
-    let pages = stream::unfold(reader, async |mut reader| Some((stream::iter(reader.next_page().await?), reader)));
-    let hello = stream::iter([sse::Event::default().comment("connected")]);
-    let frames = hello.chain(pages.flatten().map(frame)).map(Ok::<_, Infallible>);
-    Sse::new(frames).keep_alive(KeepAlive::default()).into_response()
+    let pieces = stream::unfold(reader, async |mut reader| Some((reader.next_piece().await?, reader)));
+    let body = stream::iter([Bytes::from(": connected\n\n")]).chain(pieces).map(Ok::<_, Infallible>);
+    ([(header::CONTENT_TYPE, "text/event-stream")], Body::from_stream(body)).into_response()
 }
 
 async fn starting_point(feed: &Feed, headers: &HeaderMap, uri: &Uri) -> Result<EventFilter> {
@@ -99,15 +122,27 @@ struct Reader {
 
 impl Reader {
     /// `None` if the record cannot be read, which ends the stream; its client resumes from the last id.
-    async fn next_page(&mut self) -> Option<Vec<Event>> {
-        let filter = self.filter.clone();
-        self.newest.wait_for(|newest| *newest > filter.after).await.ok().map(drop)?;
-        let page = self.shared.feed.ask(move |caller| events(caller, &filter)).await.ok()?;
-        self.filter.after = page.resume_after;
-        Some(page.events)
+    async fn next_piece(&mut self) -> Option<Bytes> {
+        // Also how a vanished client is noticed, so events that its filter drops do not put it off.
+        let deadline = tokio::time::Instant::now() + KEEP_ALIVE;
+        loop {
+            let after = self.filter.after;
+            let news = async { self.newest.wait_for(|newest| *newest > after).await.map(drop) };
+            match tokio::time::timeout_at(deadline, news).await {
+                Ok(news) => news.ok()?,
+                Err(_) => return Some(Bytes::from(":\n\n")),
+            }
+            let Page { messages, resume_after } = self.shared.feed.page(&self.filter).await.ok()?;
+            // No progress means that the record was replaced by a shorter one.
+            self.filter.after = Some(resume_after).filter(|reached| *reached > after)?;
+            if !messages.is_empty() {
+                return Some(messages);
+            }
+        }
     }
 }
 
-fn frame(event: Event) -> sse::Event {
-    sse::Event::default().id(event.id.to_string()).data(serde_json::to_string(&event).unwrap_or_default())
+/// Compact JSON has no line break, so one `data` line holds it.
+fn message(event: &Event) -> String {
+    format!("id: {}\ndata: {}\n\n", event.id, serde_json::to_string(event).unwrap_or_default())
 }

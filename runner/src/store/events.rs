@@ -23,7 +23,7 @@ pub struct Event {
     pub hash: String,
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct EventFilter {
     /// Only events with a higher id.
     pub after: i64,
