@@ -11,9 +11,19 @@ use tracing::level_filters::LevelFilter;
 use super::args::Cli;
 use super::invocation::Invocation;
 use super::terminal::{Screen, clean};
+use crate::install::clients::Client;
 
 pub fn main() -> ExitCode {
     let words: Vec<OsString> = std::env::args_os().collect();
+    let here = std::env::current_dir().unwrap_or_else(|_| ".".into());
+    // A client runs this before every edit, and building the parser would be a quarter of its work.
+    if let [_, command, name] = words.as_slice()
+        && command == "hook"
+        && let Some(client) = Client::ALL.into_iter().find(|client| name == client.name())
+    {
+        start_tracing(LevelFilter::OFF);
+        return crate::hook::client::run(client, &here, None);
+    }
     let parsed = super::views::with_grouped_help(Cli::command()).try_get_matches_from(&words);
     let cli = match parsed.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => cli,
@@ -24,7 +34,6 @@ pub fn main() -> ExitCode {
         land_runner::platform::detach();
     }
     start_tracing(if is_detached { LevelFilter::INFO } else { LevelFilter::OFF });
-    let here = std::env::current_dir().unwrap_or_else(|_| ".".into());
     let folder = cli.folders.iter().fold(here, |folder, next| folder.join(next));
     cli.command.run(&Invocation { folder, agent: cli.agent, json: cli.json })
 }

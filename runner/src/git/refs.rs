@@ -88,6 +88,9 @@ impl Repo {
 
     /// The branch of the caller's worktree; `None` on a detached HEAD.
     pub fn current_branch(&self) -> Result<Option<String>> {
+        if let Some((branch, _)) = self.head_in_process(self.git_dir()) {
+            return Ok(branch);
+        }
         let head = self.git_here().args(["symbolic-ref", "-q", "HEAD"]).ask()?;
         Ok(head.and_then(|head| head.text().strip_prefix("refs/heads/").map(str::to_owned)))
     }

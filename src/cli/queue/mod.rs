@@ -5,4 +5,4 @@ mod journal;
 mod replies;
 
 pub use commands::{Command, Waiting};
-pub use replies::{mark, outcome};
+pub use replies::mark;

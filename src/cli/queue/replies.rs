@@ -27,7 +27,7 @@ pub fn mark(state: State) -> (Tone, &'static str) {
 }
 
 /// What happened to an entry, the evidence, and the next step.
-pub fn outcome(out: &mut Screen, Outcome { entry, message, hint, excerpt }: &Outcome) {
+pub(super) fn outcome(out: &mut Screen, Outcome { entry, message, hint, excerpt }: &Outcome) {
     let (tone, mark) = mark(entry.state);
     out.toned(tone, mark).text(" ").line(message);
     evidence(out, &entry.files, excerpt.as_deref());

@@ -67,6 +67,7 @@ CREATE TABLE events (
     hash      TEXT NOT NULL
 );
 CREATE INDEX events_by_entry ON events (entry) WHERE entry IS NOT NULL;
+CREATE INDEX events_of_failed_promotes ON events (id) WHERE kind = 'promote_failed';
 
 CREATE TABLE lease (
     id       INTEGER PRIMARY KEY CHECK (id = 1),
