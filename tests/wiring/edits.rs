@@ -193,14 +193,15 @@ fn news_of_a_landing_is_put_off_in_a_burst_of_edits_but_not_lost() {
     let set_last_look = |time| std::fs::File::options().write(true).open(&note).unwrap().set_modified(time).unwrap();
     let news = || hook(&writer, "claude", edit("claude", &writer, "free.txt")).to_string();
     let land_a_file = |name: &str| {
-        writer.write(name, "x").enqueue();
+        writer.save(&format!("{name}.txt"), "the writer's own version");
+        repo.enqueue_all(&repo.quick_branches([(name, "x")]));
         repo.land(["run"]).success();
     };
     land_a_file("first");
-    assert!(news().contains("(#1) landed"));
+    assert!(news().contains("first.txt"));
     land_a_file("second");
     set_last_look(std::time::SystemTime::now() + std::time::Duration::from_secs(3600));
     assert_eq!(news(), "null");
     set_last_look(std::time::UNIX_EPOCH);
-    assert!(news().contains("(#2) landed"));
+    assert!(news().contains("second.txt"));
 }
