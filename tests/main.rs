@@ -2,6 +2,7 @@
 
 #![expect(clippy::unwrap_used, reason = "a test's helper fails by panicking")]
 
+mod compat;
 mod coordination;
 mod launcher;
 mod mcp;

@@ -1,5 +1,5 @@
 //! `land mcp`, over real stdio.
 
-mod client;
+pub mod client;
 mod protocol;
 mod tools;
