@@ -20,7 +20,7 @@ pub fn reason() -> Option<String> {
 /// `passed` says what the hook would have refused. Without a usable store it is noted in a file.
 pub fn record(repo: &Repo, project: Option<&Project>, hook: &str, reason: &str, passed: &str) -> Result<()> {
     let agent = Caller::identity(repo, None).ok();
-    let data = json!({"hook": hook, "reason": reason, "detail": format!("{reason} ({passed})")});
+    let data = json!({"hook": hook, "reason": reason, "detail": passed});
     if project
         .is_some_and(|project| project.store.write(|tx| tx.record("override", None, agent.as_deref(), data)).is_ok())
     {
@@ -42,7 +42,7 @@ pub fn take_in_noted(project: &Project) -> Result<()> {
         let Ok(notes) = std::fs::read(&path) else { return Ok(()) };
         for (hook, reason) in String::from_utf8_lossy(&notes).split('\0').filter_map(|note| note.split_once(' ')) {
             let reason = shorten(reason, LONGEST_REASON);
-            tx.record("override", None, None, json!({"hook": hook, "reason": reason, "detail": reason}))?;
+            tx.record("override", None, None, json!({"hook": hook, "reason": reason}))?;
         }
         std::fs::remove_file(&path).doing("remove", &path)
     })
