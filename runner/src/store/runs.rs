@@ -78,8 +78,9 @@ impl Queries {
 
     /// The runs that an entry rode in, oldest first.
     pub fn runs_of(&self, entry: &Entry) -> Result<Vec<Run>> {
+        // The plus keeps SQLite from walking every run in the order of ids.
         let sql = "SELECT * FROM runs WHERE (ended_at IS NULL OR ended_at >= ?1)
-                   AND EXISTS (SELECT 1 FROM json_each(entries) WHERE value = ?2) ORDER BY id";
+                   AND EXISTS (SELECT 1 FROM json_each(entries) WHERE value = ?2) ORDER BY +id";
         self.all(sql, (entry.enqueued_at, entry.id), read_run)
     }
 
