@@ -5,10 +5,13 @@ use crate::error::Result;
 use crate::gate::Green;
 use crate::model::{EntryId, Reason, Rejection};
 use crate::plan::Decision;
+use crate::train::assemble::Assembler;
 use crate::train::jobs::required_checks;
 use crate::train::pauses;
 use crate::train::publish::{Published, publish};
 use crate::train::upstream::{self, Footing};
+
+const LONG_TRAIN: usize = 32;
 
 impl Session<'_> {
     pub(super) fn carry_out(&mut self, decision: Decision) -> Result<Option<End>> {
@@ -63,6 +66,10 @@ impl Session<'_> {
         self.base_is_red = false;
         self.planner.landed(cars, project.store.green_checks(&project.repo.tree_of(green.commit())?, &self.digest)?);
         self.planner.take_obsolete().into_iter().for_each(|run| self.flights.stop(run));
+        if cars.len() >= LONG_TRAIN && self.flights.is_empty() {
+            // What it remembers of landed cars is small, but lies between large freed buffers and pins the heap.
+            self.assembler = Assembler::new(project, policy, self.should_stop);
+        }
         runner.promote_if_automatic(policy)?;
         if self.lineup.entries.len() > cars.len() {
             upstream::fetch(&project.repo, policy, self.should_stop)?;
