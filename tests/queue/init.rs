@@ -43,6 +43,20 @@ fn the_gate_is_proposed_from_the_project() {
 }
 
 #[test]
+fn a_python_project_gets_an_environment_of_its_own_with_its_test_dependencies() {
+    for (table, ending) in [
+        ("[project.optional-dependencies]\ntest = ['pytest']", "install -q pytest -e '.[test]'"),
+        ("[dependency-groups]\ndev = ['pytest']", "install -q pytest --group dev -e ."),
+    ] {
+        let repo = TestRepo::plain(&[]);
+        repo.commit_file("pyproject.toml", format!("[project]\nname = 'shop'\n{table}\n"));
+        let reply = repo.json(["init", "--no-hooks"]);
+        assert!(reply["setup"].as_str().unwrap().ends_with(ending), "{reply}");
+        assert_eq!(reply["gate"], json!([".venv/bin/python -m pytest"]));
+    }
+}
+
+#[test]
 fn with_no_tests_it_says_what_to_type_and_writes_nothing() {
     let repo = TestRepo::plain(&[]);
     repo.commit_file("package.json", r#"{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}"#);

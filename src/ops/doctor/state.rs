@@ -1,16 +1,11 @@
 //! The store and the runner.
 
-use std::time::Duration;
-
-use land_runner::clock::brief;
 use land_runner::error::IoContext;
 use land_runner::model::PauseReason;
 use land_runner::text::count;
 use land_runner::{Project, Result, lease, platform};
 
 use super::{Found, failure, warning};
-
-const LONG_SILENCE: Duration = Duration::from_secs(120);
 
 pub fn store(Project { repo, store }: &Project) -> Result<Found> {
     let path = repo.state_file();
@@ -49,11 +44,10 @@ pub fn runner(project: &Project) -> Result<Found> {
             warning(format!("paused: {}", pause.message), pause.hint)
         }
         (Some(pause), _) => failure(format!("paused: {}", pause.message), pause.hint),
-        (None, Some(live)) if live.last_sign_of_life.elapsed() > LONG_SILENCE => {
-            let (pid, silence) = (live.holder.process.pid, brief(live.last_sign_of_life.elapsed()));
-            failure(format!("pid {pid} has shown no sign of life for {silence}"), "land run --takeover")
-        }
-        (None, Some(live)) => Ok(Found::Fine(format!("pid {} is at work", live.holder.process.pid))),
+        (None, Some(live)) => match live.stuck() {
+            Some(stuck) => failure(stuck.message, stuck.hint),
+            None => Ok(Found::Fine(format!("pid {} is at work", live.holder.process.pid))),
+        },
         (None, None) if open > 0 && project.store.has_unhandled_work()? => {
             warning(format!("none is alive, with {} open", count(open, "entry")), "land run")
         }

@@ -3,7 +3,7 @@
 use land_runner::git::Repo;
 use land_runner::model::CommitId;
 use land_runner::{Error, Result};
-use toml_edit::{Array, Value};
+use toml_edit::{Array, DocumentMut, Item, Value};
 
 #[derive(Default)]
 pub(super) struct Proposal {
@@ -138,11 +138,19 @@ fn python(files: Files<'_>) -> Option<Proposal> {
         return Some(Proposal::running("python3 -m pytest"));
     }
     // Each slot gets an environment of its own: an editable install elsewhere would import a worktree's code.
-    let mut setup =
-        format!("python3 -m venv --clear .venv && echo '*' > {VENV}.gitignore && {VENV}bin/pip install -q pytest");
+    let project: Option<DocumentMut> = files("pyproject.toml").and_then(|text| text.parse().ok());
+    let for_tests = |table: Option<&Item>| {
+        ["test", "tests", "dev"].into_iter().find(|name| table.is_some_and(|table| table.get(name).is_some()))
+    };
+    let extra = for_tests(project.as_ref().and_then(|project| project.get("project")?.get("optional-dependencies")));
+    let group = for_tests(project.as_ref().and_then(|project| project.get("dependency-groups")));
+    let install = format!("{VENV}bin/pip install -q");
+    let mut setup = format!("python3 -m venv --clear .venv && echo '*' > {VENV}.gitignore && ");
+    // The pip that comes with Python may be too old to know groups.
+    setup += &group
+        .map_or(format!("{install} pytest"), |group| format!("{install} -U pip && {install} pytest --group {group}"));
     setup.extend(requirements.iter().map(|file| format!(" -r {file}")));
     if is_package {
-        let extra = ["test", "tests", "dev"].into_iter().find(|extra| described.contains(&format!("\n{extra} = [")));
         setup += &extra.map_or(" -e .".into(), |extra| format!(" -e '.[{extra}]'"));
     }
     let command = format!("{VENV}bin/python -m pytest");
