@@ -138,6 +138,8 @@ impl Stage<'_> {
         for variable in PRIVATE_VARIABLES.into_iter().chain(REPOSITORY_VARIABLES) {
             command.env_remove(variable);
         }
+        // Verdicts go to whoever enqueued, and the one who watches has no use for a reminder of them.
+        command.env("LAND_AGENT", if args.starts_with(&["enqueue"]) { "an-agent" } else { "you" });
         let output = || if self.narrator.is_some() { Stdio::inherit() } else { Stdio::null() };
         command.args(args).current_dir(&self.root).envs(ENVIRONMENT).env("LAND_CACHE_DIR", &self.cache);
         command.stdin(Stdio::null()).stdout(output()).stderr(output());

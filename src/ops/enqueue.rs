@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use land_runner::config::Loaded;
-use land_runner::git::{Merged, Merger, RefEdit, Worktree, pin_ref};
+use land_runner::git::{Merged, Merger, RefEdit, pin_ref};
 use land_runner::model::{CommitId, Entry, EntryId, State};
 use land_runner::process::wait_until;
 use land_runner::store::NewEntry;
@@ -42,13 +42,20 @@ pub fn enqueue(caller: &Caller, request: &Enqueue) -> Result<Entries> {
     let after = open_among(caller, &request.after)?;
 
     let staging = train::ensure_staging(&caller.project, &loaded)?;
-    let worktrees = caller.project.repo.worktrees()?;
+    let worktrees = caller.project.repo.worktrees_on(&Vec::from_iter(heads.iter().map(|(branch, _)| &**branch)))?;
+    // Each of the two is one git's run, and together they are most of an enqueue's time.
+    let (statuses, described) = std::thread::scope(|scope| {
+        let statuses = scope.spawn(|| Vec::from_iter(worktrees.iter().map(|worktree| worktree.status(true))));
+        let described = heads.into_iter().map(|(branch, head)| describe(caller, &loaded, &staging, branch, head));
+        let described = described.collect::<Result<Vec<_>>>();
+        (statuses.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), described)
+    });
+    for (worktree, status) in worktrees.iter().zip(statuses) {
+        check_committed(caller, worktree.branch.as_deref().unwrap_or_default(), status?, request.allow_dirty)?;
+    }
     let mut arrivals = Vec::new();
-    for (branch, head) in heads {
-        for worktree in worktrees.iter().filter(|worktree| worktree.branch.as_ref() == Some(&branch)) {
-            check_committed(caller, worktree, &branch, request.allow_dirty)?;
-        }
-        arrivals.push(match landed_already(&caller.project, &branch, &head, &staging)? {
+    for described in described? {
+        arrivals.push(match landed_already(&caller.project, &described.branch, &described.head, &staging)? {
             Some(id) => Arrival::Repeat(id),
             None => {
                 let new = NewEntry {
@@ -56,8 +63,8 @@ pub fn enqueue(caller: &Caller, request: &Enqueue) -> Result<Entries> {
                     after: after.clone(),
                     summary: request.summary.clone(),
                     meta: request.meta.clone(),
-                    intents: crate::coordination::clear_for_landing(caller, &branch)?,
-                    ..describe(caller, &loaded, &staging, branch, head)?
+                    intents: crate::coordination::clear_for_landing(caller, &described.branch)?,
+                    ..described
                 };
                 warn_of_conflict(caller, &loaded, &staging, &new);
                 Arrival::New(Box::new(new))
@@ -184,12 +191,9 @@ fn open_among(caller: &Caller, names: &[String]) -> Result<Vec<EntryId>> {
     Ok(open)
 }
 
-fn check_committed(caller: &Caller, worktree: &Worktree, branch: &str, allow_dirty: bool) -> Result<()> {
-    if !worktree.is_present() {
-        return Ok(());
-    }
+fn check_committed(caller: &Caller, branch: &str, status: Vec<(String, String)>, allow_dirty: bool) -> Result<()> {
     let (mut untracked, mut edited) = (Vec::new(), Vec::new());
-    for (code, path) in worktree.status(true)? {
+    for (code, path) in status {
         if code == "??" { untracked.push(path) } else { edited.push(path) }
     }
     if !edited.is_empty() {

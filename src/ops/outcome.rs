@@ -19,6 +19,9 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// The way on after a red gate.
+    pub(super) const FIX_IT: &str = "land sync, fix it, commit, then land enqueue";
+
     pub fn of(entry: Entry) -> Self {
         let log = entry.log.as_deref().map(gate::read_plain).filter(|log| !log.is_empty());
         Self { excerpt: log.as_deref().map(gate::excerpt), ..Self::without_log(entry) }
@@ -65,7 +68,7 @@ fn hint(entry: &Entry) -> Option<String> {
         (State::Cancelled, _) | (_, None) => format!("land enqueue {}", quote(branch)),
         (_, Some(Reason::Conflict)) => "land sync, settle the conflict, then land enqueue".into(),
         (_, Some(Reason::Gate)) => {
-            format!("land sync, fix it, commit, then land enqueue (if it passes for you: land show {id} --why)")
+            format!("{} (if it passes for you: land show {id} --why)", Outcome::FIX_IT)
         }
         (_, Some(Reason::Dependency)) => {
             "take in the corrected branch (land sync --onto BRANCH) or drop its commits, then land enqueue".into()

@@ -42,9 +42,8 @@ impl Reply for Trial {
 pub fn try_branch(caller: &Caller, name: Option<&str>, should_stop: &dyn Fn() -> bool) -> Result<Trial> {
     let loaded = caller.policy()?.with_gate()?;
     let (branch, head) = branch_and_head(caller, &loaded.policy, name)?;
-    for worktree in caller.project.repo.worktrees()?.iter().filter(|worktree| worktree.branch.as_ref() == Some(&branch))
-    {
-        if worktree.is_present() && !worktree.status(false)?.is_empty() {
+    for worktree in caller.project.repo.worktrees_on(&[&branch])? {
+        if !worktree.status(false)?.is_empty() {
             caller.warn(format!("{branch} has uncommitted changes, and only its commits are tried"));
         }
     }

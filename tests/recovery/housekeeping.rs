@@ -1,10 +1,19 @@
-//! Old logs and pins go by themselves.
+//! Nothing piles up.
 
 use std::time::{Duration, SystemTime};
 
 use crate::support::TestRepo;
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
+
+#[test]
+fn commands_that_each_open_the_store_alone_do_not_let_its_log_grow() {
+    let repo = TestRepo::new();
+    for name in repo.quick_branches((0..20).map(|n| (format!("b{n}"), ""))) {
+        repo.land(["enqueue", "--no-run", &name]).success();
+        assert!(repo.state_dir().join("state.sqlite3-wal").metadata().unwrap().len() <= 256 * 1024);
+    }
+}
 
 #[test]
 fn a_rejected_commit_and_its_log_are_kept_for_fourteen_days() {

@@ -103,13 +103,24 @@ impl Repo {
 
     /// Every worktree but our scratch ones.
     pub fn worktrees(&self) -> Result<Vec<Worktree>> {
-        self.worktrees_in_process().map_or_else(|| self.worktrees_by_git(), Ok)
+        self.worktrees_in_process(self.linked_git_dirs()).map_or_else(|| self.worktrees_by_git(), Ok)
+    }
+
+    /// The worktrees that are present and have one of these branches checked out.
+    pub fn worktrees_on(&self, branches: &[&str]) -> Result<Vec<Worktree>> {
+        let may_be_on = |git_dir: &PathBuf| {
+            let head = std::fs::read_to_string(git_dir.join("HEAD")).unwrap_or_default();
+            head.trim_end_matches('\n').strip_prefix("ref: refs/heads/").is_none_or(|name| branches.contains(&name))
+        };
+        let likely = self.worktree_git_dirs().filter(may_be_on).map(with_root).collect();
+        let mut found = self.worktrees_in_process(likely).map_or_else(|| self.worktrees_by_git(), Ok)?;
+        found.retain(|one| one.branch.as_deref().is_some_and(|name| branches.contains(&name)) && one.is_present());
+        Ok(found)
     }
 
     /// `None` for anything but the usual layout. Git's own list is a third of an enqueue's time with 64 worktrees.
-    fn worktrees_in_process(&self) -> Option<Vec<Worktree>> {
+    fn worktrees_in_process(&self, mut linked: Vec<(PathBuf, PathBuf)>) -> Option<Vec<Worktree>> {
         self.in_process().filter(|repository| !repository.is_bare())?;
-        let mut linked = self.linked_git_dirs();
         linked.retain(|(git_dir, _)| !is_scratch(git_dir));
         linked.sort_by(|(_, one), (_, other)| one.as_os_str().cmp(other.as_os_str()));
         let read = |(git_dir, path): (PathBuf, PathBuf)| {
@@ -201,14 +212,11 @@ impl Repo {
 
     /// The git folder of each linked worktree, with the root that it points at.
     pub(crate) fn linked_git_dirs(&self) -> Vec<(PathBuf, PathBuf)> {
-        let git_dirs = std::fs::read_dir(self.common_dir().join("worktrees")).into_iter().flatten().flatten();
-        git_dirs
-            .map(|entry| {
-                let pointer = std::fs::read_to_string(entry.path().join("gitdir")).unwrap_or_default();
-                let root = entry.path().join(pointer.trim_end_matches('\n').trim_end_matches("/.git"));
-                (entry.path(), root.canonicalize().unwrap_or(root))
-            })
-            .collect()
+        self.worktree_git_dirs().map(with_root).collect()
+    }
+
+    fn worktree_git_dirs(&self) -> impl Iterator<Item = PathBuf> {
+        std::fs::read_dir(self.common_dir().join("worktrees")).into_iter().flatten().flatten().map(|entry| entry.path())
     }
 
     /// The roots of all worktrees but our scratch ones, found without a spawn.
@@ -235,6 +243,12 @@ impl Repo {
         let chosen = worktrees.iter().find(|worktree| worktree.is_main || worktree.branch.as_deref() == Some(main));
         Ok(chosen.or(worktrees.first()).map(|worktree| worktree.path.clone()))
     }
+}
+
+fn with_root(git_dir: PathBuf) -> (PathBuf, PathBuf) {
+    let pointer = std::fs::read_to_string(git_dir.join("gitdir")).unwrap_or_default();
+    let root = git_dir.join(pointer.trim_end_matches('\n').trim_end_matches("/.git"));
+    (git_dir, root.canonicalize().unwrap_or(root))
 }
 
 fn is_scratch(git_dir: &Path) -> bool {

@@ -14,7 +14,7 @@ use crate::error::{Error, IoContext, Result};
 /// How long a command waits for another's write.
 const PATIENCE: Duration = Duration::from_secs(30);
 /// Every process that opens the database alone reads the whole write-ahead log first.
-const WAL_PAGES: u32 = 200;
+const LARGEST_IDLE_LOG: u64 = 256 * 1024;
 
 pub struct Queries {
     pub(super) connection: Connection,
@@ -38,6 +38,16 @@ impl Deref for Tx<'_> {
 
     fn deref(&self) -> &Queries {
         self.0
+    }
+}
+
+/// SQLite starts its log afresh only on a write after a checkpoint, which a command that opens it alone never makes.
+impl Drop for Store {
+    fn drop(&mut self) {
+        let log_size = || std::fs::metadata(format!("{}-wal", self.connection.path()?)).ok().map(|log| log.len());
+        if self.connection.total_changes() > 0 && log_size().is_some_and(|size| size > LARGEST_IDLE_LOG) {
+            self.checkpoint();
+        }
     }
 }
 
@@ -73,7 +83,6 @@ impl Store {
         connection.set_prepared_statement_cache_capacity(64);
         let is_current = migrations::outstanding(&connection)?.is_empty();
         connection.pragma_update(None, "synchronous", "FULL")?;
-        connection.pragma_update(None, "wal_autocheckpoint", WAL_PAGES)?;
         connection.pragma_update(None, "journal_size_limit", 0)?;
         let store = Self(Queries { connection });
         if !is_current {

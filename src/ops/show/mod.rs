@@ -4,7 +4,7 @@ pub mod follow;
 pub mod log;
 
 use land_runner::Result;
-use land_runner::model::{Review, Run};
+use land_runner::model::{Reason, Review, Run};
 use land_runner::store::{Event, EventFilter};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -60,6 +60,9 @@ pub fn show(caller: &Caller, request: &Show, should_stop: &dyn Fn() -> bool) -> 
             entry: Outcome::of(entry),
         })
     })?;
+    if story.why.is_some() && story.entry.entry.reason == Some(Reason::Gate) && story.entry.entry.reverts.is_none() {
+        story.entry.hint = Some(Outcome::FIX_IT.into());
+    }
     if request.log {
         let path = story.entry.entry.log.as_ref().or(story.runs.last().map(|run| &run.log));
         story.log_text = path.and_then(|path| std::fs::read(path).ok()).map(|bytes| log::plain(&bytes));
