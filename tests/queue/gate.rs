@@ -19,7 +19,7 @@ fn the_gate_runs_at_the_candidate_with_its_variables_and_none_that_point_elsewhe
     let branch = repo.branch("topic").write("a.txt", "a");
     let mut command = branch.command("land", ["enqueue", "--wait"]);
     let path = format!("{}:{}", branch.path(".venv/bin").display(), std::env::var("PATH").unwrap());
-    command.env("PATH", path).env("VIRTUAL_ENV", branch.path(".venv")).env("CARGO_TARGET_DIR", "/shared/target");
+    command.env("PATH", path).env("VIRTUAL_ENV", branch.path(".venv")).env("CARGO_TARGET_DIR", "/common/target");
     command.env("LAND_AGENT", "someone").env("LAND_OVERRIDE", "why not").env("CHOSEN", "caller").env("KEPT", "yes");
     Finished::with_input(&mut command, "not for the gate").success();
 

@@ -27,6 +27,7 @@ fn wrong_values_name_their_cause() {
         ("slots = 0", "line 3"),
         ("setup = ''", "the command is empty"),
         ("setup = “npm ci”", "straight quotes"),
+        ("retries\u{a0}= 2", "non-breaking space"),
         ("may_modify = ['../up']", "inside the repository"),
         ("[train]\nstrategy = 'octopus'", "`rebase`, `squash`, `merge`"),
         ("[[gate.checks]]\nname = 'gate'\ncommand = 'true'", "used twice"),

@@ -32,6 +32,7 @@ pub struct Fate {
     pub branch: String,
     /// The final state that `land wait` reported.
     pub state: String,
+    pub message: String,
     /// Its agent tried to cancel or supersede it.
     pub was_withdrawn: bool,
     /// `land cancel` exited 0.
@@ -94,8 +95,16 @@ impl Agent<'_> {
         let linger = || std::thread::sleep(Duration::from_millis(fastrand::u64(..1500)));
         let fate = |change: &Change, id: &str, was_withdrawn, was_cancelled| {
             let reply = self.ask(&["wait", id, "--timeout=10s"])?;
-            let state = reply["entries"][0]["state"].as_str().context("no state")?.to_owned();
-            anyhow::Ok(Fate { change: change.clone(), branch: branch.into(), state, was_withdrawn, was_cancelled })
+            let field = |name: &str| reply["entries"][0][name].as_str().map(str::to_owned).context("no entry");
+            let (state, message) = (field("state")?, field("message")?);
+            anyhow::Ok(Fate {
+                change: change.clone(),
+                branch: branch.into(),
+                state,
+                message,
+                was_withdrawn,
+                was_cancelled,
+            })
         };
         match &task {
             Task::Land(_) => Ok(vec![fate(first, &id, false, false)?]),

@@ -17,18 +17,18 @@ const STAGING: &str = "refs/heads/staging";
 pub struct Findings {
     pub violations: Vec<String>,
     pub moves: usize,
-    /// Good entries whose lone gate was killed often enough to count as red.
+    /// Good entries whose gates were killed often enough to count as red, the retry too.
     pub killed_twice: usize,
 }
 
-pub fn check(sandbox: &Sandbox, journal: &Journal) -> Result<Findings> {
+pub fn check(sandbox: &Sandbox, journal: &Journal, killed_trains: &[Vec<String>]) -> Result<Findings> {
     let mut findings = Findings::default();
     if !wait_until(Duration::from_secs(30), || sandbox.processes().is_empty()) {
         findings.violations.push(format!("processes were left: {:?}", sandbox.processes()));
     }
     let repo = Repository::open(&sandbox.repo)?;
     findings.check_moves(&repo, &std::fs::read_to_string(sandbox.root.join("greens"))?)?;
-    findings.check_fates(&repo, &journal.fates, &std::fs::read_to_string(sandbox.root.join("started"))?)?;
+    findings.check_fates(&repo, &journal.fates, killed_trains)?;
     Ok(findings)
 }
 
@@ -65,7 +65,7 @@ impl Findings {
     }
 
     /// Nothing lost, nothing doubled, nothing landed that was withdrawn or bad.
-    fn check_fates(&mut self, repo: &Repository, fates: &[Fate], started: &str) -> Result<()> {
+    fn check_fates(&mut self, repo: &Repository, fates: &[Fate], killed_trains: &[Vec<String>]) -> Result<()> {
         let (mut walk, mut landings) = (repo.revwalk()?, HashMap::<String, usize>::new());
         walk.push_range("main..staging")?;
         for commit in walk {
@@ -74,7 +74,7 @@ impl Findings {
                 .or_default() += 1;
         }
         let tree = repo.find_reference(STAGING)?.peel_to_tree()?;
-        for Fate { change, branch, state, was_withdrawn, was_cancelled } in fates {
+        for Fate { change, branch, state, message, was_withdrawn, was_cancelled } in fates {
             let (name, is_landed) = (&change.name, state == "landed");
             let times = landings.remove(name).unwrap_or(0);
             if times != usize::from(is_landed) || tree.get_name(&format!("{name}.txt")).is_some() != is_landed {
@@ -86,9 +86,11 @@ impl Findings {
             match state.as_str() {
                 "landed" => {}
                 "rejected" if change.is_bad => {}
-                "rejected" if started.lines().filter(|cars| cars == branch).count() > RETRIES => self.killed_twice += 1,
+                "rejected" if killed_trains.iter().filter(|cars| cars.contains(branch)).count() > RETRIES => {
+                    self.killed_twice += 1
+                }
                 "cancelled" | "superseded" if *was_withdrawn => {}
-                _ => self.violations.push(format!("{name} is good and was wanted, yet it is {state}")),
+                _ => self.violations.push(format!("{name} is good and was wanted, yet {message}")),
             }
         }
         self.violations.extend(landings.keys().map(|subject| format!("nobody enqueued {subject:?}")));

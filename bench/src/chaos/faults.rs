@@ -40,10 +40,17 @@ const FAULTS: [(&str, Victim, Blow); 8] = [
     ("agents' commands killed", Victim::Command, Blow::Kill),
 ];
 
-/// How often each fault found a victim.
-pub fn inject(sandbox: &Sandbox, options: &Options, pace: &Pace) -> Result<BTreeMap<&'static str, usize>> {
+#[derive(Default)]
+pub struct Dealt {
+    /// How often each fault found a victim.
+    pub counts: BTreeMap<&'static str, usize>,
+    /// The branches of each gate that was killed, or whose own git was.
+    pub killed_trains: Vec<Vec<String>>,
+}
+
+pub fn inject(sandbox: &Sandbox, options: &Options, pace: &Pace) -> Result<Dealt> {
     let mut random = fastrand::Rng::with_seed(options.seed);
-    let (mut counts, mut successors) = (BTreeMap::new(), Vec::<Child>::new());
+    let (mut dealt, mut successors) = (Dealt::default(), Vec::<Child>::new());
     let is_over = || pace.is_over.load(Ordering::SeqCst);
     while !is_over() {
         std::thread::sleep(Duration::from_millis(random.u64(5..200)));
@@ -61,6 +68,7 @@ pub fn inject(sandbox: &Sandbox, options: &Options, pace: &Pace) -> Result<BTree
             continue;
         }
         let Some(target) = target else { continue };
+        dealt.killed_trains.extend(train_of(target.pid).filter(|_| blow == Blow::Kill));
         target.signal(if blow == Blow::Kill { Signal::SIGKILL } else { Signal::SIGSTOP });
         if blow == Blow::Takeover {
             let lease = || git2::Repository::open(&sandbox.repo).ok()?.refname_to_id("refs/land/lease").ok();
@@ -72,12 +80,18 @@ pub fn inject(sandbox: &Sandbox, options: &Options, pace: &Pace) -> Result<BTree
             std::thread::sleep(Duration::from_millis(random.u64(..400)));
             target.signal(Signal::SIGCONT);
         }
-        *counts.entry(name).or_default() += 1;
+        *dealt.counts.entry(name).or_default() += 1;
         pace.faults_done.fetch_add(1, Ordering::SeqCst);
     }
     // The checker reports any that do not end.
     wait_until(Duration::from_secs(30), || successors.iter_mut().all(|child| !matches!(child.try_wait(), Ok(None))));
-    Ok(counts)
+    Ok(dealt)
+}
+
+fn train_of(pid: u32) -> Option<Vec<String>> {
+    let environment = std::fs::read_to_string(format!("/proc/{pid}/environ")).ok()?;
+    let branches = environment.split('\0').find_map(|variable| variable.strip_prefix("LAND_BRANCHES="))?;
+    Some(branches.lines().map(str::to_owned).collect())
 }
 
 fn find(sandbox: &Sandbox, wanted: Victim) -> Vec<ProcessId> {

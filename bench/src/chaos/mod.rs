@@ -17,9 +17,8 @@ const RETRIES: usize = 1;
 /// An unfenced runner does harm only when it wins a race, so a short run may pass by luck.
 const UNFENCED_RUNS: usize = 8;
 
-/// Notes each start, and each tree that it passes.
+/// Notes each tree that it passes.
 const GATE: &str = r#"
-echo $LAND_BRANCHES >>"$SANDBOX/started"
 tree=$(git rev-parse 'HEAD^{tree}') || exit
 sleep 0.05
 for file in *.bad; do [ -e "$file" ] && exit 1; done
@@ -76,13 +75,13 @@ fn violations_in_a_run(land: &Path, options: &Options) -> Result<usize> {
     sandbox.create_repo(&format!("[gate]\ncommand = '''{GATE}'''\nslots = 2\nretries = {RETRIES}\n"), 10)?;
     let tasks = agents::prepare(&sandbox, options)?;
     let (pace, began) = (Pace::default(), Instant::now());
-    let (journal, faults) = std::thread::scope(|scope| {
+    let (journal, faults::Dealt { counts: faults, killed_trains }) = std::thread::scope(|scope| {
         let faults = scope.spawn(|| faults::inject(&sandbox, options, &pace));
         let journal = agents::work(&sandbox, options, &pace, tasks);
         pace.is_over.store(true, Ordering::SeqCst);
         anyhow::Ok((journal?, faults.join().map_err(|_| anyhow!("the fault injector panicked"))??))
     })?;
-    let findings = checker::check(&sandbox, &journal)?;
+    let findings = checker::check(&sandbox, &journal, &killed_trains)?;
     sandbox.git(["fsck", "--no-dangling"]).run()?;
 
     let mut table = Table::new(&["measure", "count"]);
@@ -92,7 +91,7 @@ fn violations_in_a_run(land: &Path, options: &Options) -> Result<usize> {
     faults.iter().for_each(|(fault, count)| table.row(&[fault, count]));
     table.row(&[&"faults in all", &faults.values().sum::<usize>()]);
     table.row(&[&"pauses that an agent resumed", &journal.pauses]);
-    table.row(&[&"good entries rejected after their gate was killed twice", &findings.killed_twice]);
+    table.row(&[&"good entries rejected after two of their gates were killed", &findings.killed_twice]);
     table.row(&[&"moves of staging", &findings.moves]);
     table.row(&[&"seconds", &began.elapsed().as_secs()]);
     table.row(&[&"violations", &findings.violations.len()]);

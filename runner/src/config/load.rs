@@ -106,7 +106,11 @@ struct Found {
 fn read_policy(repo: &Repo, main: &str, overrides: &toml::Table) -> Result<Found> {
     let Some(main_tip) = repo.branch_tip(main)? else {
         let message = format!("the main branch, {main}, does not exist or has no commits");
-        return Err(Error::usage("no_main", message, "make a first commit on it, or run: land init --main BRANCH"));
+        return Err(Error::usage(
+            "no_main",
+            message,
+            "make a first commit on it, or name another: `main` in .land.toml, or land init --main BRANCH",
+        ));
     };
     let (source, bytes, origin) = match repo.file_at(&main_tip, POLICY_FILE)? {
         Some(bytes) => (Source::Committed, bytes, format!("{POLICY_FILE} on {main}")),

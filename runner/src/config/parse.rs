@@ -14,7 +14,11 @@ pub fn parse(bytes: &[u8], origin: &str) -> Result<(Policy, toml::Table)> {
         match line {
             Some(line) => {
                 let written = crate::text::shorten(text.lines().nth(line).unwrap_or_default().trim(), 100);
-                let advice = if written.contains(['“', '”', '‘', '’']) { "; use straight quotes" } else { "" };
+                let advice = match &written {
+                    written if written.contains(['“', '”', '‘', '’']) => "; use straight quotes",
+                    written if written.contains('\u{a0}') => "; the line has a non-breaking space",
+                    _ => "",
+                };
                 invalid(format!("{origin}, line {}: {cause}{advice}\n    {written}", line + 1))
             }
             None => invalid(format!("{origin}: {cause}")),
