@@ -169,10 +169,6 @@ pub struct Worktree {
 }
 
 impl Policy {
-    pub fn main_ref(&self) -> String {
-        format!("refs/heads/{}", self.main)
-    }
-
     pub fn staging_ref(&self) -> String {
         format!("refs/heads/{}", self.staging)
     }
