@@ -212,15 +212,15 @@ mod os {
 
     pub const CACHE_FOLDER: &str = "Library/Caches";
 
-    fn snapshot(which: ProcessesToUpdate<'_>) -> System {
-        let mut system = System::new();
+    fn snapshot(which: ProcessesToUpdate<'_>) -> Option<System> {
+        let mut system = System::new().ok()?;
         system.refresh_processes_specifics(which, true, ProcessRefreshKind::everything());
-        system
+        Some(system)
     }
 
     fn inspect<T>(pid: u32, read: impl FnOnce(&Process) -> Option<T>) -> Option<T> {
         let pid = Pid::from_u32(pid);
-        let system = snapshot(ProcessesToUpdate::Some(&[pid]));
+        let system = snapshot(ProcessesToUpdate::Some(&[pid]))?;
         system.process(pid).filter(|process| process.status() != ProcessStatus::Zombie).and_then(read)
     }
 
@@ -242,7 +242,11 @@ mod os {
     }
 
     pub fn all_pids() -> Vec<u32> {
-        snapshot(ProcessesToUpdate::All).processes().keys().map(|pid| pid.as_u32()).collect()
+        snapshot(ProcessesToUpdate::All)
+            .iter()
+            .flat_map(|system| system.processes().keys())
+            .map(|pid| pid.as_u32())
+            .collect()
     }
 
     pub fn has_variable(pid: u32, variable: &str) -> bool {
@@ -252,8 +256,8 @@ mod os {
     /// Processes whose working folder lies in `folder`.
     pub fn processes_using(folder: &Path) -> Vec<Occupant> {
         snapshot(ProcessesToUpdate::All)
-            .processes()
-            .values()
+            .iter()
+            .flat_map(|system| system.processes().values())
             .filter(|process| process.cwd().is_some_and(|cwd| cwd.starts_with(folder)))
             .map(|process| Occupant {
                 pid: process.pid().as_u32(),
