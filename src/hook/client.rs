@@ -12,9 +12,7 @@ use super::response::Response;
 use crate::cli::Screen;
 use crate::install::clients::Client;
 use crate::ops::hooks::{session, writes};
-use crate::ops::{Caller, Reply, worktrees};
-
-const LARGEST_PAYLOAD: u64 = 16 * 1024 * 1024;
+use crate::ops::{Caller, LARGEST_MESSAGE, Reply, worktrees};
 
 pub fn run(client: Client, folder: &Path, agent: Option<&str>) -> ExitCode {
     let Event { client, folder, moment } = Event::parse(&read_payload(), client, folder);
@@ -68,7 +66,7 @@ fn read_payload() -> Vec<u8> {
     if std::io::IsTerminal::is_terminal(&stdin) {
         return payload;
     }
-    let _ = stdin.by_ref().take(LARGEST_PAYLOAD).read_to_end(&mut payload);
+    let _ = stdin.by_ref().take(LARGEST_MESSAGE as u64).read_to_end(&mut payload);
     if std::io::copy(&mut stdin, &mut std::io::sink()).is_ok_and(|beyond| beyond > 0) {
         payload.clear();
     }

@@ -16,8 +16,8 @@ use tokio::sync::watch;
 
 use super::call::{Call, Registered};
 use super::tools;
+use crate::ops::LARGEST_MESSAGE;
 
-const LARGEST_MESSAGE: usize = 16 * 1024 * 1024;
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 
 const INSTRUCTIONS: &str = "land is this repository's merge queue. Work on your own branch in your own worktree, and \

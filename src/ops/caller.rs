@@ -7,6 +7,8 @@ use land_runner::config::Loaded;
 use land_runner::git::Repo;
 use land_runner::{Error, Project, Result};
 
+/// The limit on one MCP, hook or HTTP message.
+pub const LARGEST_MESSAGE: usize = 16 * 1024 * 1024;
 const LONGEST_TEXT: usize = 16 * 1024;
 const LONGEST_NAME: usize = 255;
 

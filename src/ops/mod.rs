@@ -25,7 +25,7 @@ pub mod trial;
 pub mod wait;
 pub mod worktrees;
 
-pub use caller::{Caller, check_length};
+pub use caller::{Caller, LARGEST_MESSAGE, check_length};
 pub use outcome::Outcome;
 pub use reply::{Answer, Reply};
 pub use target::{branch_and_head, find_entry};

@@ -79,5 +79,5 @@ fn read_private(file: &Path) -> Result<Option<String>> {
 fn secret() -> Result<String> {
     let mut bytes = [0; SECRET_BYTES];
     getrandom::fill(&mut bytes).map_err(|cause| Error::internal("io", format!("cannot get random bytes: {cause}")))?;
-    Ok(bytes.iter().map(|byte| format!("{byte:02x}")).collect())
+    Ok(land_runner::text::hex(&bytes))
 }

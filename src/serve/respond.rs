@@ -9,11 +9,10 @@ use futures_util::StreamExt;
 use land_runner::{Error, ErrorKind, Result};
 use serde::de::DeserializeOwned;
 
-use crate::ops::Answer;
+use crate::ops::{Answer, LARGEST_MESSAGE};
 
-const LARGEST_BODY: usize = 16 * 1024 * 1024;
 /// A client that is still sending when the connection closes never reads the refusal, so this much is thrown away first.
-const LARGEST_DRAINED: usize = 4 * LARGEST_BODY;
+const LARGEST_DRAINED: usize = 4 * LARGEST_MESSAGE;
 const SEE_DESCRIPTION: &str = "GET /openapi.json describes every request";
 
 pub(super) fn status_of(error: &Error) -> StatusCode {
@@ -56,11 +55,11 @@ pub(super) fn query<Q: DeserializeOwned>(uri: &Uri) -> Result<Q> {
 pub(super) async fn json_body<B: DeserializeOwned>(headers: &HeaderMap, body: Body) -> Result<B> {
     let too_large = || Error::usage("too_large", "the request is over the limit of 16 MiB", "send a smaller request");
     let declared = headers.get(header::CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse::<usize>().ok());
-    if declared.is_some_and(|length| length > LARGEST_BODY) && headers.contains_key(header::EXPECT) {
+    if declared.is_some_and(|length| length > LARGEST_MESSAGE) && headers.contains_key(header::EXPECT) {
         return Err(too_large());
     }
     let (mut chunks, mut bytes, mut size) = (body.into_data_stream(), Vec::new(), 0);
-    let is_too_large = |size: usize| size.max(declared.unwrap_or_default()) > LARGEST_BODY;
+    let is_too_large = |size: usize| size.max(declared.unwrap_or_default()) > LARGEST_MESSAGE;
     while size <= LARGEST_DRAINED {
         let patience = if is_too_large(size) { 1 } else { 30 };
         let chunk = match tokio::time::timeout(std::time::Duration::from_secs(patience), chunks.next()).await {

@@ -198,7 +198,7 @@ fn receive_contents(pointer: &Pointer, target: &Path, link: &Link<'_>) -> Result
     let mut draft = Hashing(draft.doing("write in", folder)?, Sha256::new());
     link.receive_file(&mut draft)?;
     let Hashing(draft, hasher) = draft;
-    if String::from_iter(hasher.finalize().iter().map(|byte| format!("{byte:02x}"))) != pointer.oid {
+    if crate::text::hex(&hasher.finalize()) != pointer.oid {
         return Err(broken(format!("the runner's copy of the LFS file {} is damaged", pointer.path)));
     }
     draft.persist(target).map(drop).map_err(|failure| failure.error).doing("write", target)
