@@ -5,27 +5,15 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
-use land_runner::process::wait_until;
 use serde_json::Value;
 
-use super::{Options, Pace, land};
+use super::backlog::{Backlog, Change, Task};
+use super::pace::Pace;
+use super::{Options, land};
 use crate::support::Sandbox;
 
 /// A command that has not come to an answer by then never will.
 const WEDGED: Duration = Duration::from_secs(600);
-
-/// One commit to land. Its name is its subject, and the stem of the one file that it adds.
-#[derive(Clone)]
-pub struct Change {
-    pub name: String,
-    pub is_bad: bool,
-}
-
-pub enum Task {
-    Land(Change),
-    Cancel(Change),
-    Supersede(Change, Change),
-}
 
 pub struct Fate {
     pub change: Change,
@@ -44,34 +32,15 @@ pub struct Journal {
     pub pauses: usize,
 }
 
-/// Makes a branch for each change.
-pub fn prepare(sandbox: &Sandbox, options: &Options) -> Result<Vec<Task>> {
-    let mut random = fastrand::Rng::with_seed(options.seed);
-    let changes: Vec<_> =
-        (0..options.entries).map(|n| Change { name: format!("change-{n}"), is_bad: random.u8(..20) == 0 }).collect();
-    let file = |change: &Change| format!("{}.{}", change.name, if change.is_bad { "bad" } else { "txt" });
-    sandbox.commit(
-        changes.iter().map(|change| (change.name.clone(), vec![(file(change), String::new())])),
-        Some("main"),
-    )?;
-    let (mut changes, mut tasks) = (changes.into_iter(), Vec::new());
-    while let Some(change) = changes.next() {
-        let roll = random.u8(..10);
-        tasks.push(match (roll, (roll == 1).then(|| changes.next()).flatten()) {
-            (0, _) => Task::Cancel(change),
-            (_, Some(newer)) => Task::Supersede(change, newer),
-            _ => Task::Land(change),
-        });
-    }
-    Ok(tasks)
-}
-
-pub fn work(sandbox: &Sandbox, options: &Options, pace: &Pace, tasks: Vec<Task>) -> Result<Journal> {
-    let (tasks, agent) = (Mutex::new(tasks.into_iter()), Agent { sandbox, options, pace, pauses: AtomicUsize::new(0) });
-    let next_task = || tasks.lock().ok()?.next();
+pub fn work(sandbox: &Sandbox, options: &Options, pace: &Pace, backlog: Backlog) -> Result<Journal> {
+    let backlog = Mutex::new(backlog);
+    let agent = Agent { sandbox, options, pauses: AtomicUsize::new(0) };
+    let next_task = || backlog.lock().ok()?.next_task(pace);
+    let perform =
+        |task: Task| pace.work(if matches!(task, Task::Supersede(..)) { 2 } else { 1 }, || agent.perform(task));
     let mut fates = Vec::new();
     std::thread::scope(|scope| {
-        let work = || std::iter::from_fn(next_task).map(|task| agent.perform(task)).collect::<Result<Vec<_>>>();
+        let work = || std::iter::from_fn(next_task).map(perform).collect::<Result<Vec<_>>>();
         for thread in Vec::from_iter((0..options.agents).map(|_| scope.spawn(work))) {
             fates.extend(thread.join().map_err(|_| anyhow!("an agent panicked"))??.into_iter().flatten());
         }
@@ -83,7 +52,6 @@ pub fn work(sandbox: &Sandbox, options: &Options, pace: &Pace, tasks: Vec<Task>)
 struct Agent<'a> {
     sandbox: &'a Sandbox,
     options: &'a Options,
-    pace: &'a Pace,
     pauses: AtomicUsize,
 }
 
@@ -129,8 +97,6 @@ impl Agent<'_> {
     }
 
     fn enqueue(&self, branch: &str) -> Result<String> {
-        wait_until(Duration::from_secs(10), || self.pace.faults_due(self.options) <= 0);
-        self.pace.entries_begun.fetch_add(1, Ordering::SeqCst);
         Ok(self.ask(&["enqueue", branch])?["entries"][0]["id"].to_string())
     }
 

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::process::{Child, Stdio};
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -10,7 +9,8 @@ use land_runner::platform::ProcessId;
 use land_runner::process::wait_until;
 use nix::sys::signal::Signal;
 
-use super::{Options, Pace, land};
+use super::pace::Pace;
+use super::{Options, land};
 use crate::support::Sandbox;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -51,11 +51,10 @@ pub struct Dealt {
 pub fn inject(sandbox: &Sandbox, options: &Options, pace: &Pace) -> Result<Dealt> {
     let mut random = fastrand::Rng::with_seed(options.seed);
     let (mut dealt, mut successors) = (Dealt::default(), Vec::<Child>::new());
-    let is_over = || pace.is_over.load(Ordering::SeqCst);
-    while !is_over() {
+    while !pace.is_over() {
         std::thread::sleep(Duration::from_millis(random.u64(5..200)));
         successors.retain_mut(|child| matches!(child.try_wait(), Ok(None)));
-        if pace.faults_due(options) < -1 {
+        if pace.is_ahead_with_faults() {
             continue;
         }
         // Only a takeover can show a missing fence.
@@ -68,7 +67,12 @@ pub fn inject(sandbox: &Sandbox, options: &Options, pace: &Pace) -> Result<Dealt
             continue;
         }
         let Some(target) = target else { continue };
-        dealt.killed_trains.extend(train_of(target.pid).filter(|_| blow == Blow::Kill));
+        // It reads as empty in the middle of an `exec`, and a gate killed unnoticed would look like unfair blame.
+        let environment = std::fs::read(format!("/proc/{}/environ", target.pid)).unwrap_or_default();
+        if environment.is_empty() {
+            continue;
+        }
+        dealt.killed_trains.extend(train_in(&String::from_utf8_lossy(&environment)).filter(|_| blow == Blow::Kill));
         target.signal(if blow == Blow::Kill { Signal::SIGKILL } else { Signal::SIGSTOP });
         if blow == Blow::Takeover {
             let lease = || git2::Repository::open(&sandbox.repo).ok()?.refname_to_id("refs/land/lease").ok();
@@ -81,15 +85,14 @@ pub fn inject(sandbox: &Sandbox, options: &Options, pace: &Pace) -> Result<Dealt
             target.signal(Signal::SIGCONT);
         }
         *dealt.counts.entry(name).or_default() += 1;
-        pace.faults_done.fetch_add(1, Ordering::SeqCst);
+        pace.count_fault();
     }
     // The checker reports any that do not end.
     wait_until(Duration::from_secs(30), || successors.iter_mut().all(|child| !matches!(child.try_wait(), Ok(None))));
     Ok(dealt)
 }
 
-fn train_of(pid: u32) -> Option<Vec<String>> {
-    let environment = std::fs::read_to_string(format!("/proc/{pid}/environ")).ok()?;
+fn train_in(environment: &str) -> Option<Vec<String>> {
     let branches = environment.split('\0').find_map(|variable| variable.strip_prefix("LAND_BRANCHES="))?;
     Some(branches.lines().map(str::to_owned).collect())
 }

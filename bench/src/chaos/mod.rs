@@ -2,11 +2,12 @@
 //! taken over. A checker that never opens the store then judges what git holds.
 
 mod agents;
+mod backlog;
 mod checker;
 mod faults;
+mod pace;
 
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Instant;
 
 use anyhow::{Result, anyhow, bail, ensure};
@@ -29,6 +30,7 @@ echo "$tree" >>"$SANDBOX/greens"
 pub struct Options {
     #[arg(long, default_value_t = 32)]
     agents: usize,
+    /// At least this many; the agents go on until every fault has been dealt
     #[arg(long, default_value_t = 1000)]
     entries: usize,
     /// At least this many kills, stops and takeovers
@@ -39,22 +41,6 @@ pub struct Options {
     /// Remove the lease's fence, and succeed only if the checker notices. Needs a debug build of land
     #[arg(long)]
     no_fence: bool,
-}
-
-/// Keeps the faults spread over the whole run.
-#[derive(Default)]
-struct Pace {
-    entries_begun: AtomicUsize,
-    faults_done: AtomicUsize,
-    is_over: AtomicBool,
-}
-
-impl Pace {
-    /// How many more faults should have come by now.
-    fn faults_due(&self, options: &Options) -> isize {
-        let due = self.entries_begun.load(Ordering::SeqCst) * options.faults / options.entries.max(1);
-        due as isize - self.faults_done.load(Ordering::SeqCst) as isize
-    }
 }
 
 pub fn run(land: &Path, options: &Options) -> Result<()> {
@@ -73,12 +59,12 @@ pub fn run(land: &Path, options: &Options) -> Result<()> {
 fn violations_in_a_run(land: &Path, options: &Options) -> Result<usize> {
     let sandbox = Sandbox::new(land)?;
     sandbox.create_repo(&format!("[gate]\ncommand = '''{GATE}'''\nslots = 2\nretries = {RETRIES}\n"), 10)?;
-    let tasks = agents::prepare(&sandbox, options)?;
-    let (pace, began) = (Pace::default(), Instant::now());
+    let backlog = backlog::Backlog::prepare(&sandbox, options)?;
+    let (pace, began) = (pace::Pace::new(options), Instant::now());
     let (journal, faults::Dealt { counts: faults, killed_trains }) = std::thread::scope(|scope| {
         let faults = scope.spawn(|| faults::inject(&sandbox, options, &pace));
-        let journal = agents::work(&sandbox, options, &pace, tasks);
-        pace.is_over.store(true, Ordering::SeqCst);
+        let journal = agents::work(&sandbox, options, &pace, backlog);
+        pace.end();
         anyhow::Ok((journal?, faults.join().map_err(|_| anyhow!("the fault injector panicked"))??))
     })?;
     let findings = checker::check(&sandbox, &journal, &killed_trains)?;
@@ -98,7 +84,7 @@ fn violations_in_a_run(land: &Path, options: &Options) -> Result<usize> {
     println!("{table}");
     findings.violations.iter().take(10).for_each(|violation| println!("violation: {violation}"));
 
-    ensure!(faults.values().sum::<usize>() >= options.faults, "fewer faults than were asked for");
+    ensure!(!pace.owes_faults(), "the spare entries ran out before the faults had found their victims");
     Ok(findings.violations.len())
 }
 

@@ -1,0 +1,64 @@
+//! The agents' work: the entries asked for, and more for as long as faults are still owed.
+
+use std::vec::IntoIter;
+
+use anyhow::Result;
+
+use super::Options;
+use super::pace::Pace;
+use crate::support::Sandbox;
+
+/// A run that needs more than this is not finding its victims.
+const SPARE_ENTRIES_FOR_A_FAULT: usize = 10;
+
+/// One commit to land. Its name is its subject, and the stem of the one file that it adds.
+#[derive(Clone)]
+pub struct Change {
+    pub name: String,
+    pub is_bad: bool,
+}
+
+pub enum Task {
+    Land(Change),
+    Cancel(Change),
+    Supersede(Change, Change),
+}
+
+pub struct Backlog {
+    planned: IntoIter<Task>,
+    spare: IntoIter<Task>,
+}
+
+impl Backlog {
+    /// Makes every branch now, since a fault may later hit any git of the sandbox.
+    pub fn prepare(sandbox: &Sandbox, options: &Options) -> Result<Self> {
+        let mut random = fastrand::Rng::with_seed(options.seed);
+        let end = options.entries + options.faults * SPARE_ENTRIES_FOR_A_FAULT;
+        let planned = tasks(sandbox, 0..options.entries, &mut random)?.into_iter();
+        Ok(Self { planned, spare: tasks(sandbox, options.entries..end, &mut random)?.into_iter() })
+    }
+
+    pub fn next_task(&mut self, pace: &Pace) -> Option<Task> {
+        self.planned.next().or_else(|| if pace.owes_faults() { self.spare.next() } else { None })
+    }
+}
+
+fn tasks(sandbox: &Sandbox, numbers: std::ops::Range<usize>, random: &mut fastrand::Rng) -> Result<Vec<Task>> {
+    let changes: Vec<_> =
+        numbers.map(|n| Change { name: format!("change-{n}"), is_bad: random.u8(..20) == 0 }).collect();
+    let file = |change: &Change| format!("{}.{}", change.name, if change.is_bad { "bad" } else { "txt" });
+    sandbox.commit(
+        changes.iter().map(|change| (change.name.clone(), vec![(file(change), String::new())])),
+        Some("main"),
+    )?;
+    let (mut changes, mut tasks) = (changes.into_iter(), Vec::new());
+    while let Some(change) = changes.next() {
+        let roll = random.u8(..10);
+        tasks.push(match (roll, (roll == 1).then(|| changes.next()).flatten()) {
+            (0, _) => Task::Cancel(change),
+            (_, Some(newer)) => Task::Supersede(change, newer),
+            _ => Task::Land(change),
+        });
+    }
+    Ok(tasks)
+}
