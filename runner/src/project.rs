@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use nix::errno::Errno;
 use nix::unistd::{AccessFlags, access};
 
-use crate::config::{self, Loaded};
+use crate::config::{self, Loaded, Policy};
 use crate::error::{Error, ErrorKind, IoContext, Result};
 use crate::git::Repo;
 use crate::platform;
-use crate::store::Store;
+use crate::store::{MoveKind, Store};
 use crate::text::sha256_hex;
 
 pub struct Project {
@@ -27,6 +27,12 @@ impl Project {
 
     pub fn policy(&self) -> Result<Loaded> {
         config::load(&self.repo)
+    }
+
+    /// See [`config::stand_in`].
+    pub fn stand_in_policy(&self) -> Policy {
+        let last_landing = self.store.completed_moves(MoveKind::Landing, 1).unwrap_or_default().pop();
+        config::stand_in(&self.repo, last_landing.map(|landing| landing.branch))
     }
 
     /// Opens the lock that every `enqueue` shares from pinning a head until its entry is stored.

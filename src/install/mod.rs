@@ -35,3 +35,15 @@ pub fn guard_worktree(caller: &Caller, root: &Path) -> Result<()> {
     git::install(&mut plan, &[root.to_owned()])?;
     plan.apply()
 }
+
+/// Like `guard_worktree`, if git's settings have changed since: a new `core.hooksPath` turns off the very
+/// hooks that would have noticed.
+pub fn guard_after_new_settings(caller: &Caller) -> Result<()> {
+    let repo = &caller.project.repo;
+    match repo.work_tree() {
+        Some(root) if git::has_new_settings(repo) => {
+            guard_worktree(caller, root).map(|()| git::note_settings_seen(repo))
+        }
+        _ => Ok(()),
+    }
+}

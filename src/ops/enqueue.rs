@@ -71,6 +71,8 @@ pub fn enqueue(caller: &Caller, request: &Enqueue) -> Result<Entries> {
             }
         });
     }
+    // `land doctor` reports what this cannot mend.
+    let _ = crate::install::guard_after_new_settings(caller);
     admit(caller, &arrivals, request.no_run)
 }
 

@@ -88,6 +88,30 @@ fn a_broken_policy_or_store_neither_opens_main_nor_stops_other_pushes() {
 }
 
 #[test]
+fn under_a_broken_policy_the_last_readable_one_says_what_is_guarded() {
+    let breakages = [(".land.toml", "[gate"), (".land.toml", "stagign = 'next'"), (".git/land/config.toml", "[gate")];
+    for (file, text) in breakages {
+        let repo = guarded();
+        repo.commit_file(".land.toml", format!("staging = 'next'\nprotected = ['live/*']\n[gate]\n{GATE}\n"));
+        repo.save(file, text);
+        repo.git(["commit", "--all", "--allow-empty", "--message=Break the policy"]);
+        for branch in ["main", "next", "live/1"] {
+            push(&repo, &format!("main:refs/heads/{branch}")).exits(1).says(&format!("move {branch}"));
+        }
+        push(&repo, "main:refs/heads/other").success();
+    }
+}
+
+#[test]
+fn a_hooks_path_that_is_set_later_is_guarded_from_the_next_enqueue() {
+    let repo = guarded();
+    let work = repo.branch("work").write("a.txt", "a");
+    repo.git(["config", "core.hooksPath", ".husky/_"]);
+    work.enqueue();
+    push(&work, "work:main").exits(1).says("land refuses");
+}
+
+#[test]
 fn the_guard_holds_with_sha256_and_from_outside_the_repository() {
     let repo = TestRepo::plain(&["--object-format=sha256"]).managed(&format!("[gate]\n{GATE}\n"));
     repo.git(["clone", "--quiet", "--bare", ".", "../origin.git"]);

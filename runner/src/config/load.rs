@@ -144,7 +144,7 @@ fn how_to_mend(repo: &Repo, main: &str) -> String {
     )
 }
 
-fn overlay(keys: &mut toml::Table, overrides: &toml::Table) {
+pub(super) fn overlay(keys: &mut toml::Table, overrides: &toml::Table) {
     for (key, value) in overrides {
         match (keys.get_mut(key), value) {
             (Some(toml::Value::Table(inner)), toml::Value::Table(inner_overrides)) => overlay(inner, inner_overrides),
@@ -153,7 +153,7 @@ fn overlay(keys: &mut toml::Table, overrides: &toml::Table) {
     }
 }
 
-fn read_file(path: &Path) -> Result<Option<Vec<u8>>> {
+pub(super) fn read_file(path: &Path) -> Result<Option<Vec<u8>>> {
     let mut bytes = Vec::new();
     match std::fs::File::open(path) {
         Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => return Ok(None),

@@ -3,6 +3,7 @@
 mod load;
 mod parse;
 mod policy;
+mod stand_in;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -10,4 +11,5 @@ mod values;
 pub use load::{Loaded, POLICY_FILE, Source, guess_main, load, load_from, override_file, remember_main};
 pub use parse::parse;
 pub use policy::{Check, Claims, Gate, Policy, Promote, Regenerate, Review, Train, Worktree};
+pub use stand_in::stand_in;
 pub use values::{CommandLine, Globs, Span};

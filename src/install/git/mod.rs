@@ -9,9 +9,12 @@ mod lefthook;
 mod redirect;
 mod shim;
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use land_runner::Result;
+use land_runner::clock::Timestamp;
 use land_runner::git::{Git, Repo};
 
 pub use self::redirect::missing_own_hooks;
@@ -30,6 +33,15 @@ fn marker(repo: &Repo) -> PathBuf {
 
 pub fn was_installed(repo: &Repo) -> bool {
     marker(repo).exists()
+}
+
+pub fn has_new_settings(repo: &Repo) -> bool {
+    let settings = Timestamp::modified(&repo.common_dir().join("config"));
+    Timestamp::modified(&marker(repo)).is_some_and(|seen| settings >= Some(seen))
+}
+
+pub fn note_settings_seen(repo: &Repo) {
+    let _ = File::options().write(true).open(marker(repo)).and_then(|file| file.set_modified(SystemTime::now()));
 }
 
 /// Plans the hooks that all worktrees share, and what each of `roots` needs of its own.

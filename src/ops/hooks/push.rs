@@ -17,11 +17,13 @@ pub struct Update {
 }
 
 pub fn guard(repo: Repo, updates: &[Update]) -> Result<()> {
-    let policy = policy_or_defaults(&repo);
+    let project = repo.state_file().exists().then(|| Project::open(repo.clone()).ok()).flatten();
+    // A broken policy neither opens a guarded branch nor stops other pushes.
+    let stand_in = |_| project.as_ref().map_or_else(|| config::stand_in(&repo, None), Project::stand_in_policy);
+    let policy = config::load(&repo).map_or_else(stand_in, |loaded| loaded.policy);
     let is_guarded = |Update { branch, .. }: &&Update| {
         *branch == policy.main || *branch == policy.staging || policy.protected.matches(branch)
     };
-    let project = repo.state_file().exists().then(|| Project::open(repo.clone()).ok()).flatten();
     let _ = project.as_ref().map(overrides::take_in_noted);
     let is_ours = |update: &&Update| match (&project, &update.commit) {
         (Some(project), Some(commit)) => project.store.intends_to_push(&update.branch, commit).unwrap_or(false),
@@ -38,14 +40,6 @@ pub fn guard(repo: Repo, updates: &[Update]) -> Result<()> {
             way_forward(&policy, first),
         )),
     }
-}
-
-/// A broken policy neither opens main nor stops other pushes.
-fn policy_or_defaults(repo: &Repo) -> Policy {
-    config::load(repo).map(|loaded| loaded.policy).unwrap_or_else(|_| Policy {
-        main: config::guess_main(repo).unwrap_or_else(|_| "main".into()),
-        ..Policy::default()
-    })
 }
 
 fn describe(Update { branch, commit }: &Update) -> String {

@@ -6,11 +6,9 @@ pub mod history;
 pub mod searches;
 
 use land_runner::clock::Timestamp;
-use land_runner::config::{self, Policy};
 use land_runner::git::Repo;
 use land_runner::lease::LiveRunner;
 use land_runner::model::{CommitId, Entry, EntryId, Pause, Purpose, Run};
-use land_runner::store::MoveKind;
 use land_runner::train::Lineup;
 use land_runner::{Error, Project, Result, lease};
 use schemars::JsonSchema;
@@ -101,7 +99,11 @@ pub fn serves_the_queue(run: &Run) -> bool {
 
 pub fn status(caller: &Caller, all: bool) -> Result<Status> {
     let project = &caller.project;
-    let (policy, policy_fault) = policy_or_stand_in(caller)?;
+    let (policy, policy_fault) = match caller.policy() {
+        Ok(loaded) => (loaded.policy.clone(), loaded.with_gate().err()),
+        // That is when people look.
+        Err(fault) => (project.stand_in_policy(), Some(fault)),
+    };
     let tip = |branch: &str| Ok::<_, Error>(Tip { branch: branch.into(), commit: project.repo.branch_tip(branch)? });
     let held = coordination::list(project, (!all).then_some(CLAIMS))?;
     let runner = lease::live_runner(project)?;
@@ -134,20 +136,6 @@ pub fn status(caller: &Caller, all: bool) -> Result<Status> {
     status.attention = attention::most_pressing(&project.store, &status, stuck, policy_fault)?;
     forecast::add_waits(&mut status, &policy);
     Ok(status)
-}
-
-/// A broken policy is when people look, so the branches' names are then found without it.
-fn policy_or_stand_in(caller: &Caller) -> Result<(Policy, Option<Error>)> {
-    let Project { repo, store } = &caller.project;
-    match caller.policy() {
-        Ok(loaded) => Ok((loaded.policy.clone(), loaded.with_gate().err())),
-        Err(fault) => {
-            let (defaults, main) = (Policy::default(), config::guess_main(repo).unwrap_or_else(|_| "main".into()));
-            let last_landing = store.completed_moves(MoveKind::Landing, 1)?.pop();
-            let staging = last_landing.map_or(defaults.staging.clone(), |landing| landing.branch);
-            Ok((Policy { main, staging, ..defaults }, Some(fault)))
-        }
-    }
 }
 
 fn ahead(project: &Project, main: &Tip, staging: &Tip) -> Result<Ahead> {
