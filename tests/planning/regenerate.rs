@@ -97,3 +97,28 @@ fn the_command_has_the_files_of_worktree_copy() {
     repo.land(["run"]).success();
     assert_eq!(repo.landed(), ["a", "b"]);
 }
+
+/// Staging has `a`, and main a hotfix that adds another dependency.
+fn with_a_hotfix_that_clashes(command: &str) -> TestRepo {
+    let repo = repo_with(command);
+    adding(&repo, "a").enqueue();
+    repo.land(["run"]).success();
+    repo.save("deps/hotfix", "");
+    repo.save("deps.lock", "hotfix\npinned\n");
+    repo.commit_all("Hotfix");
+    repo
+}
+
+#[test]
+fn a_clash_with_main_is_regenerated_from_mains_copy_and_gated() {
+    let repo = with_a_hotfix_that_clashes("ls deps | sort -u -o deps.lock - deps.lock");
+    repo.land(["promote"]).success();
+    assert_eq!(repo.file_on("main", "deps.lock").unwrap(), "a\nhotfix\npinned\n");
+    assert!(repo.was_gated("main"));
+}
+
+#[test]
+fn a_clash_with_main_that_cannot_be_regenerated_pauses_and_says_why() {
+    let repo = with_a_hotfix_that_clashes("echo no such package; exit 1");
+    repo.land(["run"]).exits(4).says("main_diverged").says("deps.lock").says("no such package");
+}

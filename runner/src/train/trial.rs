@@ -106,7 +106,7 @@ pub fn try_on_staging(
     entry: &Entry,
     should_stop: &dyn Fn() -> bool,
 ) -> Result<Tried> {
-    let footing = upstream::footing(project, loaded)?;
+    let footing = upstream::footing(project, loaded, should_stop)?;
     Trials::new(project, loaded, entry, Purpose::Try, should_stop).on(&footing.staging, &footing.base)
 }
 

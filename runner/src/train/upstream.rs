@@ -1,5 +1,6 @@
 //! Finds the commit to build on: staging, with whatever main or the remote has gained without us.
 
+use super::regenerate::Regenerator;
 use crate::config::{Loaded, Policy};
 use crate::error::{Error, Result};
 use crate::git::{Checkout, Committer, Merged, Merger, RefEdit, Remote, Repo};
@@ -28,11 +29,13 @@ pub(super) struct Divergence {
     pub name: String,
     pub tip: CommitId,
     pub files: Vec<String>,
+    /// Why regenerating them did not settle it.
+    pub note: Option<String>,
 }
 
 impl Divergence {
     pub(super) fn as_error(&self, policy: &Policy) -> Error {
-        let Self { name, tip, files } = self;
+        let Self { name, tip, files, note } = self;
         let cause = match files.as_slice() {
             [] => "has no history in common with".to_owned(),
             _ => format!("has moved and conflicts, in {}, with", some_of(files)),
@@ -42,7 +45,8 @@ impl Divergence {
             tip.short(),
             quote(&policy.staging)
         );
-        Error::pending("main_diverged", format!("{name} {cause} {}", policy.staging), hint)
+        let note = note.as_ref().map(|note| format!("; {note}")).unwrap_or_default();
+        Error::pending("main_diverged", format!("{name} {cause} {}{note}", policy.staging), hint)
     }
 }
 
@@ -139,7 +143,7 @@ impl Lookout {
     }
 }
 
-pub(super) fn footing(project: &Project, loaded: &Loaded) -> Result<Footing> {
+pub(super) fn footing(project: &Project, loaded: &Loaded, should_stop: &dyn Fn() -> bool) -> Result<Footing> {
     let (repo, staging) = (&project.repo, ensure_staging(project, loaded)?);
     let mut base = staging.clone();
     for (name, tip) in upstreams(repo, loaded)? {
@@ -147,24 +151,25 @@ pub(super) fn footing(project: &Project, loaded: &Loaded) -> Result<Footing> {
             continue;
         }
         let fork = repo.merge_base(&base, &tip)?;
-        let merged = match &fork {
-            Some(fork) if *fork == base => {
+        let regenerator = Regenerator::new(repo, &loaded.policy, should_stop);
+        let (tree, files) = match fork {
+            Some(fork) if fork == base => {
                 base = tip;
                 continue;
             }
-            Some(fork) => Some(merge(project, &base, &tip, fork)?),
-            None => None,
+            Some(fork) => match merge(project, &base, &tip, &fork)? {
+                Merged::Clean(tree) => (Some(tree), Vec::new()),
+                // From main's copies, so that a hotfix made only in a lock file survives.
+                Merged::Conflict { tree, files } => (regenerator.settle(&tip, &tree, &files)?, files),
+            },
+            None => (None, Vec::new()),
         };
-        let files = match merged {
-            Some(Merged::Clean(tree)) => {
-                let message = format!("Merge {name} into {}\n", loaded.policy.staging);
-                base = Committer::new(repo)?.write_new(tree, vec![base, tip], &message)?;
-                continue;
-            }
-            Some(Merged::Conflict { files, .. }) => files,
-            None => Vec::new(),
+        let Some(tree) = tree else {
+            let divergence = Divergence { name, tip, files, note: regenerator.take_failure() };
+            return Ok(Footing { base: staging.clone(), staging, divergence: Some(divergence) });
         };
-        return Ok(Footing { base: staging.clone(), staging, divergence: Some(Divergence { name, tip, files }) });
+        let message = format!("Merge {name} into {}\n", loaded.policy.staging);
+        base = Committer::new(repo)?.write_new(tree, vec![base, tip], &message)?;
     }
     Ok(Footing { staging, base, divergence: None })
 }

@@ -59,7 +59,7 @@ impl<'a> Session<'a> {
     pub(super) fn new(runner: &'a Runner<'a>, loaded: &'a Loaded, should_stop: &'a dyn Fn() -> bool) -> Result<Self> {
         let (project, policy) = (runner.project, &loaded.policy);
         let lookout = Lookout::new(&project.repo, loaded)?;
-        let (footing, digest) = (upstream::footing(project, loaded)?, policy.gate_digest());
+        let (footing, digest) = (upstream::footing(project, loaded, should_stop)?, policy.gate_digest());
         let red_pause = project.store.pause()?.filter(|pause| pause.reason == PauseReason::BaseRed);
         let base_is_red =
             red_pause.as_ref().map(|pause| &pause.context) == Some(&pauses::base_context(&project.repo, loaded)?);
