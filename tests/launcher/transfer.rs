@@ -3,7 +3,7 @@
 use land_runner::text::sha256_hex;
 
 use super::far::{Far, far_repo};
-use crate::support::{GATE, TestRepo};
+use crate::support::{Finished, GATE, TestRepo};
 
 /// About 32 bytes a line, however it is compressed.
 fn noise(seed: &str, lines: usize) -> String {
@@ -91,4 +91,26 @@ fn the_runner_checks_nothing_out() {
     let repo = far_repo("");
     repo.branch("feature").write("a.txt", "a").land(["try"]).success();
     assert!(!repo.git(["worktree", "list"]).contains("land-scratch-gate"));
+}
+
+#[test]
+fn a_worker_empties_what_another_project_has_not_used_for_fourteen_days() {
+    let repo = far_repo("");
+    let branch = repo.branch("feature").write("a.txt", "a");
+    branch.land(["try"]).success();
+    repo.git(["clone", "--quiet", ".", "../clone"]);
+    let clone = repo.at("../clone");
+    clone.git(["switch", "--quiet", "--create", "topic"]);
+    clone.git(["branch", "--force", "main", "HEAD"]);
+    let copies_on_worker = |age: &str| {
+        let far = repo.sandbox.path("far").display().to_string();
+        let find = |args: &[&str]| Finished::of(repo.command("find", [&far]).args(args)).success().stdout;
+        find(&["(", "-name", "owner", "-o", "-name", "users.lock", ")", "-exec", "touch", "-t", age, "{}", "+"]);
+        clone.commit_file("b.txt", age);
+        clone.land(["try"]).success();
+        (find(&["-name", "repository"]).lines().count(), find(&["-name", "README"]).lines().count())
+    };
+    assert_eq!(copies_on_worker("206801010000"), (2, 2));
+    assert_eq!(copies_on_worker("200001010000"), (1, 1));
+    branch.write("c.txt", "c").land(["try"]).success();
 }

@@ -1,5 +1,7 @@
 //! Nothing piles up.
 
+use std::fs::File;
+use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use crate::support::TestRepo;
@@ -28,11 +30,39 @@ fn a_rejected_commit_and_its_log_are_kept_for_fourteen_days() {
         repo.database()
             .execute_batch(&format!("UPDATE entries SET settled_at = {millis}; UPDATE queue SET swept_at = 0"))
             .unwrap();
-        std::fs::File::options().write(true).open(&log).unwrap().set_modified(then).unwrap();
+        File::options().write(true).open(&log).unwrap().set_modified(then).unwrap();
         repo.land(["run"]).success();
         (repo.git(["for-each-ref", "--format=%(objectname)", "refs/land/pins"]), std::fs::exists(&log).unwrap())
     };
     assert_eq!(after_days(13), (rejected, true));
     assert_eq!(after_days(15), (String::new(), false));
     repo.land(["show", "bad", "--log"]).success().says("rejected");
+}
+
+#[test]
+fn a_slot_is_emptied_fourteen_days_after_its_last_use_and_then_works_again() {
+    let repo = TestRepo::new();
+    repo.branch("first").write("a.txt", "a").enqueue();
+    repo.land(["run"]).success();
+    let listing = || repo.git(["worktree", "list", "--porcelain"]);
+    let slot = listing()
+        .lines()
+        .filter_map(|line| line.strip_prefix("worktree "))
+        .map(PathBuf::from)
+        .find(|path| path.starts_with(repo.sandbox.path("cache")));
+    let slot = slot.unwrap();
+    let after_days = |days: u32| {
+        let owner = File::options().write(true).open(slot.with_file_name("owner")).unwrap();
+        owner.set_modified(SystemTime::now() - DAY * days).unwrap();
+        repo.database().execute_batch("UPDATE queue SET swept_at = 0").unwrap();
+        repo.land(["run"]).success();
+        (slot.exists(), listing().contains("land-scratch"))
+    };
+    assert_eq!(after_days(13), (true, true));
+    let in_use = File::open(slot.with_file_name("lock")).unwrap();
+    in_use.lock().unwrap();
+    assert_eq!(after_days(15), (true, true));
+    in_use.unlock().unwrap();
+    assert_eq!(after_days(15), (false, false));
+    repo.branch("second").write("b.txt", "b").land(["enqueue", "--wait"]).success();
 }

@@ -39,6 +39,11 @@ pub(super) fn last_step(log: &str) -> Vec<&str> {
     lines[start..].to_vec()
 }
 
+/// The excerpt of the log in a file. `None` if that is gone.
+pub fn excerpt_of(path: &Path) -> Option<String> {
+    Some(read_plain(path)).filter(|log| !log.is_empty()).map(|log| excerpt(&log))
+}
+
 /// The first failure and the end of the failing step's output.
 pub fn excerpt(log: &str) -> String {
     let mut lines = last_step(log);

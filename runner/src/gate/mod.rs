@@ -4,6 +4,7 @@ mod checks;
 mod copies;
 mod environment;
 mod excerpt;
+mod expiry;
 mod green;
 pub mod hints;
 mod job;
@@ -19,7 +20,8 @@ mod turn;
 
 pub use copies::{copy_ignored_files, ignored_files_to_copy};
 pub use environment::{LOCK_TOKENS_VARIABLE, LOCK_WAIT_VARIABLE, PRIVATE_VARIABLES, isolated_command};
-pub use excerpt::{excerpt, read_plain};
+pub use excerpt::{excerpt, excerpt_of, read_plain};
+pub(crate) use expiry::expire_slots;
 pub use green::Green;
 pub use job::{Caches, Job, Report, Verdict};
 pub use launch::work;

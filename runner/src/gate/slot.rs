@@ -36,7 +36,9 @@ pub(crate) struct Slot<'a> {
 
 /// Notes in a slot's folder.
 pub(super) mod note {
-    /// The ticket under which it is in use.
+    /// Locked while it is in use.
+    pub const LOCK: &str = "lock";
+    /// The ticket under which it is in use, or last was.
     pub const OWNER: &str = "owner";
     /// The process group that runs in it.
     pub const GROUP: &str = "group";
@@ -83,7 +85,7 @@ impl<'a> Slot<'a> {
         loop {
             let name = format!("{pool}-{number}-{spare}");
             let folder = slots_dir(repo).join(&name);
-            let lock = open_lock_file(&folder.join("lock"))?;
+            let lock = open_lock_file(&folder.join(note::LOCK))?;
             if wait_until(Duration::from_millis(250), || !matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock)))
             {
                 end_abandoned_group(&folder.join(note::GROUP));

@@ -23,6 +23,14 @@ impl Checkout {
         Some(Self { git_dir, work_tree })
     }
 
+    /// Whether its git folder points back at it, as a linked worktree's does.
+    pub(super) fn is_registered(&self) -> bool {
+        let pointer = fs::read_to_string(self.git_dir.join("gitdir")).unwrap_or_default();
+        let [named, own] =
+            [self.git_dir.join(pointer.trim_end_matches('\n')), self.work_tree.join(".git")].map(fs::canonicalize);
+        named.is_ok_and(|named| own.is_ok_and(|own| named == own))
+    }
+
     pub(super) fn git(&self) -> Git {
         whole_tree(Git::at(&self.git_dir, Some(&self.work_tree)))
     }

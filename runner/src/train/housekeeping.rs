@@ -28,6 +28,7 @@ fn sweep(project: &Project, lease: &Lease) -> Result<()> {
     lease.write(&project.store, |tx| tx.forget_greens_before(now.minus(KEPT)).and_then(|()| tx.mark_swept()))?;
     remove_older(&repo.logs_dir(), now.minus(KEPT));
     remove_older(&repo.scratch_dir().join("merges"), now.minus(HOUR));
+    crate::gate::expire_slots();
 
     // An enqueue pins its head before its entry exists.
     let arrivals = project.arrivals_lock()?;

@@ -5,7 +5,7 @@
 use std::fs::{self, File};
 use std::io::Seek;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use sha2::{Digest, Sha256};
 
@@ -14,6 +14,7 @@ use super::messages::{Part, Shipment, Stock};
 use super::sources::{count_packs, lines_of, present, shallow_commits};
 use crate::clock::Timestamp;
 use crate::error::{IoContext, Result};
+use crate::gate::expiry::{UNUSED_FOR, entries_of};
 use crate::gate::lfs::{Pointer, Storage};
 use crate::gate::tree::{git_in, remove_folder};
 use crate::git::{Git, Repo};
@@ -30,6 +31,10 @@ const COMMITS_KEPT: usize = 16;
 const MOST_PACKS: usize = 32;
 /// This file is missing while the repository is half made or known to be damaged.
 const SOUND: &str = "sound";
+const REPOSITORY: &str = "repository";
+const INTAKE_LOCK: &str = "intake.lock";
+/// Its time is that of the last use.
+const USERS_LOCK: &str = "users.lock";
 const TAGS_DIGEST: &str = "land-tags";
 
 pub(super) struct Depot {
@@ -52,6 +57,17 @@ fn lock_alone(path: &Path, link: &Link<'_>) -> Result<File> {
     outcome.map_err(std::io::Error::from).doing("lock", path).map(|()| file)
 }
 
+/// Empties another project's depot if nobody has used it for long.
+fn expire(folder: &Path) {
+    let lock = |name| open_lock_file(&folder.join(name)).ok().filter(|file| file.try_lock().is_ok());
+    if Timestamp::modified(&folder.join(USERS_LOCK)).is_some_and(|used| used.elapsed() > UNUSED_FOR)
+        && let (Some(_intake), Some(_alone)) = (lock(INTAKE_LOCK), lock(USERS_LOCK))
+        && fs::remove_file(folder.join(SOUND)).is_ok()
+    {
+        let _ = remove_folder(&folder.join(REPOSITORY));
+    }
+}
+
 impl Depot {
     pub(super) fn open(project: &str, link: &Link<'_>) -> Result<(Self, Intake)> {
         let mut folder = platform::cache_dir().join("worker");
@@ -60,17 +76,19 @@ impl Depot {
         if platform::network_file_system(&folder).is_some() {
             folder.push(platform::host_name());
         }
+        entries_of(&folder).iter().filter(|other| !other.ends_with(project)).for_each(|other| expire(other));
         folder.push(project);
 
-        let intake = Intake { _lock: lock_alone(&folder.join("intake.lock"), link)? };
-        let users = folder.join("users.lock");
+        let intake = Intake { _lock: lock_alone(&folder.join(INTAKE_LOCK), link)? };
+        let users = folder.join(USERS_LOCK);
         if !folder.join(SOUND).exists() {
             let _alone = lock_alone(&users, link)?;
-            remove_folder(&folder.join("repository"))?;
+            remove_folder(&folder.join(REPOSITORY))?;
             fs::write(folder.join(SOUND), "").doing("write", &folder)?;
         }
         let in_use = open_lock_file(&users)?;
         in_use.lock_shared().doing("lock", &users)?;
+        let _ = in_use.set_modified(SystemTime::now());
         Ok((Self { folder, _in_use: in_use }, intake))
     }
 
@@ -80,7 +98,7 @@ impl Depot {
     }
 
     fn root(&self) -> PathBuf {
-        self.folder.join("repository")
+        self.folder.join(REPOSITORY)
     }
 
     /// A slot looks for a submodule's commits where git itself would keep them.

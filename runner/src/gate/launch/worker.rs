@@ -68,6 +68,7 @@ fn take_in(depot: &Depot, intake: Intake, order: &Order, link: &Link<'_>) -> Res
 fn run(depot: &Depot, order: &Order, link: &Link<'_>) -> Result<Answer> {
     let (repo, ticket, job) = (depot.repo()?, depot.ticket()?, &order.job);
     let slot = Slot::acquire(&repo, order.pool, &ticket)?;
+    crate::gate::expire_slots();
     let inbox = slot.note_path(note::INBOX);
     let files = receive_copies(&order.copies, &inbox, link)?;
     let report = SlotRun {
