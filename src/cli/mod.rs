@@ -13,6 +13,7 @@ mod start;
 mod stats;
 mod terminal;
 mod views;
+mod waiting;
 mod worker;
 mod worktrees;
 

@@ -7,7 +7,7 @@ use land_runner::text::count;
 
 use super::invocation::{Invocation, Render};
 use super::progress::while_gating;
-use super::queue::Waiting;
+use super::queue::Sequel;
 use super::{Screen, Tone};
 use crate::ops::promote::{Promote, PromoteReply, promote};
 use crate::ops::wait::Patience;
@@ -37,7 +37,7 @@ pub enum Command {
         #[arg(value_name = "ID|BRANCH")]
         entry: String,
         #[command(flatten)]
-        waiting: Waiting,
+        sequel: Sequel,
     },
 }
 
@@ -50,8 +50,8 @@ impl Command {
                     promote(caller, &Promote { to, reuse, dry_run, branch }, patience)
                 })
             }),
-            Self::Revert { entry, waiting } => invocation
-                .perform(|caller| waiting.follow(invocation, caller, enqueue::revert(caller, &entry, waiting.no_run)?)),
+            Self::Revert { entry, sequel } => invocation
+                .perform(|caller| sequel.follow(invocation, caller, enqueue::revert(caller, &entry, sequel.no_run)?)),
         }
     }
 }

@@ -23,8 +23,7 @@ impl Outcome {
     pub(super) const FIX_IT: &str = "land sync, fix it, commit, then land enqueue";
 
     pub fn of(entry: Entry) -> Self {
-        let log = entry.log.as_deref().map(gate::read_plain).filter(|log| !log.is_empty());
-        Self { excerpt: log.as_deref().map(gate::excerpt), ..Self::without_log(entry) }
+        Self { excerpt: entry.log.as_deref().and_then(gate::excerpt_of), ..Self::without_log(entry) }
     }
 
     /// Reads no file.

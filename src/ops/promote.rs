@@ -132,7 +132,7 @@ fn reply(caller: &Caller, request: &Promote, itinerary: Itinerary, promoted: Pro
         reused: moved && log.is_none(),
         entries,
         commits: commits.into_iter().map(subject).collect::<Result<_>>()?,
-        excerpt: failure.as_ref().and(log.as_deref()).map(|log| gate::excerpt(&gate::read_plain(log))),
+        excerpt: failure.as_ref().and(log.as_deref()).and_then(gate::excerpt_of),
         failure,
         log,
     })

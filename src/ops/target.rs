@@ -1,4 +1,6 @@
-//! Turns what a user typed into a branch or an entry.
+//! Turns what a user typed into a branch, an entry or a path.
+
+use std::path::{Component, Path, PathBuf};
 
 use land_runner::config::Policy;
 use land_runner::model::{CommitId, Entry, EntryId};
@@ -65,4 +67,19 @@ fn entry_of_commit(caller: &Caller, commit: &CommitId) -> Result<Option<Entry>> 
         }
     }
     Ok(None)
+}
+
+/// Follows links as far as the path exists.
+pub fn real_path(path: &Path) -> PathBuf {
+    let existing =
+        path.ancestors().find_map(|above| Some((above.canonicalize().ok()?, path.strip_prefix(above).ok()?)));
+    let Some((real, rest)) = existing else { return path.to_owned() };
+    rest.components().fold(real, |mut real, part| {
+        match part {
+            Component::ParentDir => drop(real.pop()),
+            _ => real.push(part),
+        }
+        // `..` may have led back to what exists.
+        real.canonicalize().unwrap_or(real)
+    })
 }

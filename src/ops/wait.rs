@@ -71,7 +71,7 @@ impl Reply for Entries {
 
 pub(super) fn paused(pause: &Pause) -> Error {
     let evidence =
-        pause.log.as_deref().map(|log| format!("\n{}\nlog: {}", gate::excerpt(&gate::read_plain(log)), log.display()));
+        pause.log.as_deref().and_then(|log| Some(format!("\n{}\nlog: {}", gate::excerpt_of(log)?, log.display())));
     let message = format!("the queue is paused ({}): {}{}", pause.reason, pause.message, evidence.unwrap_or_default());
     Error::pending("paused", message, &pause.hint)
 }
@@ -185,12 +185,12 @@ impl<'a> Vigil<'a> {
 
     /// Sleeps a little. `false` once the patience is spent.
     fn go_on(&mut self, progress: &str) -> Result<bool> {
+        let live = lease::live_runner(&self.caller.project)?;
         if self.patience.run {
-            self.keep_runner_alive()?;
+            self.keep_runner_alive(live.is_some())?;
         }
         let waited = self.began.elapsed();
-        let stuck = lease::live_runner(&self.caller.project)?.and_then(|runner| runner.stuck());
-        let stuck = stuck.map(|stuck| format!("{stuck}; next: {}", stuck.hint));
+        let stuck = live.and_then(|runner| runner.stuck()).map(|stuck| format!("{stuck}; next: {}", stuck.hint));
         if (self.patience.should_stop)() || self.patience.timeout.is_some_and(|limit| waited >= limit) {
             stuck.into_iter().for_each(|stuck| self.caller.warn(stuck));
             return Ok(false);
@@ -200,7 +200,7 @@ impl<'a> Vigil<'a> {
         Ok(true)
     }
 
-    fn keep_runner_alive(&mut self) -> Result<()> {
+    fn keep_runner_alive(&mut self, is_alive: bool) -> Result<()> {
         let project = &self.caller.project;
         match self.started.as_mut().map(Started::has_failed) {
             Some(None) => return Ok(()),
@@ -209,7 +209,7 @@ impl<'a> Vigil<'a> {
             }
             None => {}
         }
-        if lease::live_runner(project)?.is_some() || !project.store.has_unhandled_work()? {
+        if is_alive || !project.store.has_unhandled_work()? {
             return Ok(());
         }
         if self.failed_starts >= FAILED_STARTS {

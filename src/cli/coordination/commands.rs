@@ -3,12 +3,13 @@
 use std::process::ExitCode;
 use std::time::Duration;
 
-use clap::{ArgGroup, Args, Subcommand};
-use land_runner::clock::{parse_duration, parse_timeout};
+use clap::{ArgGroup, Subcommand};
+use land_runner::clock::parse_duration;
 
 use crate::cli::Screen;
 use crate::cli::invocation::Invocation;
 use crate::cli::progress::{Progress, while_gating};
+use crate::cli::waiting::Waiting;
 use crate::ops::coordination::{self as ops, ClaimRequest, Verdict};
 use crate::ops::wait::Patience;
 
@@ -124,30 +125,17 @@ pub enum Command {
     },
 }
 
-#[derive(Args)]
-pub struct Waiting {
-    /// Wait for it
-    #[arg(long)]
-    wait: bool,
-    /// Wait, but give up after this long, with exit status 4
-    #[arg(long, value_name = "DURATION", value_parser = parse_timeout)]
-    timeout: Option<Duration>,
-}
-
-impl Waiting {
-    fn with_patience<T>(&self, invocation: &Invocation, work: impl FnOnce(Option<Patience<'_>>) -> T) -> T {
-        let (progress, has_spoken) = (Progress::new(), std::cell::Cell::new(invocation.json));
-        let on_progress = |line: &str| {
-            // An agent's shell is no terminal, and would show nothing for the whole wait.
-            if !has_spoken.replace(true) {
-                Screen::err().line(line);
-            }
-            progress.show(line);
-        };
-        let patience =
-            Patience { timeout: self.timeout, run: false, on_progress: &on_progress, should_stop: &|| false };
-        work((self.wait || self.timeout.is_some()).then_some(patience))
-    }
+fn with_patience<T>(waiting: &Waiting, invocation: &Invocation, work: impl FnOnce(Option<Patience<'_>>) -> T) -> T {
+    let (progress, has_spoken) = (Progress::new(), std::cell::Cell::new(invocation.json));
+    let on_progress = |line: &str| {
+        // An agent's shell is no terminal, and would show nothing for the whole wait.
+        if !has_spoken.replace(true) {
+            Screen::err().line(line);
+        }
+        progress.show(line);
+    };
+    let patience = Patience { timeout: waiting.timeout, run: false, on_progress: &on_progress, should_stop: &|| false };
+    work(waiting.is_wanted().then_some(patience))
 }
 
 impl Command {
@@ -155,7 +143,7 @@ impl Command {
         match self {
             Self::Claim { scopes, intent, ttl, waiting, steal: _, reason } => invocation.perform(|caller| {
                 let request = ClaimRequest { scopes, intent, ttl, steal: reason };
-                waiting.with_patience(invocation, |patience| ops::claim(caller, &request, patience))
+                with_patience(&waiting, invocation, |patience| ops::claim(caller, &request, patience))
             }),
             Self::Check { scopes } => invocation.perform(|caller| ops::check(caller, &scopes)),
             Self::Claims => invocation.perform(|caller| ops::list(&caller.project, None)),
@@ -165,8 +153,10 @@ impl Command {
             Self::Radar => invocation.perform(ops::radar),
             // It has just shown the notices, so it need not mention them.
             Self::Notices { peek, waiting } => match invocation.open() {
-                Ok(caller) => invocation
-                    .finish(None, waiting.with_patience(invocation, |patience| ops::notices(&caller, peek, patience))),
+                Ok(caller) => invocation.finish(
+                    None,
+                    with_patience(&waiting, invocation, |patience| ops::notices(&caller, peek, patience)),
+                ),
                 Err(error) => invocation.fail(error),
             },
             Self::Review { entry, checkout: true, .. } => invocation.perform(|caller| {

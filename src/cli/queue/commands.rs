@@ -11,6 +11,7 @@ use super::journal::Journal;
 use crate::cli::Screen;
 use crate::cli::invocation::Invocation;
 use crate::cli::progress::{Progress, while_gating};
+use crate::cli::waiting::Waiting;
 use crate::ops::wait::{Entries, Patience};
 use crate::ops::{Caller, control, demo, enqueue, init, runner, trial, wait};
 
@@ -41,7 +42,7 @@ pub enum Command {
         #[arg(value_name = "BRANCH")]
         branches: Vec<String>,
         #[command(flatten)]
-        waiting: Waiting,
+        sequel: Sequel,
         /// Enqueue the commits even though tracked files have uncommitted changes
         #[arg(long)]
         allow_dirty: bool,
@@ -117,21 +118,17 @@ pub enum Command {
 
 /// What to do once an entry is in the queue.
 #[derive(Args)]
-pub struct Waiting {
-    /// Wait for the verdict
-    #[arg(long)]
-    wait: bool,
-    /// Wait, but give up after this long, with exit status 4
-    #[arg(long, value_name = "DURATION", value_parser = parse_timeout)]
-    timeout: Option<Duration>,
+pub struct Sequel {
+    #[command(flatten)]
+    waiting: Waiting,
     /// Start no runner
     #[arg(long)]
     pub no_run: bool,
 }
 
-impl Waiting {
+impl Sequel {
     pub fn follow(&self, invocation: &Invocation, caller: &Caller, accepted: Entries) -> Result<Entries> {
-        if !self.wait && self.timeout.is_none() {
+        if !self.waiting.is_wanted() {
             return Ok(accepted);
         }
         invocation.show_warnings(caller);
@@ -139,7 +136,7 @@ impl Waiting {
             Screen::err()
                 .line(format!("{}; waiting (if this is cut short: land wait {})", open.message, open.entry.id));
         }
-        patiently(self.timeout, !self.no_run, |patience| wait::wait_for(caller, &accepted.ids(), patience))
+        patiently(self.waiting.timeout, !self.no_run, |patience| wait::wait_for(caller, &accepted.ids(), patience))
     }
 }
 
@@ -163,10 +160,10 @@ impl Command {
                     Err(error) => invocation.fail(error),
                 }
             }
-            Self::Enqueue { branches, waiting, allow_dirty, priority, after, summary, meta } => {
-                let (no_run, meta) = (waiting.no_run, meta.into_iter().collect());
+            Self::Enqueue { branches, sequel, allow_dirty, priority, after, summary, meta } => {
+                let (no_run, meta) = (sequel.no_run, meta.into_iter().collect());
                 let request = enqueue::Enqueue { branches, allow_dirty, no_run, priority, after, summary, meta };
-                invocation.perform(|caller| waiting.follow(invocation, caller, enqueue::enqueue(caller, &request)?))
+                invocation.perform(|caller| sequel.follow(invocation, caller, enqueue::enqueue(caller, &request)?))
             }
             Self::Wait { entries, timeout } => {
                 invocation.perform(|caller| patiently(timeout, true, |patience| wait::wait(caller, &entries, patience)))

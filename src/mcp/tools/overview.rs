@@ -5,10 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::mcp::call::{Call, Effect, Tool};
-use crate::ops::coordination::{self, Claim, Finding};
-use crate::ops::{self, Caller, Reply};
-
-const CLAIMS_SHOWN: u32 = 100;
+use crate::ops::{self, Caller, Reply, coordination};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -20,11 +17,6 @@ pub struct Overview {
     agent: String,
     #[serde(flatten)]
     queue: ops::status::Status,
-    /// The oldest live claims, and how many there are in all.
-    claims: Vec<Claim>,
-    claim_count: u32,
-    /// The unresolved ones.
-    findings: Vec<Finding>,
 }
 
 impl Reply for Overview {}
@@ -41,9 +33,7 @@ impl Tool for Status {
         let mut queue = ops::status::status(caller, false)?;
         // Newest first, since a long list is cut at its end.
         queue.entries.reverse();
-        let coordination::ClaimList { claims, total, findings } =
-            coordination::list(&caller.project, Some(CLAIMS_SHOWN))?;
-        Ok(Overview { agent: caller.agent.clone(), queue, claims, claim_count: total, findings })
+        Ok(Overview { agent: caller.agent.clone(), queue })
     }
 }
 

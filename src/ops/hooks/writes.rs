@@ -1,15 +1,15 @@
 //! Whether an edit or a commit may touch these files.
 
 use std::ffi::OsStr;
-use std::path::{Component, Path, PathBuf};
+use std::path::PathBuf;
 
 use land_runner::git::Repo;
 use land_runner::text::some_of;
 use land_runner::{Error, Result};
 
 use super::{open, open_around, overrides, session};
-use crate::ops::Caller;
 use crate::ops::coordination::Writer;
+use crate::ops::{Caller, real_path};
 
 /// Refuses with the code `held` if another agent holds one of the files. Each file's own worktree
 /// says who is writing. With `deliver`, the writer's notices come back.
@@ -87,18 +87,4 @@ fn by_worktree(files: &[PathBuf], agent: Option<&str>) -> Result<Vec<(Caller, Ve
         files.extend(inside.map(|inside| inside.to_string_lossy().into_owned()));
     }
     Ok(writers)
-}
-
-/// Follows links as far as the path exists.
-fn real_path(path: &Path) -> PathBuf {
-    let existing =
-        path.ancestors().find_map(|above| Some((above.canonicalize().ok()?, path.strip_prefix(above).ok()?)));
-    let Some((mut real, rest)) = existing else { return path.to_owned() };
-    for component in rest.components() {
-        match component {
-            Component::ParentDir => drop(real.pop()),
-            other => real.push(other),
-        }
-    }
-    real
 }

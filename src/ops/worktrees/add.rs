@@ -1,6 +1,6 @@
 //! A new worktree, ready to work in.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::PathBuf;
 
 use land_runner::config::Policy;
 use land_runner::git::{Worktree, is_branch_name};
@@ -9,7 +9,7 @@ use land_runner::{Error, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::ops::{Caller, Reply};
+use crate::ops::{Caller, Reply, real_path};
 use crate::workspace::{self, Blueprint, Trunk};
 
 #[derive(Debug, Clone, Default)]
@@ -77,15 +77,4 @@ fn check_name(policy: &Policy, name: &str) -> Result<()> {
         _ => return Ok(()),
     };
     Err(Error::usage("bad_name", format!("{name:?} cannot name a worktree: {fault}"), "land worktree add fix-auth"))
-}
-
-/// The path as git will record it, though its end does not exist yet.
-fn real_path(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |mut real, part| {
-        match part {
-            Component::ParentDir => drop(real.pop()),
-            _ => real.push(part),
-        }
-        real.canonicalize().unwrap_or(real)
-    })
 }
