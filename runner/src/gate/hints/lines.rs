@@ -73,9 +73,18 @@ pub(in crate::gate) fn classify(line: &str) -> Says {
         Says::Failure
     } else if words.iter().any(|word| word.ends_with("Warning") || is_among(Some(word), &["warning", "warnings"])) {
         Says::Warning
+    } else if is_bare_diagnostic(line) {
+        Says::Failure
     } else {
         Says::Nothing
     }
+}
+
+/// `cart.go:5:42: too many arguments`, as Go and many linters word an error.
+fn is_bare_diagnostic(line: &str) -> bool {
+    let Some((place, complaint)) = line.split_once(": ") else { return false };
+    let numbers = place.rsplit(':').take_while(|part| part.parse::<u32>().is_ok()).count();
+    numbers == 2 && !place.contains(' ') && place.contains('.') && !complaint.starts_with("note")
 }
 
 /// The last parts of the module paths that a line quotes: `price`, for `crate::price`, 'shop.price' or "./price".

@@ -25,7 +25,15 @@ const COMMON_STEMS: [&str; 7] = ["", "index", "lib", "main", "mod", "test", "tes
 /// The path-like words in the failures of a log, in order.
 fn failing_paths(log: &str) -> Vec<&str> {
     let (mut found, mut reach, mut in_warning) = (Vec::new(), 0, false);
+    let mut found_before_test = None;
     for line in last_step(log).into_iter().filter(|line| !line.starts_with(OWN_LINE)) {
+        // Go says only after a test's output whether it passed.
+        if line.starts_with("=== RUN") {
+            found_before_test = Some(found.len());
+        } else if line.starts_with("--- ") {
+            let has_passed = line.starts_with("--- PASS") || line.starts_with("--- SKIP");
+            found.truncate(found_before_test.take().filter(|_| has_passed).unwrap_or(found.len()));
+        }
         match classify(line) {
             Says::Failure => (reach, in_warning) = (FAILURE_REACH, false),
             Says::Warning => (reach, in_warning) = (0, true),

@@ -19,6 +19,7 @@ struct Sample {
 }
 
 const PYTHON_BYSTANDERS: &[&str] = &["tests/test_a_search.py", "tests/test_z_search.py", "shop/search.py"];
+const GO_BYSTANDERS: &[&str] = &["search/search_test.go", "search/search.go", "testing/testing.go"];
 
 macro_rules! samples {
     ($($name:ident: $file:literal, $guilty:expr, $innocent:expr, $cause:literal;)+) => {$(
@@ -42,6 +43,9 @@ samples! {
     tsc: "tsc", &["src/cart.ts", "web/src/cart.ts"], &["lib/cart.ts"], "Expected 1 arguments";
     tsc_in_colour: "tsc-pretty", &["src/cart.ts", "src/price.ts"], &["src/cart.css"], "Expected 1 arguments";
     gcc_in_colour: "gcc", &["src/cart.c", "src/price.h"], &["src/a_search.c", "src/z_other.c"], "too many arguments";
+    a_go_compile_error: "go-compile", &["cart/cart.go"], GO_BYSTANDERS, "too many arguments";
+    a_verbose_go_test: "go-test", &["price/price_test.go", "price/price.go"], GO_BYSTANDERS, "want 21";
+    a_go_panic: "go-panic", &["price/price_test.go", "price/price.go"], GO_BYSTANDERS, "index out of range";
     the_linker: "ld", &["src/cart.c"], &["src/a_search.c", "src/z_other.c"], "undefined reference to `price'";
 }
 
