@@ -57,21 +57,20 @@ impl<'a> Merger<'a> {
         let git = || Git::at(self.repo.common_dir(), Some(&files)).env("GIT_INDEX_FILE", folder.path().join("index"));
 
         self.write_attributes(ours, theirs, &files)?;
-        let merged = merge_tree(git(), ours, theirs);
+        let merged = git().merge_commits(ours, theirs);
         if matches!(merged, Ok(Merged::Clean(_))) || !self.has_drivers()? {
             return merged;
         }
         // A driver may be a script of the project, which needs the project's files around it.
         git().config("core.sparseCheckout=false").args(["read-tree", "--reset", "-u", ours.as_str()]).run()?;
-        merge_tree(git(), ours, theirs)
+        git().merge_commits(ours, theirs)
     }
 
     fn has_drivers(&self) -> Result<bool> {
         if let Some(&known) = self.has_drivers.get() {
             return Ok(known);
         }
-        let found = self.repo.git().args(["config", "--get-regexp", r"^merge\..*\.driver$"]).ask()?;
-        Ok(*self.has_drivers.get_or_init(|| found.is_some()))
+        self.repo.git().has_merge_drivers().map(|found| *self.has_drivers.get_or_init(|| found))
     }
 
     /// Writes our side's `.gitattributes` for each folder in which the two sides differ.
@@ -96,17 +95,27 @@ impl<'a> Merger<'a> {
     }
 }
 
-fn merge_tree(git: Git, ours: &CommitId, theirs: &CommitId) -> Result<Merged> {
-    let output = ["merge.renames=true", "merge.directoryRenames=conflict", "merge.renormalize=false"]
-        .into_iter()
-        .fold(git, Git::config)
-        .args(["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours.as_str(), theirs.as_str()])
-        .output()?;
-    let mut records = output.records().into_iter();
-    // Exit status 1 also stands for some errors; only a conflict comes with a tree.
-    match (output.status.code(), records.next().and_then(|hex| TreeId::parse(&hex))) {
-        (Some(0), Some(tree)) => Ok(Merged::Clean(tree)),
-        (Some(1), Some(tree)) => Ok(Merged::Conflict { tree, files: records.collect() }),
-        _ => Err(failure("merge-tree", &output)),
+impl Git {
+    /// `merge-tree`, with the user's settings that would change its result overruled.
+    pub fn merge_tree(self) -> Self {
+        ["merge.renames=true", "merge.directoryRenames=conflict", "merge.renormalize=false"]
+            .into_iter()
+            .fold(self, Self::config)
+            .args(["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z"])
+    }
+
+    pub fn merge_commits(self, ours: &CommitId, theirs: &CommitId) -> Result<Merged> {
+        let output = self.merge_tree().args([ours.as_str(), theirs.as_str()]).output()?;
+        let mut records = output.records().into_iter();
+        // Exit status 1 also stands for some errors; only a conflict comes with a tree.
+        match (output.status.code(), records.next().and_then(|hex| TreeId::parse(&hex))) {
+            (Some(0), Some(tree)) => Ok(Merged::Clean(tree)),
+            (Some(1), Some(tree)) => Ok(Merged::Conflict { tree, files: records.collect() }),
+            _ => Err(failure("merge-tree", &output)),
+        }
+    }
+
+    pub fn has_merge_drivers(self) -> Result<bool> {
+        Ok(self.args(["config", "--get-regexp", r"^merge\..*\.driver$"]).ask()?.is_some())
     }
 }

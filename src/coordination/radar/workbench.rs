@@ -148,8 +148,7 @@ impl Workbench {
     pub fn merge(&self, staging: &CommitId, pairs: &[[CommitId; 2]]) -> Result<Vec<Result<Merged>>> {
         let merged = self.merge_in_batches(pairs);
         let has_conflict = merged.iter().any(|merged| !matches!(merged, Ok(Merged::Clean(_))));
-        let drivers = ["config", "--get-regexp", r"^merge\..*\.driver$"];
-        if !has_conflict || self.path("index").exists() || self.git().args(drivers).ask()?.is_none() {
+        if !has_conflict || self.path("index").exists() || !self.git().has_merge_drivers()? {
             return Ok(merged);
         }
         // A merge driver may be a script of the project, which needs the project's files around it.
@@ -164,22 +163,15 @@ impl Workbench {
             match self.merge_together(batch) {
                 Some(merged) => merged.into_iter().map(Ok).collect(),
                 // One pair that git cannot merge ends its batch, and git 2.38 takes no batches.
-                None => batch.iter().map(|pair| self.merge_alone(pair)).collect(),
+                None => batch.iter().map(|[ours, theirs]| self.git().merge_commits(ours, theirs)).collect(),
             }
         };
         parallel::map(&Vec::from_iter(pairs.chunks(size)), merge_batch).into_iter().flatten().collect()
     }
 
-    fn merge_tree(&self) -> Git {
-        ["merge.renames=true", "merge.directoryRenames=conflict", "merge.renormalize=false"]
-            .into_iter()
-            .fold(self.git(), Git::config)
-            .args(["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z"])
-    }
-
     fn merge_together(&self, pairs: &[[CommitId; 2]]) -> Option<Vec<Merged>> {
         let input = String::from_iter(pairs.iter().map(|[ours, theirs]| format!("{ours} {theirs}\n")));
-        let output = self.merge_tree().arg("--stdin").input(input).run().ok()?;
+        let output = self.git().merge_tree().arg("--stdin").input(input).run().ok()?;
         let read = |answer: &str| {
             let mut fields = answer.split('\0');
             match (fields.next()?, TreeId::parse(fields.next()?)?) {
@@ -191,15 +183,5 @@ impl Workbench {
         let merged: Vec<Merged> =
             String::from_utf8_lossy(&output.stdout).split_terminator("\0\0").map(read).collect::<Option<_>>()?;
         (merged.len() == pairs.len()).then_some(merged)
-    }
-
-    fn merge_alone(&self, [ours, theirs]: &[CommitId; 2]) -> Result<Merged> {
-        let output = self.merge_tree().args([ours.as_str(), theirs.as_str()]).output()?;
-        let mut records = output.records().into_iter();
-        match (output.status.code(), records.next().and_then(|hex| TreeId::parse(&hex))) {
-            (Some(0), Some(tree)) => Ok(Merged::Clean(tree)),
-            (Some(1), Some(tree)) => Ok(Merged::Conflict { tree, files: records.collect() }),
-            _ => Err(unjudgeable(format!("git cannot merge them: {}", output.complaint()))),
-        }
     }
 }
