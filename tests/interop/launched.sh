@@ -57,6 +57,11 @@ END
     : >"$SANDBOX/started"
 }
 
+# measure_if_asked LAUNCHER...: with $LAND_BENCH naming a land-bench, times gates through this launcher.
+measure_if_asked() {
+    [ -z "${LAND_BENCH:-}" ] || "$LAND_BENCH" --land "$LAND" launcher -- "$@"
+}
+
 # queue NAME TEXT
 queue() {
     git switch --quiet --create "$1" main
