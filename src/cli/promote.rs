@@ -59,7 +59,10 @@ impl Command {
 impl Render for PromoteReply {
     fn render(&self, out: &mut Screen) {
         let (branch, to, problem) = (&self.branch, self.to.short(), self.problem());
-        let load = format!("{} in {}", count(self.entries.len(), "entry"), count(self.commits.len(), "commit"));
+        let load = match (self.entries.len(), count(self.commits.len(), "commit")) {
+            (0, commits) => commits,
+            (entries, commits) => format!("{} in {commits}", count(entries, "entry")),
+        };
         match &problem {
             Some(problem) => {
                 out.toned(Tone::Bad, "✗ ").line(&problem.message);

@@ -34,11 +34,12 @@ pub fn start_in(project: &Project, graph: &Graph, head: &CommitId, staging: &Com
 }
 
 pub fn has_unlanded_commits(project: &Project, branch: &str) -> Result<bool> {
-    let (repo, policy) = (&project.repo, project.policy()?.policy);
-    let (Some(head), Some(staging)) = (repo.branch_tip(branch)?, repo.branch_tip(&policy.staging)?) else {
+    let (repo, loaded) = (&project.repo, project.policy()?);
+    let (Some(head), Some(staging)) = (repo.branch_tip(branch)?, repo.branch_tip(&loaded.policy.staging)?) else {
         return Ok(false);
     };
-    Ok(branch != policy.main && start_of(project, &head, &staging)?.as_ref() != Some(&head))
+    let graph = repo.graph(&[&head], &[&staging, &loaded.main_tip])?;
+    Ok(start_in(project, &graph, &head, &staging)?.as_ref() != Some(&head))
 }
 
 /// Empty if git no longer has the landing.

@@ -21,6 +21,15 @@ pub struct Selection {
 }
 
 impl Selection {
+    /// The list of kinds is open, so a misspelt one is no error.
+    pub fn warn_of_unknown_kinds(&self, caller: &Caller) -> Result<()> {
+        let known = if self.kinds.is_empty() { Vec::new() } else { caller.project.store.event_kinds()? };
+        for kind in self.kinds.iter().filter(|kind| !known.is_empty() && !known.contains(kind)) {
+            caller.warn(format!("the record has no {kind:?} event; so far it has {}", known.join(", ")));
+        }
+        Ok(())
+    }
+
     /// A branch stands for the entry that is its latest now.
     pub fn resolve(&self, caller: &Caller) -> Result<EventFilter> {
         Ok(EventFilter {

@@ -20,7 +20,7 @@ pub fn branch_and_head(caller: &Caller, policy: &Policy, name: Option<&str>) -> 
         })?,
     };
     if branch == policy.main || branch == policy.staging {
-        let message = format!("{branch} is where work lands; it cannot be landed itself");
+        let message = format!("{branch} is where work lands, and this needs a branch of your own");
         return Err(Error::usage("not_a_topic_branch", message, "git switch -c NAME, commit there, then land enqueue"));
     }
     match repo.branch_tip(&branch)? {
@@ -39,7 +39,7 @@ pub fn find_entry(caller: &Caller, name: &str) -> Result<Entry> {
     if let Some(entry) = store.latest_entry_of(name.strip_prefix("refs/heads/").unwrap_or(name))? {
         return Ok(entry);
     }
-    if repo.branch_tip(name)?.is_some() {
+    if repo.branch_tip(name)?.is_some() && !is_trunk(caller, name) {
         let message = format!("the branch {name} has never been enqueued");
         return Err(Error::usage("unknown_entry", message, format!("land enqueue {}", quote(name))));
     }
@@ -48,6 +48,10 @@ pub fn find_entry(caller: &Caller, name: &str) -> Result<Entry> {
         let message = format!("{name:?} is not the id, the branch or a commit of any entry");
         Error::usage("unknown_entry", message, "land status --all")
     })
+}
+
+fn is_trunk(caller: &Caller, name: &str) -> bool {
+    caller.project.policy().is_ok_and(|loaded| name == loaded.policy.main || name == loaded.policy.staging)
 }
 
 fn entry_of_commit(caller: &Caller, commit: &CommitId) -> Result<Option<Entry>> {

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use land_runner::clock::brief;
 use land_runner::model::{Entry, EntryId, Pause, PauseReason, State};
-use land_runner::text::count;
+use land_runner::text::{count, quote};
 use land_runner::{Error, Result, gate, lease, train};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -111,7 +111,23 @@ pub fn wait_for(caller: &Caller, ids: &[EntryId], patience: Patience<'_>) -> Res
             }
         }
     }
+    for landed in entries.iter().filter(|entry| entry.state == State::Landed) {
+        // Only advice, which must not hide the landing.
+        let _ = warn_of_later_commits(caller, landed);
+    }
     Ok(Entries { entries: entries.into_iter().map(Outcome::of).collect(), paused, must_have_landed: true })
+}
+
+fn warn_of_later_commits(caller: &Caller, landed @ Entry { branch, .. }: &Entry) -> Result<()> {
+    let project = &caller.project;
+    if project.repo.branch_tip(branch)?.is_some_and(|tip| tip != landed.head)
+        && project.store.latest_entry_of(branch)?.is_some_and(|latest| latest.id == landed.id)
+        && crate::coordination::work::has_unlanded_commits(project, branch)?
+    {
+        let message = format!("{branch} has changed since it was enqueued, and that has not landed");
+        caller.warn(format!("{message}\n  next: land enqueue {}", quote(branch)));
+    }
+    Ok(())
 }
 
 /// Waits until a runner has done all that it can, and fails if it ends in a pause.

@@ -127,7 +127,10 @@ fn check_vacant(repo: &Repo, &Blueprint { path, branch, .. }: &Blueprint<'_>) ->
             Some(branch) if held.as_deref() == Some(branch) => format!("{branch} is checked out in {place} already"),
             _ => continue,
         };
-        let hint = format!("cd {}, or land worktree add ANOTHER-NAME", quote(&other.path.to_string_lossy()));
+        let hint = match (other.is_present(), quote(&other.path.to_string_lossy())) {
+            (true, place) => format!("cd {place}, or land worktree add ANOTHER-NAME"),
+            (false, place) => format!("its folder is away; if that is for good: land worktree remove --force {place}"),
+        };
         return Err(Error::refused("worktree_exists", message, hint));
     }
     if path.symlink_metadata().is_ok() && !path.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {

@@ -16,6 +16,18 @@ impl<'a> Trunk<'a> {
         Ok(Self { project, staging: train::ensure_staging(project, loaded)?, main: loaded.main_tip.clone() })
     }
 
+    /// Whether main has all of staging and more, such as a hotfix that is about to be staging's too.
+    pub fn is_led_by_main(&self) -> Result<bool> {
+        Ok(self.staging != self.main && self.project.repo.is_ancestor(&self.staging, &self.main)?)
+    }
+
+    /// Whether staging's history has this commit's work, even if that has been reverted since.
+    pub fn has_ever_landed(&self, commit: &CommitId) -> Result<bool> {
+        let mut landings =
+            self.project.store.entries_that_brought(commit)?.into_iter().filter_map(|entry| entry.landed_commit);
+        landings.try_fold(false, |found, landed| Ok(found || self.project.repo.holds(&self.staging, &landed)?))
+    }
+
     /// Whether the queue has put this commit on staging, and staging still has it.
     pub fn has_landed(&self, commit: &CommitId) -> Result<bool> {
         let landed = self.project.store.entry_that_landed(commit)?.and_then(|entry| entry.landed_commit);

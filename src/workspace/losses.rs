@@ -3,7 +3,7 @@
 use land_runner::Result;
 use land_runner::git::Worktree;
 use land_runner::model::CommitId;
-use land_runner::platform::{self, ProcessId};
+use land_runner::platform::{self, Occupant, ProcessId};
 use land_runner::text::{count, quote, some_of};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -61,6 +61,7 @@ pub fn losses(trunk: &Trunk<'_>, worktree: &Worktree) -> Result<Vec<Loss>> {
 pub(super) fn endangered_commits(trunk: &Trunk<'_>, worktree: &Worktree) -> Result<Vec<CommitId>> {
     let Some(head) = &worktree.head else { return Ok(Vec::new()) };
     let mut commits = trunk.unlanded(head)?;
+    commits.retain(|commit| !trunk.has_ever_landed(commit).unwrap_or(false));
     if worktree.branch.is_none() && !commits.is_empty() {
         let loose = ["rev-list", head.as_str(), "--not", "--branches", "--tags", "--remotes", "--glob=refs/land/pins"];
         let loose = trunk.project.repo.git().args(loose).run()?.text();
@@ -72,7 +73,11 @@ pub(super) fn endangered_commits(trunk: &Trunk<'_>, worktree: &Worktree) -> Resu
 /// The processes at work in the worktree. Those that started this one count only if `with_callers`.
 pub fn users(worktree: &Worktree, with_callers: bool) -> Option<Loss> {
     let mut users = platform::processes_using(&worktree.path);
-    users.retain(|user| with_callers || !(user.pid == std::process::id() || ProcessId::of(user.pid).is_our_ancestor()));
+    let is_caller = |user: &Occupant| user.pid == std::process::id() || ProcessId::of(user.pid).is_our_ancestor();
+    if with_callers && users.iter().any(is_caller) {
+        return Some(Loss::new("in_use", "you are in it", "cd to another worktree, and prune from there"));
+    }
+    users.retain(|user| !is_caller(user));
     let names: Vec<String> = users.iter().map(|user| format!("{} (pid {})", user.name, user.pid)).collect();
     let message = format!("in use by {}", some_of(&names));
     (!users.is_empty()).then(|| Loss::new("in_use", message, "let those processes end, or stop them"))

@@ -35,7 +35,7 @@ fn borrowed_file(repo: &Repo) -> PathBuf {
 }
 
 impl Replay {
-    /// `peer` is the branch that `onto` is the tip of, unless that is staging or main.
+    /// `peer` is the branch that `onto` is the tip of, or whose landed work it has.
     pub fn plan(trunk: &Trunk<'_>, head: &CommitId, onto: &CommitId, peer: Option<&str>) -> Result<Self> {
         let (repo, store) = (&trunk.project.repo, &trunk.project.store);
         let graph = repo.graph(&[head], &[onto, &trunk.staging])?;

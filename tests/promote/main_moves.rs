@@ -102,3 +102,29 @@ fn a_watching_runner_takes_in_a_hotfix_unasked() {
     let hotfix = repo.commit_file("hotfix.txt", "urgent");
     crate::support::wait_until("staging has the hotfix", || repo.rev("staging") == hotfix);
 }
+
+#[test]
+fn before_staging_has_a_hotfix_every_command_counts_on_it() {
+    let repo = TestRepo::new();
+    let early = repo.branch("early").write("README", "early");
+    repo.commit_file("README", "hotfix");
+    early.land(["try"]).exits(3).says("main's new commits").says("land sync");
+    assert_eq!(early.land_json(["sync"]).fails_with(3, "conflict")["onto"], "main");
+    early.git(["rebase", "--abort"]);
+
+    let idle = repo.branch_from("idle", "main");
+    idle.land(["claim", "x.txt", "-i", "look"]).success();
+    early.land(["claim", "x.txt", "-i", "edit"]).exits(3);
+    idle.land(["release"]).success();
+    assert_eq!(early.json(["notices"])["notices"][0]["hint"], "land sync");
+
+    let late = repo.branch_from("late", "main").write("README", "late");
+    assert!(late.json(["enqueue", "--wait"])["warnings"].is_null());
+}
+
+#[test]
+fn doctor_gates_staging_together_with_a_script_that_only_main_has() {
+    let repo = TestRepo::with_policy("[gate]\ncommand = 'sh test.sh'\n");
+    repo.commit_file("test.sh", "true");
+    repo.land(["doctor", "--gate"]).says("1 check passed");
+}

@@ -140,3 +140,16 @@ fn names_with_a_meaning_elsewhere_stay_names() {
     assert_eq!(repo.gate_runs()[0].branches, names);
     assert_eq!(repo.staged_subjects().len(), names.len());
 }
+
+#[test]
+fn a_wait_says_when_the_branch_has_more_than_what_landed() {
+    let repo = TestRepo::new();
+    let branch = repo.branch("topic").write("a.txt", "a");
+    branch.enqueue();
+    branch.write("b.txt", "b");
+    branch.land(["wait"]).success().says("topic has changed since it was enqueued");
+    branch.land(["enqueue", "--wait"]).success();
+    repo.branch("other").write("c.txt", "c").land(["enqueue", "--wait"]).success();
+    branch.land(["sync"]).success();
+    assert!(branch.json(["wait", "topic"])["warnings"].is_null());
+}

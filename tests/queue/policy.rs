@@ -90,3 +90,19 @@ fn a_changed_policy_is_tried_at_once() {
     runner.finish().success();
     assert_eq!(repo.landed(), ["topic"]);
 }
+
+#[test]
+fn a_value_of_the_wrong_kind_is_named_in_plain_words_with_its_file() {
+    let repo = TestRepo::new();
+    for (keys, words) in [
+        ("gate.slots = 0", "a whole number, 1 or more"),
+        ("gate.retries = -1", "a whole number, 0 or more"),
+        ("gate.launcher = 'env'", "a list in square brackets"),
+        ("push_staging = 'yes'", "true or false"),
+        ("gate = 'make'", "a table of keys"),
+        ("staging = 'main'", "the same branch"),
+    ] {
+        repo.save(".git/land/config.toml", keys);
+        repo.land(["run"]).exits(2).says(words).says("land/config.toml");
+    }
+}

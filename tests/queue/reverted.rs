@@ -62,3 +62,29 @@ fn a_revert_never_supersedes_a_branch_of_the_same_name() {
     repo.land(["revert", "1", "--wait"]).success();
     assert_eq!(repo.landed(), ["ahead", "revert-1", "revert-1"]);
 }
+
+#[test]
+fn a_revert_is_a_repeat_only_while_the_change_is_gone() {
+    let repo = TestRepo::new();
+    let branch = repo.branch("topic").write("a.txt", "a");
+    branch.land(["enqueue", "--wait"]).success();
+    let revert = |id: &str| {
+        let entry = repo.json(["revert", id, "--wait"])["entries"][0]["id"].as_i64().unwrap();
+        (entry, repo.file_on("staging", "a.txt").is_some())
+    };
+    assert_eq!([revert("1"), revert("1")], [(2, false); 2]);
+    repo.land(["show", "1"]).success().says("reverted  by #2");
+    assert_eq!(revert("2"), (3, true));
+    assert_eq!(branch.json(["enqueue", "--wait"])["entries"][0]["id"], 1);
+    assert_eq!([revert("1"), revert("2"), revert("1")], [(4, false), (5, true), (6, false)]);
+}
+
+#[test]
+fn a_reverted_branchs_worktree_may_go_and_its_return_is_announced() {
+    let repo = moved_on();
+    let branch = repo.branch("topic").write("a.txt", "a");
+    branch.land(["enqueue", "--wait"]).success();
+    repo.land(["revert", "topic", "--wait"]).success();
+    repo.land(["worktree", "remove", "topic"]).success();
+    repo.land(["enqueue", "--no-run", "topic"]).success().says("topic (#2), which was reverted");
+}

@@ -94,3 +94,26 @@ fn the_push_guard_lets_a_promote_and_a_shared_landing_through() {
     repo.land(["promote", "--reuse"]).success();
     assert_eq!([origin.rev("main"), origin.rev("staging")], [staging.clone(), staging]);
 }
+
+#[test]
+fn a_hotfix_is_gated_and_pushed_though_nothing_else_is_new() {
+    for (keys, command) in [("", "promote"), ("promote.auto = true", "run")] {
+        let (repo, origin) = Origin::with_clone(keys);
+        let hotfix = repo.commit_file("hotfix.txt", "fine");
+        repo.land([command]).success();
+        assert!(origin.rev("main") == hotfix && repo.was_gated("main"), "{command}");
+        repo.commit_file("hotfix.txt", "BAD");
+        repo.land([command]).exits(4).says("base_red");
+        assert_eq!(origin.rev("main"), hotfix);
+    }
+}
+
+#[test]
+fn promote_brings_in_a_hotfix_that_only_the_remote_has() {
+    let (repo, origin) = Origin::with_clone("");
+    let other = origin.another_clone("other");
+    let hotfix = other.commit_file("hotfix.txt", "fine");
+    other.git(["push", "--quiet", "origin", "main"]);
+    repo.land(["promote"]).success();
+    assert!(repo.rev("main") == hotfix && repo.was_gated("main"));
+}

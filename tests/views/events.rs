@@ -70,3 +70,10 @@ fn verifying_names_the_first_broken_link() {
         assert_eq!(reply["broken"], json!({"id": id, "cause": cause}));
     }
 }
+
+#[test]
+fn a_misspelt_kind_is_pointed_out() {
+    let repo = TestRepo::new();
+    repo.enqueue_all(&repo.quick_branches([("topic", "")]));
+    repo.land(["events", "--kind", "enqued"]).success().says("so far it has enqueued");
+}

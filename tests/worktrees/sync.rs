@@ -185,3 +185,17 @@ fn a_sync_that_makes_no_sense_or_that_a_hook_forbids_changes_nothing() {
     assert!(!repo.path(".git/worktrees/mine/rebase-merge").exists());
     assert_eq!((mine.head(), mine.read("mine.txt")), (head, "uncommitted".into()));
 }
+
+#[test]
+fn a_commit_that_a_peer_withdrew_is_dropped_even_after_the_peer_has_landed() {
+    let repo = TestRepo::new();
+    let peer = repo.branch("peer").write("withdrawn.txt", "oops").write("peer.txt", "p");
+    let mine = repo.branch_from("mine", "peer").write("mine.txt", "m");
+    repo.land(["enqueue", "--no-run", "peer", "mine"]).success();
+    peer.git(["rebase", "--quiet", "--onto", "HEAD~2", "HEAD~1"]);
+    land(&peer);
+    mine.land(["enqueue", "--no-run"]).success().says("peer (#1), which was superseded").says("sync --onto peer");
+    assert_eq!(mine.json(["sync", "--onto", "peer"])["dropped"], 2);
+    assert!(mine.json(["enqueue", "--wait"])["warnings"].is_null());
+    assert_eq!(repo.git(["diff", "--name-only", "main", "staging"]), "mine.txt\npeer.txt");
+}

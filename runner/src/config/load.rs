@@ -89,7 +89,11 @@ fn load_with(repo: &Repo, first_main: impl FnOnce() -> Result<String>) -> Result
     }
 
     let fingerprint = sha256_hex(format!("{main} {:?}", found.keys));
-    let mend = |cause: String| invalid(format!("{POLICY_FILE}: {cause}")).with_hint(how_to_mend(repo, &main));
+    let mend = |cause: String| match overrides.is_empty() {
+        true => invalid(format!("{POLICY_FILE}: {cause}")).with_hint(how_to_mend(repo, &main)),
+        false => invalid(format!("{POLICY_FILE}, under {}: {cause}", override_path.display()))
+            .with_hint(format!("correct that override, or commit a correct {POLICY_FILE} on {main}")),
+    };
     let mut policy: Policy = found.keys.try_into().map_err(|error: toml::de::Error| mend(error.message().into()))?;
     policy.main.clone_from(&main);
     policy.check().map_err(mend)?;

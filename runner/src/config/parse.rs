@@ -10,7 +10,7 @@ pub fn parse(bytes: &[u8], origin: &str) -> Result<(Policy, toml::Table)> {
     let text = decode(bytes).map_err(|cause| invalid(format!("{origin} {cause}")))?;
     let explain = |error: toml::de::Error| {
         let line = error.span().and_then(|span| text.get(..span.start)).map(|before| before.matches('\n').count());
-        let cause = name_nearest_key(error.message());
+        let cause = in_plain_words(&name_nearest_key(error.message()));
         match line {
             Some(line) => {
                 let written = crate::text::shorten(text.lines().nth(line).unwrap_or_default().trim(), 100);
@@ -44,6 +44,20 @@ fn decode(bytes: &[u8]) -> Result<String, &'static str> {
     };
     let text = text.filter(|text| !text.contains('\0')).ok_or("is not UTF-8 text; save it as UTF-8")?;
     Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+}
+
+/// Serde names Rust's types.
+fn in_plain_words(message: &str) -> String {
+    let Some((found, expected)) = message.rsplit_once(", expected ") else { return message.to_owned() };
+    let expected = match expected {
+        "a nonzero usize" => "a whole number, 1 or more",
+        "u32" => "a whole number, 0 or more",
+        "a boolean" => "true or false",
+        "a sequence" => "a list in square brackets",
+        _ if expected == "a map" || expected.starts_with("struct ") => "a table of keys",
+        _ => expected,
+    };
+    format!("{found}, expected {expected}")
 }
 
 /// Rewrites serde's "unknown field `x`, expected one of `a`, `b`".

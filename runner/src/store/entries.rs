@@ -107,7 +107,8 @@ impl Queries {
         Ok(self.entries_where("landed_commit = ?1 AND landed_on <> ?1 ORDER BY id LIMIT 1", [commit])?.pop())
     }
 
-    fn entries_that_brought(&self, source: &CommitId) -> Result<Vec<Entry>> {
+    /// Reverted since or not.
+    pub fn entries_that_brought(&self, source: &CommitId) -> Result<Vec<Entry>> {
         let clause = "id IN (SELECT entry FROM entry_commits WHERE commit_id = ?) AND state = 'landed' ORDER BY id";
         self.entries_where(clause, [source])
     }
@@ -134,7 +135,7 @@ impl Queries {
     }
 
     /// A reverted entry that had brought one of these commits.
-    pub(crate) fn reverted_among(&self, sources: &[CommitId]) -> Result<Option<Entry>> {
+    pub fn reverted_among(&self, sources: &[CommitId]) -> Result<Option<Entry>> {
         for source in sources {
             for entry in self.entries_that_brought(source)? {
                 if self.revert_of(entry.id)?.is_some() {
@@ -154,9 +155,28 @@ impl Queries {
         self.entries_where(clause, [id])
     }
 
-    /// The landed entry that reversed this one.
+    /// The landed entry that reversed this one, unless that has been reversed in turn.
     pub fn revert_of(&self, id: EntryId) -> Result<Option<Entry>> {
-        Ok(self.entries_where("reverts = ? AND state = 'landed' ORDER BY id", [id])?.pop())
+        for revert in self.entries_where("reverts = ? AND state = 'landed' ORDER BY id DESC", [id])? {
+            if self.revert_of(revert.id)?.is_none() {
+                return Ok(Some(revert));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The newest entry of another branch that was turned away or withdrawn, and whose head is among these
+    /// commits and in no other entry that has landed or may.
+    pub fn withdrawn_among(&self, branch: &str, commits: &[CommitId]) -> Result<Option<Entry>> {
+        let clause = "head = ?1 AND branch <> ?2 AND NOT EXISTS (
+                          SELECT 1 FROM entry_commits CROSS JOIN entries AS other ON other.id = entry
+                          WHERE commit_id = ?1 AND (other.settled_at IS NULL OR other.state = 'landed')
+                      ) ORDER BY id";
+        commits
+            .iter()
+            .rev()
+            .find_map(|commit| self.entries_where(clause, (commit, branch)).map(|mut all| all.pop()).transpose())
+            .transpose()
     }
 
     /// Where a branch's own commits begin: at the newest that is another branch's open or landed

@@ -82,6 +82,10 @@ impl Queries {
         self.all(&sql, (filter.after, filter.entry, &filter.agent, kinds, limit), read_event)
     }
 
+    pub fn event_kinds(&self) -> Result<Vec<String>> {
+        self.all("SELECT DISTINCT kind FROM events ORDER BY kind", (), |row| row.get(0))
+    }
+
     /// It has an index of its own, since `status` asks every time.
     pub fn last_failed_promote(&self) -> Result<Option<Event>> {
         self.first("SELECT * FROM events WHERE kind = 'promote_failed' ORDER BY id DESC LIMIT 1", (), read_event)

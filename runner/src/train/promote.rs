@@ -133,9 +133,7 @@ impl Promotion<'_> {
     /// Whether staging has all that main had, here and on the remote, when that was last asked.
     pub fn staging_has_main(&self) -> Result<bool> {
         let (repo, loaded) = (&self.project.repo, self.project.policy()?);
-        let staging = self.staging(&loaded)?;
-        let mut tips = upstream::upstreams(repo, &loaded)?.into_iter();
-        tips.try_fold(true, |has_all, (_, tip)| Ok(has_all && repo.is_ancestor(&tip, &staging)?))
+        upstream::has_all_upstreams(repo, &loaded, &self.staging(&loaded)?)
     }
 
     /// Fails with `main_ahead` if the runner has to take main into staging first.
@@ -146,9 +144,7 @@ impl Promotion<'_> {
         }
         self.recover()?;
         let itinerary = self.itinerary()?;
-        let remote_lacks_branch =
-            itinerary.loaded.policy.remote.is_some() && itinerary.remote_tip.is_none() && self.branch.is_none();
-        if itinerary.commits.is_empty() && !remote_lacks_branch {
+        if itinerary.commits.is_empty() && !self.is_due_on_remote(&itinerary)? {
             return Ok((itinerary, Promoted::AlreadyThere));
         }
         self.check_way_is_clear(&itinerary)?;
@@ -160,6 +156,12 @@ impl Promotion<'_> {
             (None, None) => return Err(changed_meanwhile("the record of earlier greens")),
         };
         Ok((itinerary, promoted))
+    }
+
+    /// Though staging has nothing new, the remote may lack main, or one side a hotfix of the other's.
+    fn is_due_on_remote(&self, Itinerary { loaded, remote_tip, .. }: &Itinerary) -> Result<bool> {
+        let lacks_main = loaded.policy.remote.is_some() && remote_tip.is_none() && self.branch.is_none();
+        Ok(lacks_main || (self.to.is_none() && upstream::remote_main_differs(&self.project.repo, &loaded.policy)?))
     }
 
     /// Fails with whatever would stop the promote even after a green gate.

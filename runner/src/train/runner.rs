@@ -240,7 +240,9 @@ impl Runner<'_> {
     pub(super) fn promote_if_automatic(&self, policy: &Policy) -> Result<()> {
         let Project { repo, store } = self.project;
         let staging = repo.branch_tip(&policy.staging)?;
-        if !policy.promote.auto || staging == repo.branch_tip(&policy.main)? {
+        if !policy.promote.auto
+            || (staging == repo.branch_tip(&policy.main)? && !upstream::remote_main_differs(repo, policy)?)
+        {
             return Ok(());
         }
         if store.last_promote_run()?.is_some_and(|run| run.failed_check.is_some() && Some(run.commit) == staging) {

@@ -107,7 +107,15 @@ pub fn try_on_staging(
     should_stop: &dyn Fn() -> bool,
 ) -> Result<Tried> {
     let footing = upstream::footing(project, loaded, should_stop)?;
-    Trials::new(project, loaded, entry, Purpose::Try, should_stop).on(&footing.staging, &footing.base)
+    let mut tried =
+        Trials::new(project, loaded, entry, Purpose::Try, should_stop).on(&footing.staging, &footing.base)?;
+    if let Tried::Failed(rejection) = &mut tried
+        && footing.base != footing.staging
+    {
+        let Policy { main, staging, .. } = &loaded.policy;
+        rejection.detail += &format!(" (tried with {main}'s new commits, which land run takes into {staging})");
+    }
+    Ok(tried)
 }
 
 /// Searches the entries that landed between the branch's fork and its rejection for the first on which it is red.

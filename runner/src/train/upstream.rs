@@ -119,6 +119,29 @@ pub(super) fn upstreams(repo: &Repo, loaded: &Loaded) -> Result<Vec<(String, Com
     Ok(tips)
 }
 
+pub(super) fn has_all_upstreams(repo: &Repo, loaded: &Loaded, commit: &CommitId) -> Result<bool> {
+    upstreams(repo, loaded)?.iter().try_fold(true, |has_all, (_, tip)| Ok(has_all && repo.is_ancestor(tip, commit)?))
+}
+
+/// Whether the commit has all of staging and of main, here and on the remote.
+pub fn joins_all_lines(project: &Project, commit: &CommitId) -> Result<bool> {
+    let (repo, loaded) = (&project.repo, project.policy()?);
+    Ok(repo.is_ancestor(&ensure_staging(project, &loaded)?, commit)? && has_all_upstreams(repo, &loaded, commit)?)
+}
+
+/// Whether the remote's main, as last fetched, is at another commit than this clone's.
+pub(super) fn remote_main_differs(repo: &Repo, policy: &Policy) -> Result<bool> {
+    let Some(remote) = remote(repo, policy, &|| false) else { return Ok(false) };
+    Ok(remote
+        .last_seen(&policy.main)?
+        .is_some_and(|theirs| repo.branch_tip(&policy.main).ok().flatten() != Some(theirs)))
+}
+
+/// The commit that the next train would be built on: staging, with whatever main has gained.
+pub fn next_base(project: &Project, loaded: &Loaded, should_stop: &dyn Fn() -> bool) -> Result<CommitId> {
+    footing(project, loaded, should_stop).map(|footing| footing.base)
+}
+
 /// Notices that main, or a branch of the remote, has moved since a session began.
 pub(super) struct Lookout {
     seen: Vec<(String, CommitId)>,

@@ -98,11 +98,11 @@ impl Render for Released {
 
 impl Render for Extended {
     fn render(&self, out: &mut Screen) {
-        match &self.claims[..] {
-            [] => out.line("nothing to extend; a claim that has ended needs a new land claim"),
-            claims => {
-                out.toned(Tone::Good, "✓ ").line(format!("yours for another {}: {}", time_left(claims), scopes(claims)))
-            }
+        if self.claims.is_empty() {
+            out.line("nothing to extend; a claim that has ended needs a new land claim");
+        }
+        for claims in self.claims.chunk_by(|a, b| a.ttl == b.ttl) {
+            out.toned(Tone::Good, "✓ ").line(format!("yours for another {}: {}", time_left(claims), scopes(claims)));
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::cli::invocation::Invocation;
 use crate::cli::progress::{Progress, while_gating};
 use crate::cli::waiting::Waiting;
 use crate::ops::wait::{Entries, Patience};
-use crate::ops::{Caller, control, demo, enqueue, init, runner, trial, wait};
+use crate::ops::{Caller, Outcome, control, demo, enqueue, init, runner, trial, wait};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -181,7 +181,9 @@ impl Command {
                 let journal = Journal::new(caller, !invocation.json, watch)?;
                 let ran = runner::run(caller, runner::Run { watch, takeover }, &|| journal.tick());
                 journal.catch_up();
-                ran
+                // The journal has told each outcome as it came.
+                let is_news = |outcome: &Outcome| !watch || invocation.json || outcome.entry.state.is_open();
+                ran.map(|ran| runner::Ran { entries: ran.entries.into_iter().filter(is_news).collect(), ..ran })
             }),
             Self::Cancel { entries } => invocation.perform(|caller| control::cancel(caller, &entries)),
             Self::Pause { reason } => invocation.perform(|caller| control::pause(caller, reason.as_deref())),

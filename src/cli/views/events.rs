@@ -64,7 +64,10 @@ impl Flags {
                 follow(caller, list(caller, &filter)?, filter, invocation.json)
             })
         } else {
-            invocation.perform(|caller| list(caller, &selection.resolve(caller)?))
+            invocation.perform(|caller| {
+                selection.warn_of_unknown_kinds(caller)?;
+                list(caller, &selection.resolve(caller)?)
+            })
         }
     }
 }

@@ -103,6 +103,7 @@ impl Render for Story {
         fact(out, "head", [entry.head.short()]);
         fact(out, "priority", (entry.priority != 0).then(|| entry.priority.to_string()));
         fact(out, "reverts", entry.reverts.map(|id| format!("#{id}")));
+        fact(out, "reverted", self.reverted_by.map(|id| format!("by #{id}")));
         fact(out, "enqueued", [format!("{} ({})", ago(entry.enqueued_at), entry.enqueued_at)]);
         let waited =
             |at: land_runner::clock::Timestamp| format!("{}, after {}", ago(at), brief(at.since(entry.enqueued_at)));

@@ -35,7 +35,9 @@ pub fn radar(caller: &Caller) -> Result<Radar> {
     });
     let hint = match rival {
         Some(rival) if rival == staging => "land sync, and settle the conflict while it is small".into(),
-        Some(rival) => format!("once {rival} has committed, build on it: land sync --onto {}", quote(rival)),
+        Some(rival) => {
+            format!("build on what {rival} has committed, now or once it has: land sync --onto {}", quote(rival))
+        }
         None => "in one worktree of each pair: land sync --onto THE-OTHER-BRANCH".into(),
     };
     Ok(Radar { sweep, hint })

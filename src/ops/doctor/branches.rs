@@ -6,7 +6,7 @@ use land_runner::git::{Remote, Repo};
 use land_runner::model::CommitId;
 use land_runner::store::MoveKind;
 use land_runner::text::count;
-use land_runner::{Project, Result};
+use land_runner::{Project, Result, train};
 
 use super::{Found, failure, warning};
 
@@ -39,7 +39,7 @@ fn report(commits: &[String], branch: &str) -> String {
 }
 
 /// Looks at what main does not have yet, since a promote gates all the rest.
-pub fn staging(project: &Project, loaded: &Loaded) -> Result<Found> {
+pub fn staging(project: &Project, loaded: &Loaded, should_stop: &dyn Fn() -> bool) -> Result<Found> {
     let (Project { repo, store }, policy) = (project, &loaded.policy);
     let Some(tip) = repo.branch_tip(&policy.staging)? else {
         return warning(format!("{} does not exist", policy.staging), "land init");
@@ -60,8 +60,10 @@ pub fn staging(project: &Project, loaded: &Loaded) -> Result<Found> {
         strangers = commits_beyond(repo, &tip, &[&loaded.main_tip], &[])?;
     }
     let is_gated = || -> Result<bool> {
-        let green = Green::prove(project, &tip, &policy.checks(), &policy.gate_digest())?;
-        Ok(green.is_some() || moves.first().is_some_and(|last| last.to == tip))
+        let has_passed = |commit: &_| Green::prove(project, commit, &policy.checks(), &policy.gate_digest());
+        Ok(moves.first().is_some_and(|last| last.to == tip)
+            || has_passed(&tip)?.is_some()
+            || has_passed(&train::next_base(project, loaded, should_stop)?)?.is_some())
     };
     match strangers.as_slice() {
         [] => Ok(Found::Fine("every commit beyond main came through land".into())),
@@ -91,6 +93,6 @@ pub fn main(project: &Project, loaded: &Loaded) -> Result<Found> {
         _ if is_taken_in => {
             warning(report(&strangers, &policy.main), "staging has them; the next land promote ends this")
         }
-        _ => warning(report(&strangers, &policy.main), "land promote, which gates them together with staging"),
+        _ => warning(report(&strangers, &policy.main), "land run, which gates them and takes them into staging"),
     }
 }

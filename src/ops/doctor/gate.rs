@@ -1,5 +1,6 @@
 //! Whether the gate can start where it will run: in a scratch slot, or behind the launcher.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use land_runner::clock::brief;
@@ -7,7 +8,7 @@ use land_runner::config::{Check, CommandLine, Loaded, Policy};
 use land_runner::gate::{self, Attempt, Caches, Job};
 use land_runner::model::Purpose;
 use land_runner::text::{count, quote, sha256_hex};
-use land_runner::{Project, Result};
+use land_runner::{Project, Result, train};
 
 use super::{Found, failure, warning};
 
@@ -17,7 +18,10 @@ const PROBE: &str = "doctor";
 
 pub fn check(project: &Project, loaded: &Loaded, whole: bool, should_stop: &dyn Fn() -> bool) -> Result<Found> {
     let (repo, policy) = (&project.repo, &loaded.policy);
-    let commit = repo.branch_tip(&policy.staging)?.unwrap_or_else(|| loaded.main_tip.clone());
+    let commit = match repo.branch_tip(&policy.staging)? {
+        Some(_) => train::next_base(project, loaded, should_stop)?,
+        None => loaded.main_tip.clone(),
+    };
     let job = Job { caches: Caches::Trusted, ..Job::new(policy, commit.clone(), repo.tree_of(&commit)?, commit) };
     if !whole && project.store.live_runs()?.len() >= policy.gate.slots.get() {
         return Ok(Found::Fine("every slot is running a gate now, so none was tried".into()));
@@ -66,7 +70,8 @@ fn probe(policy: &Policy, job: Job) -> Job {
     let commands = job.setup.iter().chain(job.checks.iter().map(|check| &check.command)).chain(&policy.promote.command);
     let script = r#"for program; do command -v "$program" >/dev/null || { echo "cannot find $program"; status=1; }; done
 exit "${status:-0}""#;
-    let argv = ["sh", "-c", script, "sh"].map(String::from).into_iter().chain(commands.filter_map(program_of));
+    let programs = BTreeSet::from_iter(commands.filter_map(program_of));
+    let argv = ["sh", "-c", script, "sh"].map(String::from).into_iter().chain(programs);
     let checks = vec![Check::always(PROBE, &CommandLine::Argv(argv.collect()))];
     Job { checks, setup: None, digest: sha256_hex(format!("{PROBE} {}", job.digest)), ..job }
 }

@@ -100,7 +100,7 @@ pub fn doctor(folder: &Path, whole_gate: bool, should_stop: &dyn Fn() -> bool) -
     if let (Some(project), Ok(loaded)) = (&project, &loaded) {
         checkup.add("gate", gate::check(project, loaded, whole_gate, should_stop));
         checkup.add("remote", branches::remote(project, loaded, should_stop));
-        checkup.add("staging", branches::staging(project, loaded));
+        checkup.add("staging", branches::staging(project, loaded, should_stop));
         checkup.add("main", branches::main(project, loaded));
     }
     checkup.add("hooks", wiring::git_hooks(&repo));

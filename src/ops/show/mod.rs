@@ -4,7 +4,7 @@ pub mod follow;
 pub mod log;
 
 use land_runner::Result;
-use land_runner::model::{Reason, Review, Run};
+use land_runner::model::{EntryId, Reason, Review, Run};
 use land_runner::store::{Event, EventFilter};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -28,6 +28,8 @@ pub struct Story {
     pub related: Vec<Outcome>,
     /// The open entries that it rides behind.
     pub behind: Vec<Outcome>,
+    /// The landed entry that undoes it.
+    pub reverted_by: Option<EntryId>,
     /// The gate runs that it rode in, oldest first.
     pub runs: Vec<Run>,
     pub reviews: Vec<Review>,
@@ -52,6 +54,7 @@ pub fn show(caller: &Caller, request: &Show, should_stop: &dyn Fn() -> bool) -> 
         Ok(Story {
             related: outcomes(&entry.with)?,
             behind: outcomes(&store.parents_of(entry.id)?)?,
+            reverted_by: store.revert_of(entry.id)?.map(|revert| revert.id),
             runs: store.runs_of(&entry)?,
             reviews: store.reviews_of(&entry.head, entry.fork.as_ref())?,
             why: why.or(explained.and_then(|event| event.data["detail"].as_str().map(str::to_owned))),
@@ -67,7 +70,11 @@ pub fn show(caller: &Caller, request: &Show, should_stop: &dyn Fn() -> bool) -> 
         let path = story.entry.entry.log.as_ref().or(story.runs.last().map(|run| &run.log));
         story.log_text = path.and_then(|path| std::fs::read(path).ok()).map(|bytes| log::plain(&bytes));
         if story.log_text.is_none() {
-            caller.warn(if path.is_some() { "its log has been cleared away" } else { "no gate has run on it" });
+            caller.warn(match path {
+                Some(_) => "its log has been cleared away",
+                None if story.entry.entry.checks.is_empty() => "no gate has run on it",
+                None => "it needed no run of its own: that very tree had passed the gate before, as under land try",
+            });
         }
     }
     Ok(story)

@@ -55,9 +55,8 @@ pub fn add(caller: &Caller, request: &AddWorktree, should_stop: &dyn Fn() -> boo
             Error::usage("unknown_commit", format!("{from:?} is not a branch or a commit"), "git branch --list")
         })?,
         (None, None) => {
-            // Commits that only main has so far, such as the agents' settings, are about to be staging's.
-            let Trunk { staging, main, .. } = Trunk::read(&caller.project, &loaded)?;
-            if repo.is_ancestor(&staging, &main)? { main } else { staging }
+            let trunk = Trunk::read(&caller.project, &loaded)?;
+            if trunk.is_led_by_main()? { trunk.main } else { trunk.staging }
         }
     };
     let path = real_path(&path);

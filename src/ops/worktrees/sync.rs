@@ -2,9 +2,9 @@
 
 use land_runner::config::Policy;
 use land_runner::git::{Repo, Worktree};
-use land_runner::model::CommitId;
+use land_runner::model::{CommitId, State};
 use land_runner::text::some_of;
-use land_runner::{Error, Result};
+use land_runner::{Error, Project, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -47,13 +47,12 @@ pub fn sync(caller: &Caller, onto: Option<&str>) -> Result<Synced> {
     let (repo, loaded) = (&caller.project.repo, caller.policy()?);
     let (worktree, trunk) = (own_worktree(repo)?, Trunk::read(&caller.project, &loaded)?);
     let (branch, from) = branch_and_head(caller, &loaded.policy, None)?;
-    let (onto, base) = target(caller, &trunk, &loaded.policy, onto, &branch)?;
-    let peer = Some(onto.as_str()).filter(|onto| *onto != loaded.policy.staging && *onto != loaded.policy.main);
+    let Target { name: onto, tip: base, peer } = target(caller, &trunk, &loaded.policy, onto, &branch)?;
     if repo.merge_base(&from, &base)?.is_none() {
         let message = format!("{branch} has no history in common with {onto}");
         return Err(Error::refused("unrelated_history", message, "land worktree add NAME, and redo the work there"));
     }
-    let replay = Replay::plan(&trunk, &from, &base, peer)?;
+    let replay = Replay::plan(&trunk, &from, &base, peer.as_deref())?;
     let is_in_place = repo.is_ancestor(&base, &from)? && (replay.dropped.is_empty() || replay.has_merges);
     let mut rebased = Rebased { carried: Vec::new(), conflicts: Vec::new(), backup: None };
     if !is_in_place {
@@ -83,29 +82,40 @@ fn own_worktree(repo: &Repo) -> Result<Worktree> {
     Err(Error::refused("operation_under_way", format!("a {operation} is under way here"), hint))
 }
 
+struct Target {
+    name: String,
+    tip: CommitId,
+    /// The branch whose present work stands for its earlier commits.
+    peer: Option<String>,
+}
+
 /// A notice may name a branch that has landed, or is even gone, by the time that it is read.
-fn target(
-    caller: &Caller,
-    trunk: &Trunk<'_>,
-    policy: &Policy,
-    name: Option<&str>,
-    own: &str,
-) -> Result<(String, CommitId)> {
-    let staging = (policy.staging.clone(), trunk.staging.clone());
-    let name = name.map(|name| name.strip_prefix("refs/heads/").unwrap_or(name));
-    let Some(name) = name.filter(|name| *name != policy.staging) else { return Ok(staging) };
-    if name == own {
-        return Err(Error::usage("bad_branch", format!("{own} cannot be put on itself"), "land sync"));
-    }
-    let landed = || Ok::<_, Error>(caller.project.store.latest_entry_of(name)?.and_then(|entry| entry.landed_commit));
-    match caller.project.repo.branch_tip(name)? {
-        Some(tip) if name == policy.main || !trunk.unlanded(&tip)?.is_empty() => return Ok((name.into(), tip)),
-        None if landed()?.is_none() => {
+fn target(caller: &Caller, trunk: &Trunk<'_>, policy: &Policy, name: Option<&str>, own: &str) -> Result<Target> {
+    let Project { repo, store } = &caller.project;
+    let main = Target { name: policy.main.clone(), tip: trunk.main.clone(), peer: None };
+    let staging = Target { name: policy.staging.clone(), tip: trunk.staging.clone(), peer: None };
+    let name = match name.map(|name| name.strip_prefix("refs/heads/").unwrap_or(name)) {
+        None if !trunk.is_led_by_main()? => return Ok(staging),
+        None => return Ok(main),
+        Some(name) if name == policy.main => return Ok(main),
+        Some(name) if name == policy.staging => return Ok(staging),
+        Some(name) if name == own => {
+            return Err(Error::usage("bad_branch", format!("{own} cannot be put on itself"), "land sync"));
+        }
+        Some(name) => name,
+    };
+    let landed_head = store.latest_entry_of(name)?.filter(|entry| entry.state == State::Landed).map(|entry| entry.head);
+    let peer = match repo.branch_tip(name)? {
+        Some(tip) if !trunk.unlanded(&tip)?.is_empty() => {
+            return Ok(Target { name: name.into(), tip, peer: Some(name.into()) });
+        }
+        None if landed_head.is_none() => {
             return Err(Error::usage("unknown_branch", format!("there is no branch {name:?}"), "git branch --list"));
         }
-        _ => caller.warn(format!("{} has every commit of {name}, so the sync is onto that", policy.staging)),
-    }
-    Ok(staging)
+        tip => tip.and(landed_head).map(|_| name.into()),
+    };
+    caller.warn(format!("{} has every commit of {name}, so the sync is onto that", policy.staging));
+    Ok(Target { peer, ..staging })
 }
 
 fn warn_of_surprises(

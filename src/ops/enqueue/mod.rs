@@ -1,5 +1,7 @@
 //! Putting branches, and the reverse of landed entries, in the queue.
 
+mod advice;
+
 use std::collections::BTreeMap;
 use std::time::Duration;
 
@@ -8,9 +10,9 @@ use land_runner::git::{Merged, Merger, RefEdit, pin_ref};
 use land_runner::model::{CommitId, Entry, EntryId, State};
 use land_runner::process::wait_until;
 use land_runner::store::NewEntry;
-use land_runner::text::{count, quote, some_of};
 use land_runner::{Error, Project, Result, train};
 
+use self::advice::{check_committed, warn_of_comebacks, warn_of_conflict, warn_of_pause};
 use super::wait::Entries;
 use super::{Caller, Outcome, branch_and_head, check_length, find_entry, runner};
 
@@ -67,6 +69,7 @@ pub fn enqueue(caller: &Caller, request: &Enqueue) -> Result<Entries> {
                     ..described
                 };
                 warn_of_conflict(caller, &loaded, &staging, &new);
+                warn_of_comebacks(caller, &new)?;
                 Arrival::New(Box::new(new))
             }
         });
@@ -81,10 +84,17 @@ pub fn revert(caller: &Caller, name: &str, no_run: bool) -> Result<Entries> {
     let (loaded, entry) = (caller.policy()?.with_gate()?, find_entry(caller, name)?);
     let (Project { repo, store }, branch) = (&caller.project, format!("revert-{}", entry.id));
     let is_under_way = |other: &Entry| other.reverts == Some(entry.id) && other.state.is_open();
-    if let Some(existing) = store.revert_of(entry.id)?.or(store.latest_entry_of(&branch)?.filter(is_under_way)) {
-        return admit(caller, &[Arrival::Repeat(existing.id)], no_run);
+    if let Some(open) = store.latest_entry_of(&branch)?.filter(is_under_way) {
+        return admit(caller, &[Arrival::Repeat(open.id)], no_run);
     }
     let (staging, head) = (train::ensure_staging(&caller.project, &loaded)?, train::reverse_commit(repo, &entry)?);
+    if let Some((earlier, landed)) = store.revert_of(entry.id)?.zip(entry.landed_commit.as_ref()) {
+        // Another entry may have brought the change back since.
+        let undone_again = Merger::new(repo).apply(landed, &staging, &head)?;
+        if !matches!(undone_again, Merged::Clean(tree) if tree != repo.tree_of(&staging)?) {
+            return admit(caller, &[Arrival::Repeat(earlier.id)], no_run);
+        }
+    }
     let summary = Some(format!("Revert {}", entry.branch));
     let new = NewEntry { reverts: Some(entry.id), summary, ..describe(caller, &loaded, &staging, branch, head)? };
     admit(caller, &[Arrival::New(Box::new(new))], no_run)
@@ -127,9 +137,7 @@ fn admit(caller: &Caller, arrivals: &[Arrival], no_run: bool) -> Result<Entries>
     })?;
     drop(arriving);
 
-    if let Some(pause) = store.pause()? {
-        caller.warn(format!("the queue is paused: {}\n  next: {}", pause.message, pause.hint));
-    }
+    warn_of_pause(caller, &entries)?;
     if !no_run
         && entries.iter().any(|entry| entry.state.is_open())
         && let Err(error) = runner::start_unless_alive(caller)
@@ -191,46 +199,4 @@ fn open_among(caller: &Caller, names: &[String]) -> Result<Vec<EntryId>> {
         }
     }
     Ok(open)
-}
-
-fn check_committed(caller: &Caller, branch: &str, status: Vec<(String, String)>, allow_dirty: bool) -> Result<()> {
-    let (mut untracked, mut edited) = (Vec::new(), Vec::new());
-    for (code, path) in status {
-        if code == "??" { untracked.push(path) } else { edited.push(path) }
-    }
-    if !edited.is_empty() {
-        let message = format!("{branch} has uncommitted changes, which would not land: {}", some_of(&edited));
-        if !allow_dirty {
-            let hint = format!("git commit -a, then land enqueue; or land enqueue --allow-dirty {}", quote(branch));
-            return Err(Error::refused("dirty_worktree", message, hint));
-        }
-        caller.warn(message);
-    }
-    untracked.retain(|path| path != land_runner::config::POLICY_FILE);
-    if !untracked.is_empty() {
-        caller.warn(format!("{} will not land: {}", count(untracked.len(), "untracked file"), some_of(&untracked)));
-    }
-    Ok(())
-}
-
-/// Only advice: the runner has the last word, and its own words for a failure here.
-fn warn_of_conflict(caller: &Caller, loaded: &Loaded, staging: &CommitId, new: &NewEntry) {
-    let Project { repo, store } = &caller.project;
-    let merged = || -> Result<Option<Merged>> {
-        let own_fork = store.fork_among(&new.branch, &new.commits, new.fork.clone())?;
-        // Until the branch that it is stacked on has landed, there is nothing to compare it with.
-        match &own_fork {
-            Some(fork) if fork != staging && (own_fork == new.fork || store.entry_that_landed(fork)?.is_some()) => {
-                Merger::new(repo).apply(fork, staging, &new.head).map(Some)
-            }
-            _ => Ok(None),
-        }
-    };
-    if let Ok(Some(Merged::Conflict { mut files, .. })) = merged() {
-        files.retain(|file| !loaded.policy.regenerate.iter().any(|rule| rule.paths.matches(file)));
-        if !files.is_empty() {
-            let (branch, staging, files) = (&new.branch, &loaded.policy.staging, some_of(&files));
-            caller.warn(format!("{branch} conflicts with {staging} in {files}\n  next: land sync, then land enqueue"));
-        }
-    }
 }

@@ -1,0 +1,84 @@
+//! What an author should know as a branch goes into the queue.
+
+use land_runner::config::Loaded;
+use land_runner::git::{Merged, Merger};
+use land_runner::model::{CommitId, Entry, PauseReason};
+use land_runner::store::NewEntry;
+use land_runner::text::{count, quote, some_of};
+use land_runner::{Error, Project, Result, train};
+
+use crate::ops::Caller;
+
+pub(super) fn check_committed(
+    caller: &Caller,
+    branch: &str,
+    status: Vec<(String, String)>,
+    allow_dirty: bool,
+) -> Result<()> {
+    let (mut untracked, mut edited) = (Vec::new(), Vec::new());
+    for (code, path) in status {
+        if code == "??" { untracked.push(path) } else { edited.push(path) }
+    }
+    if !edited.is_empty() {
+        let message = format!("{branch} has uncommitted changes, which would not land: {}", some_of(&edited));
+        if !allow_dirty {
+            let hint = format!("git commit -a, then land enqueue; or land enqueue --allow-dirty {}", quote(branch));
+            return Err(Error::refused("dirty_worktree", message, hint));
+        }
+        caller.warn(message);
+    }
+    untracked.retain(|path| path != land_runner::config::POLICY_FILE);
+    if !untracked.is_empty() {
+        caller.warn(format!("{} will not land: {}", count(untracked.len(), "untracked file"), some_of(&untracked)));
+    }
+    Ok(())
+}
+
+/// The runner has the last word, and its own words for a failure here.
+pub(super) fn warn_of_conflict(caller: &Caller, loaded: &Loaded, staging: &CommitId, new: &NewEntry) {
+    let Project { repo, store } = &caller.project;
+    let conflicts = || -> Result<Vec<String>> {
+        let own_fork = store.fork_among(&new.branch, &new.commits, new.fork.clone())?;
+        let Some(fork) = own_fork.as_ref().filter(|fork| *fork != staging) else { return Ok(Vec::new()) };
+        // Until staging has what the branch is stacked on, be that a peer or main, there is nothing to compare.
+        let has_landed = store.entry_that_landed(fork)?.is_some();
+        if own_fork != new.fork && !has_landed {
+            return Ok(Vec::new());
+        }
+        match Merger::new(repo).apply(fork, staging, &new.head)? {
+            Merged::Conflict { files, .. } if has_landed || repo.is_ancestor(fork, staging)? => Ok(files),
+            _ => Ok(Vec::new()),
+        }
+    };
+    let mut files = conflicts().unwrap_or_default();
+    files.retain(|file| !loaded.policy.regenerate.iter().any(|rule| rule.paths.matches(file)));
+    if !files.is_empty() {
+        let (branch, staging, files) = (&new.branch, &loaded.policy.staging, some_of(&files));
+        caller.warn(format!("{branch} conflicts with {staging} in {files}\n  next: land sync, then land enqueue"));
+    }
+}
+
+/// Of commits that were reverted or withdrawn, and would land with this branch.
+pub(super) fn warn_of_comebacks(caller: &Caller, NewEntry { branch, commits, .. }: &NewEntry) -> Result<()> {
+    let store = &caller.project.store;
+    let undo = format!("if that is not meant: land cancel {}", quote(branch));
+    if let Some(reverted) = store.reverted_among(commits)? {
+        caller.warn(format!("{branch} has commits of {}, which was reverted\n  {undo}", reverted.label()));
+    }
+    if let Some(old) = store.withdrawn_among(branch, commits)? {
+        let (label, state, peer) = (old.label(), old.state, quote(&old.branch));
+        let message = format!("{branch} will land the commits of {label}, which was {state}");
+        caller.warn(format!("{message}\n  {undo}, then land sync --onto {peer}"));
+    }
+    Ok(())
+}
+
+pub(super) fn warn_of_pause(caller: &Caller, entries: &[Entry]) -> Result<()> {
+    let project = &caller.project;
+    let Some(pause) = project.store.pause()? else { return Ok(()) };
+    let is_the_remedy = |entry: &Entry| train::joins_all_lines(project, &entry.head).unwrap_or(false);
+    if pause.reason != PauseReason::MainDiverged || !entries.iter().any(is_the_remedy) {
+        caller.warn(format!("the queue is paused: {}\n  next: {}", pause.message, pause.hint));
+    }
+    Ok(())
+}
