@@ -7,6 +7,7 @@ use clap::Subcommand;
 use super::invocation::Invocation;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Serve the agents' tools over MCP on stdin and stdout
     #[command(after_help = "An agent's client starts this; land install sets that up.\n\n\

@@ -15,6 +15,7 @@ use crate::ops::build_lock::{self, Lock, Locked, Locks, User};
 const DEFAULT_NAME: &str = "build";
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Run a heavy command when it is its turn on this machine
     #[command(

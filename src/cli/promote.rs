@@ -14,6 +14,7 @@ use crate::ops::wait::Patience;
 use crate::ops::{Reply, enqueue};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Gate staging in a clean checkout, then move main to it
     #[command(after_help = "Examples:\n  land promote --dry-run\n  land promote\n  land promote --branch release-42")]

@@ -11,6 +11,7 @@ use super::{Screen, Tone};
 use crate::ops::stats::{Hints, Stats, USUAL_PERIOD, stats};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Show throughput, waits, gate runs and flaky checks
     #[command(after_help = "Examples:\n  land stats\n  land stats --since 2h --json")]

@@ -12,6 +12,7 @@ use super::invocation::Invocation;
 const HINT: &str = r#"set gate.launcher in .land.toml, such as ["ssh", "buildbox"], then run: land doctor"#;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Run one gate for a runner on another machine; gate.launcher starts this
     #[command(

@@ -12,6 +12,7 @@ use super::{Screen, Tone};
 use crate::ops::worktrees::{self, AddWorktree, Added, Listing, Pruned, Removed, Synced};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Rebase your branch on staging or a peer's branch, dropping what has landed
     #[command(

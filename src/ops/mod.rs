@@ -28,4 +28,4 @@ pub mod worktrees;
 pub use caller::{Caller, LARGEST_MESSAGE, check_length};
 pub use outcome::Outcome;
 pub use reply::{Answer, Reply};
-pub use target::{branch_and_head, find_entry, real_path};
+pub use target::{branch_and_head, branch_named, find_entry, real_path};

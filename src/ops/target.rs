@@ -9,16 +9,20 @@ use land_runner::{Error, Project, Result};
 
 use super::Caller;
 
-/// A branch that may land, with its head. The default is the caller's own.
-pub fn branch_and_head(caller: &Caller, policy: &Policy, name: Option<&str>) -> Result<(String, CommitId)> {
-    let repo = &caller.project.repo;
-    let branch = match name.filter(|name| *name != "HEAD") {
-        Some(name) => name.strip_prefix("refs/heads/").unwrap_or(name).to_owned(),
-        None => repo.current_branch()?.ok_or_else(|| {
+/// The caller's own, by default.
+pub fn branch_named(caller: &Caller, name: Option<&str>) -> Result<String> {
+    match name.filter(|name| *name != "HEAD") {
+        Some(name) => Ok(name.strip_prefix("refs/heads/").unwrap_or(name).to_owned()),
+        None => caller.project.repo.current_branch()?.ok_or_else(|| {
             let hint = "git switch -c NAME, or finish the rebase that is under way";
             Error::usage("detached_head", "HEAD is detached, so there is no branch to land", hint)
-        })?,
-    };
+        }),
+    }
+}
+
+/// A branch that may land, with its head. The default is the caller's own.
+pub fn branch_and_head(caller: &Caller, policy: &Policy, name: Option<&str>) -> Result<(String, CommitId)> {
+    let (repo, branch) = (&caller.project.repo, branch_named(caller, name)?);
     if branch == policy.main || branch == policy.staging {
         let message = format!("{branch} is where work lands, and this needs a branch of your own");
         return Err(Error::usage("not_a_topic_branch", message, "git switch -c NAME, commit there, then land enqueue"));

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::command::unreadable;
+use super::objects::object_id;
 use super::repo::Repo;
 use crate::error::Result;
 use crate::model::CommitId;
@@ -58,6 +59,30 @@ fn commit_ids(text: &str) -> Result<Vec<CommitId>> {
 impl Repo {
     /// The commits that `heads` reach and `bases` do not.
     pub fn graph(&self, heads: &[&CommitId], bases: &[&CommitId]) -> Result<Graph> {
+        self.graph_in_process(heads, bases).map_or_else(|| self.graph_by_git(heads, bases), Ok)
+    }
+
+    /// `None` where history is cut short or anything is missing, which is for git to explain.
+    fn graph_in_process(&self, heads: &[&CommitId], bases: &[&CommitId]) -> Option<Graph> {
+        let is_whole = !self.is_shallow() && !self.common_dir().join("info/grafts").exists();
+        let repository = self.in_process().filter(|_| is_whole)?;
+        let present = |commits: &[&CommitId]| -> Option<Vec<_>> {
+            commits
+                .iter()
+                .map(|commit| object_id(commit.as_str()).ok().filter(|id| repository.has_object(id)))
+                .collect()
+        };
+        let mut graph = Graph::default();
+        for found in repository.rev_walk(present(heads)?).with_hidden(present(bases)?).all().ok()? {
+            let commit = CommitId::from(found.ok()?.id);
+            // The walk leaves hidden parents out.
+            let parents = self.commit(&commit).ok()?.parents;
+            graph.parents.insert(commit, parents);
+        }
+        Some(graph)
+    }
+
+    fn graph_by_git(&self, heads: &[&CommitId], bases: &[&CommitId]) -> Result<Graph> {
         let wanted = heads.iter().map(|head| format!("{head}\n"));
         let input: String = wanted.chain(bases.iter().map(|base| format!("^{base}\n"))).collect();
         let mut graph = Graph::default();
@@ -113,5 +138,42 @@ impl Repo {
 
     pub fn is_shallow(&self) -> bool {
         self.common_dir().join("shallow").exists()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::Index;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 128, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Default::default() })]
+
+        /// Each commit is as old as the one before, as in a train, or a second younger.
+        #[test]
+        fn the_walk_in_process_finds_what_git_finds(
+            shape in prop::collection::vec((prop::collection::vec(1..6_usize, 1..3), prop::bool::weighted(0.2)), 1..60),
+            heads in prop::collection::vec(any::<Index>(), 1..4),
+            bases in prop::collection::vec(any::<Index>(), 1..3),
+        ) {
+            let folder = tempfile::tempdir().unwrap();
+            gix::init_bare(folder.path()).unwrap();
+            let (repo, mut commits, mut time) = (Repo::at_common_dir(folder.path()).unwrap(), Vec::new(), 1_000_000);
+            let tree = repo.write_object(gix::objs::Kind::Tree, b"").unwrap();
+            for (number, (steps_back, is_later)) in shape.into_iter().enumerate() {
+                let parents = steps_back.iter().filter_map(|step| commits.get(number.checked_sub(*step)?));
+                let parents = String::from_iter(parents.map(|parent| format!("parent {parent}\n")));
+                time += u32::from(is_later);
+                let who = format!("a <a@example.invalid> {time} +0000");
+                let text = format!("tree {tree}\n{parents}author {who}\ncommitter {who}\n\n{number}\n");
+                commits.push(CommitId::from(repo.write_object(gix::objs::Kind::Commit, text.as_bytes()).unwrap()));
+            }
+            let [heads, bases] = [heads, bases].map(|chosen| Vec::from_iter(chosen.iter().map(|one| one.get(&commits))));
+            let ours = repo.graph_in_process(&heads, &bases).unwrap();
+            prop_assert_eq!(ours.parents, repo.graph_by_git(&heads, &bases).unwrap().parents);
+        }
     }
 }

@@ -16,11 +16,6 @@ use crate::{failpoint, process};
 /// How long another git may keep a ref locked before we give up.
 const LOCK_PATIENCE: Duration = Duration::from_secs(5);
 
-/// The ref that keeps an enqueued commit from being pruned.
-pub fn pin_ref(commit: &CommitId) -> String {
-    format!("refs/land/pins/{commit}")
-}
-
 pub fn is_branch_name(name: &str) -> bool {
     !name.starts_with('-')
         && name != "HEAD"

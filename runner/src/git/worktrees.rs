@@ -108,6 +108,11 @@ impl Repo {
 
     /// The worktrees that are present and have one of these branches checked out.
     pub fn worktrees_on(&self, branches: &[&str]) -> Result<Vec<Worktree>> {
+        if let Some(own) =
+            self.own_worktree().filter(|own| own.branch.as_deref().is_some_and(|name| branches == [name]))
+        {
+            return Ok(vec![own]);
+        }
         let may_be_on = |git_dir: &PathBuf| {
             let head = std::fs::read_to_string(git_dir.join("HEAD")).unwrap_or_default();
             head.trim_end_matches('\n').strip_prefix("ref: refs/heads/").is_none_or(|name| branches.contains(&name))
@@ -118,20 +123,26 @@ impl Repo {
         Ok(found)
     }
 
+    /// `None` where only git can tell.
+    fn own_worktree(&self) -> Option<Worktree> {
+        self.worktree_in_process(self.git_dir().to_owned(), self.work_tree()?.to_owned())
+    }
+
+    fn worktree_in_process(&self, git_dir: PathBuf, path: PathBuf) -> Option<Worktree> {
+        let (branch, head) = self.head_in_process(&git_dir).filter(|_| path != git_dir)?;
+        let is_main = git_dir == self.common_dir();
+        Some(Worktree { path, head: Some(head), branch, is_main, locked: git_dir.join("locked").exists(), git_dir })
+    }
+
     /// `None` for anything but the usual layout. Git's own list is a third of an enqueue's time with 64 worktrees.
     fn worktrees_in_process(&self, mut linked: Vec<(PathBuf, PathBuf)>) -> Option<Vec<Worktree>> {
         self.in_process().filter(|repository| !repository.is_bare())?;
         linked.retain(|(git_dir, _)| !is_scratch(git_dir));
         linked.sort_by(|(_, one), (_, other)| one.as_os_str().cmp(other.as_os_str()));
-        let read = |(git_dir, path): (PathBuf, PathBuf)| {
-            let (branch, head) = self.head_in_process(&git_dir).filter(|_| path != git_dir)?;
-            let is_main = git_dir == self.common_dir();
-            Some(Worktree { path, head: Some(head), branch, is_main, locked: git_dir.join("locked").exists(), git_dir })
-        };
         [(self.common_dir().to_owned(), self.usual_main_worktree()?.to_owned())]
             .into_iter()
             .chain(linked)
-            .map(read)
+            .map(|(git_dir, path)| self.worktree_in_process(git_dir, path))
             .collect()
     }
 

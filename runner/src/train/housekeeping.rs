@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::clock::Timestamp;
 use crate::error::Result;
-use crate::git::RefEdit;
+use crate::git::{PINS, RefEdit};
 use crate::lease::Lease;
 use crate::model::{CommitId, Entry, State};
 use crate::project::Project;
@@ -41,7 +41,7 @@ fn sweep(project: &Project, lease: &Lease) -> Result<()> {
             .is_none_or(|settled| settled.elapsed() < if entry.state == State::Landed { HOUR } else { KEPT })
     };
     let mut expired = Vec::new();
-    for (name, target) in repo.refs_under("refs/land/pins")? {
+    for (name, target) in repo.refs_under(PINS)? {
         let entries = CommitId::parse(&target)
             .map(|head| project.store.entries_with_head(&head))
             .transpose()?

@@ -30,6 +30,7 @@ const REVIEW_HELP: &str = "Examples:
   land review fix-auth --reject -m 'the old tokens stay valid'";
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Say what you are about to work on, so that others keep off it
     #[command(after_help = CLAIM_HELP)]

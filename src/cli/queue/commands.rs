@@ -16,6 +16,7 @@ use crate::ops::wait::{Entries, Patience};
 use crate::ops::{Caller, Outcome, control, demo, enqueue, init, runner, trial, wait};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Set this repository up: policy, staging and git hooks
     #[command(after_help = "Examples:\n  land init\n  land init --gate 'make test' --staging next")]
@@ -116,7 +117,7 @@ pub enum Command {
     },
 }
 
-/// What to do once an entry is in the queue.
+// What to do once an entry is in the queue. Clap would take a doc comment for the command's own.
 #[derive(Args)]
 pub struct Sequel {
     #[command(flatten)]

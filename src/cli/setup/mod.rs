@@ -17,6 +17,7 @@ use crate::ops::doctor::doctor;
 use crate::ops::install::{Wiring, install, uninstall};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Wire git and agents' clients to land [default: git, and the clients in use here]
     #[command(

@@ -10,6 +10,7 @@ use crate::cli::invocation::Invocation;
 use crate::ops::status::status;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Show the train, the queue, and what needs a person
     #[command(after_help = "Examples:\n  land status\n  land status --watch\n  land status --all --json")]

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use land_runner::config::Loaded;
-use land_runner::git::{Merged, Merger, RefEdit, pin_ref};
+use land_runner::git::{Merged, Merger};
 use land_runner::model::{CommitId, Entry, EntryId, State};
 use land_runner::process::wait_until;
 use land_runner::store::NewEntry;
@@ -14,7 +14,7 @@ use land_runner::{Error, Project, Result, train};
 
 use self::advice::{check_committed, warn_of_comebacks, warn_of_conflict, warn_of_pause};
 use super::wait::Entries;
-use super::{Caller, Outcome, branch_and_head, check_length, find_entry, runner};
+use super::{Caller, Outcome, branch_and_head, branch_named, check_length, find_entry, runner};
 
 /// Housekeeping has the arrivals lock only for moments, unless its runner is stopped.
 const ARRIVALS_PATIENCE: Duration = Duration::from_secs(2);
@@ -37,37 +37,27 @@ pub struct Enqueue {
 pub fn enqueue(caller: &Caller, request: &Enqueue) -> Result<Entries> {
     check_length("summary", request.summary.as_deref().unwrap_or_default())?;
     check_length("meta data", &request.meta.iter().flat_map(|(key, value)| [&**key, value]).collect::<String>())?;
-    let loaded = caller.policy()?.with_gate()?;
     let mut names: Vec<Option<&str>> = request.branches.iter().map(|name| Some(name.as_str())).collect();
     names.resize(names.len().max(1), None);
-    let heads = names.iter().map(|name| branch_and_head(caller, &loaded.policy, *name)).collect::<Result<Vec<_>>>()?;
-    let after = open_among(caller, &request.after)?;
-
-    let staging = train::ensure_staging(&caller.project, &loaded)?;
-    let worktrees = caller.project.repo.worktrees_on(&Vec::from_iter(heads.iter().map(|(branch, _)| &**branch)))?;
-    // Each of the two is one git's run, and together they are most of an enqueue's time.
-    let (statuses, described) = std::thread::scope(|scope| {
+    let branches = Vec::from_iter(names.iter().filter_map(|name| branch_named(caller, *name).ok()));
+    let worktrees = caller.project.repo.worktrees_on(&Vec::from_iter(branches.iter().map(String::as_str)))?;
+    // Git's look at the files takes longest, so all else that changes nothing is done meanwhile.
+    let (statuses, prepared) = std::thread::scope(|scope| {
         let statuses = scope.spawn(|| Vec::from_iter(worktrees.iter().map(|worktree| worktree.status(true))));
-        let described = heads.into_iter().map(|(branch, head)| describe(caller, &loaded, &staging, branch, head));
-        let described = described.collect::<Result<Vec<_>>>();
-        (statuses.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), described)
+        let prepared = prepare(caller, request, &names);
+        (statuses.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), prepared)
     });
+    let (loaded, staging, described) = prepared?;
     for (worktree, status) in worktrees.iter().zip(statuses) {
         check_committed(caller, worktree.branch.as_deref().unwrap_or_default(), status?, request.allow_dirty)?;
     }
     let mut arrivals = Vec::new();
-    for described in described? {
+    for described in described {
         arrivals.push(match landed_already(&caller.project, &described.branch, &described.head, &staging)? {
             Some(id) => Arrival::Repeat(id),
             None => {
-                let new = NewEntry {
-                    priority: request.priority,
-                    after: after.clone(),
-                    summary: request.summary.clone(),
-                    meta: request.meta.clone(),
-                    intents: crate::coordination::clear_for_landing(caller, &described.branch)?,
-                    ..described
-                };
+                let intents = crate::coordination::clear_for_landing(caller, &described.branch)?;
+                let new = NewEntry { intents, ..described };
                 warn_of_conflict(caller, &loaded, &staging, &new);
                 warn_of_comebacks(caller, &new)?;
                 Arrival::New(Box::new(new))
@@ -77,6 +67,25 @@ pub fn enqueue(caller: &Caller, request: &Enqueue) -> Result<Entries> {
     // `land doctor` reports what this cannot mend.
     let _ = crate::install::guard_after_new_settings(caller);
     admit(caller, &arrivals, request.no_run)
+}
+
+/// The policy, staging's tip, and an entry for each name.
+fn prepare(caller: &Caller, request: &Enqueue, names: &[Option<&str>]) -> Result<(Loaded, CommitId, Vec<NewEntry>)> {
+    let loaded = caller.policy()?.with_gate()?;
+    let heads = names.iter().map(|name| branch_and_head(caller, &loaded.policy, *name)).collect::<Result<Vec<_>>>()?;
+    let (after, staging) = (open_among(caller, &request.after)?, train::ensure_staging(&caller.project, &loaded)?);
+    let as_requested = |(branch, head)| {
+        let (priority, summary, meta) = (request.priority, request.summary.clone(), request.meta.clone());
+        Ok(NewEntry {
+            priority,
+            summary,
+            meta,
+            after: after.clone(),
+            ..describe(caller, &loaded, &staging, branch, head)?
+        })
+    };
+    let entries = heads.into_iter().map(as_requested).collect::<Result<_>>()?;
+    Ok((loaded, staging, entries))
 }
 
 /// Enqueues the reverse of a landed entry.
@@ -112,17 +121,11 @@ fn admit(caller: &Caller, arrivals: &[Arrival], no_run: bool) -> Result<Entries>
     wait_until(ARRIVALS_PATIENCE, || arriving.try_lock_shared().is_ok());
 
     // Pinned first, so that no stored entry ever names a commit that git may prune.
-    let mut pins = BTreeMap::new();
-    for arrival in arrivals {
-        if let Arrival::New(new) = arrival
-            && repo.ref_target(&pin_ref(&new.head))?.is_none()
-        {
-            pins.insert(&new.head, RefEdit::set(&pin_ref(&new.head), new.head.as_str()));
-        }
-    }
-    if !pins.is_empty() {
-        repo.transaction(&Vec::from_iter(pins.into_values())).commit()?;
-    }
+    let heads = arrivals.iter().filter_map(|arrival| match arrival {
+        Arrival::New(new) => Some(&new.head),
+        Arrival::Repeat(_) => None,
+    });
+    repo.pin(&Vec::from_iter(heads))?;
     let entries = store.write(|tx| {
         let mut ids = Vec::new();
         for arrival in arrivals {
