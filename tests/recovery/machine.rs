@@ -11,7 +11,7 @@ fn with_two_queued() -> TestRepo {
 
 #[test]
 fn a_failing_git_pauses_the_queue_and_the_next_wait_goes_on() {
-    for subcommand in ["merge-tree", "rev-list", "checkout", "update-ref", "diff"] {
+    for subcommand in ["merge-tree", "merge-base", "checkout", "update-ref", "diff"] {
         let repo = with_two_queued();
         let git = Finished::of(&mut repo.command("sh", ["-c", "command -v git"])).stdout;
         let failure = "echo 'fatal: write error: No space left on device' >&2; exit 128";
