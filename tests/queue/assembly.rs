@@ -1,6 +1,6 @@
 //! How a branch's commits become staging's.
 
-use crate::support::{Finished, TestRepo};
+use crate::support::{Finished, GATE, TestRepo};
 
 /// A repository whose staging is one entry ahead of main, so that branches from main are replayed.
 fn moved_on(settings: &str) -> TestRepo {
@@ -159,4 +159,23 @@ fn commits_are_signed_when_git_signs_and_a_failure_to_sign_blames_nobody() {
     assert!(repo.git(["cat-file", "commit", "staging"]).contains("gpgsig -----BEGIN PGP SIGNATURE"));
     let author = |revision| repo.git(["log", "-1", "--format=%an %ae %ad %B", "--date=raw", revision]);
     assert_eq!(author("staging"), author("signed"));
+}
+
+#[test]
+fn a_child_that_undoes_part_of_a_parent_which_landed_rebased_keeps_that_edit() {
+    for strategy in ["rebase", "squash", "merge"] {
+        let repo = TestRepo::with_policy(&format!("[gate]\n{GATE}\n[train]\nstrategy = '{strategy}'\n"));
+        repo.enqueue_all(&repo.quick_branches([("ahead", "")]));
+        repo.land(["run"]).success();
+        let parent = repo.branch("parent").write("debug.txt", "on").write("README", "first").write("README", "second");
+        let child = repo.branch_from("child", "parent");
+        child.git(["rm", "--quiet", "debug.txt"]);
+        child.git(["checkout", "main", "--", "README"]);
+        child.save("child.txt", "c");
+        child.commit_all("Undo the parent");
+        parent.land(["sync"]).success();
+        parent.land(["enqueue", "--wait"]).success();
+        child.land(["enqueue", "--wait"]).success();
+        assert_eq!(repo.git(["diff", "--name-only", "main", "staging"]), "ahead.txt\nchild.txt", "{strategy}");
+    }
 }

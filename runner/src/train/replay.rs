@@ -37,25 +37,33 @@ pub(super) struct Replay<'a> {
 
 pub(super) const ALREADY_THERE: &str = "its changes were already on staging, so it added no commit";
 
+/// Short of the whole rest of a branch.
+const MOST_TAKEN_AS_ONE: usize = 32;
+
+struct Picked {
+    tip: CommitId,
+    /// Some commits applied only together.
+    is_folded: bool,
+}
+
 type Settled = Result<TreeId, Vec<String>>;
 
 impl Replay<'_> {
     pub(super) fn onto(mut self, tip: &CommitId, strategy: Strategy) -> Result<Replayed> {
         let Unlanded { commits, has_merges, .. } = self.unlanded;
-        let is_plain =
-            !has_merges && (strategy == Strategy::Rebase || (strategy == Strategy::Squash && commits.len() == 1));
-        if is_plain {
-            match self.pick_each(tip)? {
-                Ok(new_tip) => return Ok(self.arrived(tip, new_tip)),
-                Err(files) if commits.len() == 1 => return Ok(self.conflict(files)),
-                Err(_) => {
-                    self.notes = vec!["its commits conflict one by one but not as a whole, so it is one commit".into()]
-                }
-            }
-        } else if strategy == Strategy::Rebase {
-            self.notes.push("it contains merge commits, so its net change is one commit".into());
-        }
-        let new_tip = match self.net_change(tip)? {
+        let keeps_commits = strategy == Strategy::Rebase || (strategy == Strategy::Squash && commits.len() == 1);
+        let (tree, why_one_commit) = if *has_merges {
+            (self.net_change(tip)?, "it contains merge commits, so its net change is one commit")
+        } else {
+            let tree = match self.pick_each(tip, keeps_commits)? {
+                Ok(Picked { tip: new_tip, is_folded: false }) if keeps_commits => return Ok(self.arrived(tip, new_tip)),
+                Ok(picked) => Ok(self.repo.tree_of(&picked.tip)?),
+                Err(files) => Err(files),
+            };
+            (tree, "its commits conflict one by one but not as a whole, so it is one commit")
+        };
+        self.notes.extend((strategy == Strategy::Rebase).then(|| why_one_commit.into()));
+        let new_tip = match tree {
             Err(files) => return Ok(self.conflict(files)),
             Ok(tree) if tree == self.repo.tree_of(tip)? => tip.clone(),
             Ok(tree) if strategy == Strategy::Merge => {
@@ -78,41 +86,69 @@ impl Replay<'_> {
     }
 
     /// The rebase: commits that become empty are dropped, and those already in place keep their hashes.
-    fn pick_each(&mut self, start: &CommitId) -> Result<Result<CommitId, Vec<String>>> {
-        let (mut tip, mut dropped_any) = (start.clone(), false);
-        for id in &self.unlanded.commits {
-            let commit = self.repo.commit(id)?;
+    ///
+    /// The other strategies take their tree from it too. A net change would hide that a commit undoes
+    /// part of an earlier one, which has landed under another hash.
+    fn pick_each(&mut self, start: &CommitId, may_land: bool) -> Result<Result<Picked, Vec<String>>> {
+        let (repo, mut rest) = (self.repo, self.unlanded.commits.as_slice());
+        let (mut tip, mut dropped_any, mut is_folded) = (start.clone(), false, false);
+        while let [id, later @ ..] = rest {
+            let commit = repo.commit(id)?;
             let parent = commit.parents.first().unwrap_or(start).clone();
             if parent == tip {
-                tip = id.clone();
+                (tip, rest) = (id.clone(), later);
                 continue;
             }
-            let tree = match self.settle(&tip, self.merger.apply(&parent, &tip, id)?)? {
-                Ok(tree) => tree,
+            let (taken, tree) = match self.fewest_that_apply(&parent, &tip, rest)? {
+                Ok(applied) => applied,
                 Err(files) => return Ok(Err(files)),
             };
-            if tree == self.repo.tree_of(&tip)? && commit.tree != self.repo.tree_of(&parent)? {
+            rest = &rest[taken..];
+            if tree == repo.tree_of(&tip)? && (taken > 1 || commit.tree != repo.tree_of(&parent)?) {
                 dropped_any = true;
-            } else {
-                tip = self.committer.write(&Commit { tree, parents: vec![tip], ..commit })?;
+                continue;
+            }
+            is_folded |= taken > 1;
+            tip = match may_land && !is_folded {
+                true => self.committer.write(&Commit { tree, parents: vec![tip], ..commit })?,
+                false => repo.scaffold_commit(&tree, &[tip])?,
+            };
+        }
+        let adds_nothing = dropped_any && repo.tree_of(&tip)? == repo.tree_of(start)?;
+        Ok(Ok(Picked { tip: if adds_nothing { start.clone() } else { tip }, is_folded }))
+    }
+
+    /// How many of the first commits apply when taken as one, and the tree that they give.
+    fn fewest_that_apply(
+        &mut self,
+        parent: &CommitId,
+        tip: &CommitId,
+        commits: &[CommitId],
+    ) -> Result<Result<(usize, TreeId), Vec<String>>> {
+        let mut conflicts = Vec::new();
+        for (last, taken) in commits.iter().zip(1..) {
+            let is_an_end = taken == 1 || taken == commits.len();
+            if !is_an_end && taken > MOST_TAKEN_AS_ONE {
+                continue;
+            }
+            let settled = match self.merger.apply(parent, tip, last)? {
+                // Regenerating takes too long to try for every length.
+                Merged::Conflict { .. } if !is_an_end => continue,
+                merged => self.settle(tip, merged)?,
+            };
+            match settled {
+                Ok(tree) => return Ok(Ok((taken, tree))),
+                Err(files) => conflicts = files,
             }
         }
-        let adds_nothing = dropped_any && self.repo.tree_of(&tip)? == self.repo.tree_of(start)?;
-        Ok(Ok(if adds_nothing { start.clone() } else { tip }))
+        Ok(Err(conflicts))
     }
 
     fn net_change(&mut self, tip: &CommitId) -> Result<Settled> {
-        let Unlanded { commits, landed_heads, has_merges } = self.unlanded;
-        let first = commits.first().map(|first| self.repo.commit(first)).transpose()?;
-        let merged = match first.as_ref().and_then(|first| first.parents.first()).filter(|_| !has_merges) {
-            Some(fork) => self.merger.apply(fork, tip, &self.entry.head)?,
-            None => {
-                // With the landed heads among its parents, git finds the bases as if they had been merged.
-                let parents = [std::slice::from_ref(tip), landed_heads].concat();
-                self.merger.merge(&self.repo.scaffold_commit(&self.repo.tree_of(tip)?, &parents)?, &self.entry.head)?
-            }
-        };
-        self.settle(tip, merged)
+        // With the landed heads among its parents, git finds the bases as if they had been merged.
+        let parents = [std::slice::from_ref(tip), &self.unlanded.landed_heads].concat();
+        let ours = self.repo.scaffold_commit(&self.repo.tree_of(tip)?, &parents)?;
+        self.settle(tip, self.merger.merge(&ours, &self.entry.head)?)
     }
 
     fn settle(&mut self, tip: &CommitId, merged: Merged) -> Result<Settled> {
