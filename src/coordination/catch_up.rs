@@ -69,7 +69,8 @@ pub fn before_editing(project: &Project, areas: &[Area]) -> Result<Vec<CatchUp>>
     let heads = Vec::from_iter(peers.iter().map(|(_, head)| head));
     let graph = repo.graph(&heads, &[&standing.staging, &standing.head])?;
     for (branch, head) in peers.iter().filter(|(_, head)| graph.contains(head)) {
-        let is_given_up = |entry: &Entry| matches!(entry.state, State::Rejected | State::Cancelled);
+        // A head that has landed has work of its own here only once that has been reverted.
+        let is_given_up = |entry: &Entry| matches!(entry.state, State::Rejected | State::Cancelled | State::Landed);
         let Some(start) = work::start_in(project, &graph, head, &standing.staging)? else { continue };
         let files = claimed_among(repo.changed_paths(&start, head)?);
         if !files.is_empty()

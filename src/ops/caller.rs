@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use land_runner::config::Loaded;
 use land_runner::git::Repo;
-use land_runner::{Error, Project, Result};
+use land_runner::{Error, Project, Result, train};
 
 /// The limit on one MCP, hook or HTTP message.
 pub const LARGEST_MESSAGE: usize = 16 * 1024 * 1024;
@@ -62,6 +62,18 @@ impl Caller {
             self.warnings.borrow_mut().extend(loaded.drift(&self.project.repo));
         }
         Ok(loaded)
+    }
+
+    /// Learns what other clones have landed, where staging is shared with them.
+    pub fn fetch_shared_staging(&self, should_stop: &dyn Fn() -> bool) -> Result<()> {
+        let policy = self.project.policy()?.policy;
+        match policy.push_staging.then(|| train::fetch(&self.project.repo, &policy, should_stop)) {
+            Some(Err(error)) if error.code == "remote_unreachable" => {
+                self.warn(format!("{} may be behind the remote's: {error}", policy.staging));
+                Ok(())
+            }
+            fetched => fetched.unwrap_or(Ok(())),
+        }
     }
 
     pub fn warn(&self, warning: impl Into<String>) {

@@ -40,6 +40,7 @@ impl Reply for Trial {
 }
 
 pub fn try_branch(caller: &Caller, name: Option<&str>, should_stop: &dyn Fn() -> bool) -> Result<Trial> {
+    caller.fetch_shared_staging(should_stop)?;
     let loaded = caller.policy()?.with_gate()?;
     let (branch, head) = branch_and_head(caller, &loaded.policy, name)?;
     for worktree in caller.project.repo.worktrees_on(&[&branch])? {

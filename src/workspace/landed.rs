@@ -13,7 +13,7 @@ pub struct Trunk<'a> {
 
 impl<'a> Trunk<'a> {
     pub fn read(project: &'a Project, loaded: &Loaded) -> Result<Self> {
-        Ok(Self { project, staging: train::ensure_staging(project, loaded)?, main: loaded.main_tip.clone() })
+        Ok(Self { project, staging: train::latest_staging(project, loaded)?, main: loaded.main_tip.clone() })
     }
 
     /// Whether main has all of staging and more, such as a hotfix that is about to be staging's too.
@@ -22,7 +22,7 @@ impl<'a> Trunk<'a> {
     }
 
     /// Whether staging's history has this commit's work, even if that has been reverted since.
-    pub fn has_ever_landed(&self, commit: &CommitId) -> Result<bool> {
+    fn has_ever_landed(&self, commit: &CommitId) -> Result<bool> {
         let mut landings =
             self.project.store.entries_that_brought(commit)?.into_iter().filter_map(|entry| entry.landed_commit);
         landings.try_fold(false, |found, landed| Ok(found || self.project.repo.holds(&self.staging, &landed)?))
@@ -32,6 +32,13 @@ impl<'a> Trunk<'a> {
     pub fn has_landed(&self, commit: &CommitId) -> Result<bool> {
         let landed = self.project.store.entry_that_landed(commit)?.and_then(|entry| entry.landed_commit);
         landed.map_or(Ok(false), |landed| self.project.repo.holds(&self.staging, &landed))
+    }
+
+    /// Like `unlanded`, less those that were reverted: staging's history has them all the same.
+    pub fn never_landed(&self, head: &CommitId) -> Result<Vec<CommitId>> {
+        let mut commits = self.unlanded(head)?;
+        commits.retain(|commit| !self.has_ever_landed(commit).unwrap_or(false));
+        Ok(commits)
     }
 
     /// The commits up to `head` that neither branch has in any form, parents first.

@@ -60,8 +60,7 @@ pub fn losses(trunk: &Trunk<'_>, worktree: &Worktree) -> Result<Vec<Loss>> {
 /// A branch's commits that have not landed; on a detached HEAD, those that no ref holds either.
 pub(super) fn endangered_commits(trunk: &Trunk<'_>, worktree: &Worktree) -> Result<Vec<CommitId>> {
     let Some(head) = &worktree.head else { return Ok(Vec::new()) };
-    let mut commits = trunk.unlanded(head)?;
-    commits.retain(|commit| !trunk.has_ever_landed(commit).unwrap_or(false));
+    let mut commits = trunk.never_landed(head)?;
     if worktree.branch.is_none() && !commits.is_empty() {
         let loose = ["rev-list", head.as_str(), "--not", "--branches", "--tags", "--remotes", "--glob=refs/land/pins"];
         let loose = trunk.project.repo.git().args(loose).run()?.text();

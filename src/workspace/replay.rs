@@ -7,7 +7,7 @@ use land_runner::Result;
 use land_runner::clock::Timestamp;
 use land_runner::error::IoContext;
 use land_runner::git::Repo;
-use land_runner::model::{CommitId, State};
+use land_runner::model::{CommitId, Entry, State};
 use serde::{Deserialize, Serialize};
 
 use super::Trunk;
@@ -17,6 +17,8 @@ pub struct Replay {
     pub kept: Vec<CommitId>,
     /// Those that have landed, and a peer's that it has rewritten since.
     pub dropped: Vec<CommitId>,
+    /// The entries that landed some of its commits, and have been reverted.
+    pub reverted: Vec<Entry>,
     /// A rebase would lose what was done inside a merge commit.
     pub has_merges: bool,
     borrowed: Vec<Borrowed>,
@@ -36,7 +38,12 @@ fn borrowed_file(repo: &Repo) -> PathBuf {
 
 impl Replay {
     /// `peer` is the branch that `onto` is the tip of, or whose landed work it has.
-    pub fn plan(trunk: &Trunk<'_>, head: &CommitId, onto: &CommitId, peer: Option<&str>) -> Result<Self> {
+    pub fn plan(
+        trunk: &Trunk<'_>,
+        (branch, head): (&str, &CommitId),
+        onto: &CommitId,
+        peer: Option<&str>,
+    ) -> Result<Self> {
         let (repo, store) = (&trunk.project.repo, &trunk.project.store);
         let graph = repo.graph(&[head], &[onto, &trunk.staging])?;
         let mut borrowed: Vec<Borrowed> =
@@ -55,8 +62,16 @@ impl Replay {
                 replaced.insert(commit.clone());
             }
         }
-        let (mut kept, mut dropped) = (Vec::new(), Vec::new());
+        let (mut kept, mut dropped, mut reverted) = (Vec::new(), Vec::new(), Vec::<Entry>::new());
         for commit in graph.reachable_from(head) {
+            if let Some(entry) = store
+                .reverted_among(std::slice::from_ref(&commit))?
+                .filter(|_| !trunk.has_landed(&commit).unwrap_or(false))
+            {
+                // Its author may be mending it. Anyone else would bring it back unawares.
+                replaced.extend((entry.branch != branch).then(|| commit.clone()));
+                reverted.extend(reverted.iter().all(|known| known.id != entry.id).then_some(entry));
+            }
             if replaced.contains(&commit) || trunk.has_landed(&commit)? { &mut dropped } else { &mut kept }
                 .push(commit);
         }
@@ -66,7 +81,7 @@ impl Replay {
             borrowed.extend(incoming.map(|commit| Borrowed { commit, peer: peer.into(), at_millis }));
         }
         let has_merges = kept.iter().any(|commit| graph.parents(commit).is_some_and(|parents| parents.len() > 1));
-        Ok(Self { kept, dropped, has_merges, borrowed })
+        Ok(Self { kept, dropped, reverted, has_merges, borrowed })
     }
 
     /// Notes whose commits the branch is about to stand on, for the next sync.

@@ -130,7 +130,7 @@ fn the_promoted_policy_neither_gates_itself_nor_may_be_unreadable() {
     let repo = TestRepo::with_settings(E2E);
     let branch = repo.branch("policy").write(".land.toml", "[gate\n").write("query.slow", "x");
     branch.land(["enqueue", "--wait"]).success();
-    repo.land(["promote", "--dry-run"]).success().says("cannot read");
+    repo.land(["promote", "--dry-run"]).success().says("nothing can land");
     repo.land_json(["promote"]).fails_with(3, "policy_broken");
     branch.write(".land.toml", format!("[gate]\n{GATE}\n")).land(["enqueue", "--wait"]).success();
     repo.land_json(["promote"]).fails_with(3, "gate_red");
@@ -165,4 +165,29 @@ fn a_blocked_auto_promote_holds_up_no_landing_and_is_made_up_for() {
     std::fs::remove_file(repo.path("a.txt")).unwrap();
     repo.land(["run"]).success();
     assert_eq!(repo.rev("main"), staging);
+}
+
+#[test]
+fn no_policy_that_would_stop_the_queue_reaches_main() {
+    let gate = "[gate]\ncommand = 'true'";
+    for policy in
+        [None, Some(String::new()), Some(format!("main = 'trunk'\n{gate}")), Some(format!("staging = 'main'\n{gate}"))]
+    {
+        let repo = TestRepo::new();
+        let branch = repo.branch("policy");
+        branch.git(["rm", "--quiet", ".land.toml"]);
+        policy.iter().for_each(|text| branch.save(".land.toml", text));
+        branch.commit_all("Change the policy");
+        branch.land(["enqueue", "--wait"]).success();
+        repo.land_json(["promote"]).fails_with(3, "policy_broken");
+    }
+}
+
+#[test]
+fn a_renamed_staging_goes_on_from_the_old_one() {
+    let repo = TestRepo::new();
+    stage(&repo, &["a"]);
+    repo.commit_file(".land.toml", format!("staging = 'next'\n{}", repo.read(".land.toml")));
+    repo.land(["promote"]).success();
+    assert!(repo.file_on("main", "a.txt").is_some());
 }

@@ -128,3 +128,26 @@ fn doctor_gates_staging_together_with_a_script_that_only_main_has() {
     repo.commit_file("test.sh", "true");
     repo.land(["doctor", "--gate"]).says("1 check passed");
 }
+
+#[test]
+fn the_hint_of_a_divergence_follows_main() {
+    let repo = TestRepo::new();
+    repo.branch("topic").write("README", "topic").enqueue();
+    repo.land(["run"]).success();
+    for (file, text) in [("README", "hotfix"), ("more.txt", "")] {
+        let tip = repo.commit_file(file, text);
+        repo.land(["run"]).exits(4).says(&format!("git merge {}", &tip[..10]));
+    }
+}
+
+#[test]
+fn a_red_hotfix_is_not_put_down_to_a_branch_and_its_pause_says_how_to_get_the_code() {
+    let repo = TestRepo::new();
+    stage(&repo, &["a"]);
+    let (fix, hotfix) = (repo.branch("fix").write("b.txt", "fine"), repo.commit_file("hotfix.txt", "BAD"));
+    fix.land(["try"]).exits(3).says("may be red without it");
+    repo.land(["run"]).exits(4).says(&format!("land sync && git merge {}", &hotfix[..10]));
+    fix.land(["sync"]).success();
+    fix.git(["merge", "--no-edit", &hotfix]);
+    fix.write("hotfix.txt", "mended").land(["enqueue", "--wait"]).success();
+}

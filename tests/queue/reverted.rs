@@ -88,3 +88,29 @@ fn a_reverted_branchs_worktree_may_go_and_its_return_is_announced() {
     repo.land(["worktree", "remove", "topic"]).success();
     repo.land(["enqueue", "--no-run", "topic"]).success().says("topic (#2), which was reverted");
 }
+
+#[test]
+fn a_sync_drops_a_reverted_parent_but_leaves_an_author_its_own_work() {
+    let repo = moved_on();
+    let parent = repo.branch("parent").write("p.txt", "p");
+    let child = repo.branch_from("child", "parent").write("c.txt", "c");
+    repo.land(["enqueue", "parent", "child", "--wait"]).success();
+    repo.land(["revert", "parent", "--wait"]).success();
+    child.land(["sync"]).success().says("dropped here too");
+    assert_eq!(child.head(), repo.rev("staging"));
+    assert!(child.json(["claim", "p.txt", "-i", "redo"])["catch_up"].as_array().unwrap().is_empty());
+    parent.land(["sync"]).success().says("land again with the next enqueue");
+    assert_eq!(parent.read("p.txt"), "p");
+}
+
+#[test]
+fn a_revert_never_lands_what_a_reset_of_staging_dropped() {
+    let repo = moved_on();
+    repo.branch("topic").write("a.txt", "a").enqueue();
+    repo.land(["run"]).success();
+    repo.land(["revert", "topic", "--no-run"]).success();
+    repo.git(["branch", "--force", "staging", "main"]);
+    repo.land(["wait"]).exits(3).says("no longer on staging");
+    repo.land_json(["revert", "topic"]).fails_with(3, "nothing_to_revert");
+    assert_eq!(repo.rev("staging"), repo.rev("main"));
+}

@@ -121,3 +121,14 @@ fn three_clones_land_sixty_branches_while_their_runners_are_killed() {
         (origin.git(["log", "--walk-reflogs", "--format=%T", "staging"]), origin.sandbox.read("greens"));
     assert!(trees.lines().count() >= 15 && trees.lines().all(|tree| greens.contains(tree)));
 }
+
+#[test]
+fn try_and_sync_see_what_another_clone_has_landed() {
+    let (repo, origin) = Origin::with_clone("push_staging = true");
+    let other = origin.another_clone("other");
+    other.land(["init", "--no-hooks"]).success();
+    other.branch("theirs").write("README", "theirs").land(["enqueue", "--wait"]).success();
+    let mine = repo.branch("mine").write("README", "mine");
+    mine.land_json(["try"]).fails_with(3, "conflict");
+    assert_eq!(mine.land_json(["sync"]).fails_with(3, "conflict")["base"], origin.rev("staging"));
+}

@@ -117,3 +117,21 @@ fn promote_brings_in_a_hotfix_that_only_the_remote_has() {
     repo.land(["promote"]).success();
     assert!(repo.rev("main") == hotfix && repo.was_gated("main"));
 }
+
+#[test]
+fn a_stricter_policy_on_the_remote_counts_before_it_is_pulled() {
+    let (repo, origin) = Origin::with_clone("");
+    repo.branch("early").write("banned.txt", "x").land(["enqueue", "--wait"]).success();
+    repo.wait_for_runner_to_end();
+    let other = origin.another_clone("other");
+    let stricter = other.commit_file(".land.toml", "remote = 'origin'\n[gate]\ncommand = '! test -e banned.txt'\n");
+    other.git(["push", "--quiet", "origin", "main"]);
+    repo.land(["promote"]).exits(4).says("base_red");
+    assert_eq!(origin.rev("main"), stricter);
+
+    let fix = repo.branch_from("fix", "staging");
+    fix.git(["rm", "--quiet", "banned.txt"]);
+    fix.commit_all("Remove it");
+    fix.land(["enqueue", "--wait"]).success().says("on the remote's main");
+    repo.land(["promote"]).success();
+}

@@ -51,3 +51,15 @@ fn an_earlier_hook_still_decides_and_a_broken_store_stops_no_commit() {
     repo.save("README", "spaces");
     repo.try_git(["commit", "-am", "x"]).success().says("hook was skipped");
 }
+
+#[test]
+fn a_conflict_in_a_held_file_is_never_to_be_left_out_of_its_merge() {
+    let repo = TestRepo::new();
+    repo.land(["install", "git"]).success();
+    let (merger, _) = (repo.branch("merger").write("README", "one"), repo.branch("other").write("README", "two"));
+    repo.land(["claim", "README", "-i", "rewrite it"]).success();
+    merger.try_git(["merge", "other"]).exits(1);
+    merger.save("README", "both");
+    let refused = merger.try_git(["commit", "--all", "--no-edit"]).exits(1).says("LAND_OVERRIDE='settling a merge'");
+    assert!(!refused.stderr.contains("restore"));
+}

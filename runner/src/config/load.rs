@@ -15,6 +15,8 @@ pub const POLICY_FILE: &str = ".land.toml";
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Source {
     Committed,
+    /// Committed on the remote's main, which is ahead of this clone's.
+    Fetched,
     /// Main has no policy yet, so the main worktree's file stands in.
     File(PathBuf),
     Missing,
@@ -49,11 +51,12 @@ impl Loaded {
     pub fn drift(&self, repo: &Repo) -> Option<String> {
         let working_copy = read_file(&repo.work_tree()?.join(POLICY_FILE)).ok()??;
         let keys = |bytes| parse(bytes, POLICY_FILE).ok().map(|(_, keys)| keys);
-        (working_copy != self.bytes && keys(&working_copy) != keys(&self.bytes)).then(|| {
-            format!(
-                "{POLICY_FILE} here differs from the policy in force; it takes effect once it is on {}",
-                self.policy.main
-            )
+        let main = &self.policy.main;
+        (working_copy != self.bytes && keys(&working_copy) != keys(&self.bytes)).then(|| match self.source {
+            Source::Fetched => {
+                format!("{POLICY_FILE} here differs from the policy in force, which is on the remote's {main}")
+            }
+            _ => format!("{POLICY_FILE} here differs from the policy in force; it takes effect once it is on {main}"),
         })
     }
 }
@@ -72,32 +75,41 @@ pub fn load_from(repo: &Repo, main: String) -> Result<Loaded> {
 }
 
 fn load_with(repo: &Repo, first_main: impl FnOnce() -> Result<String>) -> Result<Loaded> {
-    let override_path = override_file(repo);
-    let overrides = match read_file(&override_path)? {
-        Some(bytes) => {
-            let origin = override_path.display().to_string();
-            parse(&bytes, &origin).map_err(|error| error.with_hint(format!("correct or delete {}", quote(&origin))))?.1
-        }
-        None => toml::Table::new(),
-    };
+    let overrides = read_overrides(repo)?;
     let named_main = |keys: &toml::Table| keys.get("main").and_then(toml::Value::as_str).map(str::to_owned);
     let mut main = named_main(&overrides).map_or_else(first_main, Ok)?;
     let mut found = read_policy(repo, &main, &overrides)?;
     if let Some(named) = named_main(&found.keys).filter(|named| *named != main) {
+        let mend = format!("create it; or set `main` right, on {main} or in {}", override_file(repo).display());
         main = named;
-        found = read_policy(repo, &main, &overrides)?;
+        found = read_policy(repo, &main, &overrides)
+            .map_err(|error| if error.code == "no_main" { error.with_hint(mend) } else { error })?;
     }
 
-    let fingerprint = sha256_hex(format!("{main} {:?}", found.keys));
     let mend = |cause: String| match overrides.is_empty() {
         true => invalid(format!("{POLICY_FILE}: {cause}")).with_hint(how_to_mend(repo, &main)),
-        false => invalid(format!("{POLICY_FILE}, under {}: {cause}", override_path.display()))
+        false => invalid(format!("{POLICY_FILE}, under {}: {cause}", override_file(repo).display()))
             .with_hint(format!("correct that override, or commit a correct {POLICY_FILE} on {main}")),
     };
-    let mut policy: Policy = found.keys.try_into().map_err(|error: toml::de::Error| mend(error.message().into()))?;
-    policy.main.clone_from(&main);
-    policy.check().map_err(mend)?;
-    Ok(Loaded { policy, source: found.source, main_tip: found.main_tip, fingerprint, bytes: found.bytes })
+    let (policy, fingerprint) = checked(found.keys, &main).map_err(mend)?;
+    let local = Loaded { policy, source: found.source, main_tip: found.main_tip, fingerprint, bytes: found.bytes };
+    Ok(super::incoming::newer_on_remote(repo, &local).unwrap_or(local))
+}
+
+pub(super) fn read_overrides(repo: &Repo) -> Result<toml::Table> {
+    let path = override_file(repo);
+    let (Some(bytes), origin) = (read_file(&path)?, path.display().to_string()) else { return Ok(toml::Table::new()) };
+    let parsed =
+        parse(&bytes, &origin).map_err(|error| error.with_hint(format!("correct or delete {}", quote(&origin))));
+    parsed.map(|(_, keys)| keys)
+}
+
+/// The policy that these keys make, and its fingerprint.
+pub(super) fn checked(keys: toml::Table, main: &str) -> Result<(Policy, String), String> {
+    let fingerprint = sha256_hex(format!("{main} {keys:?}"));
+    let policy = keys.try_into().map_err(|error: toml::de::Error| error.message().to_owned())?;
+    let policy = Policy { main: main.into(), ..policy };
+    policy.check().map(|()| (policy, fingerprint))
 }
 
 struct Found {

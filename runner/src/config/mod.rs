@@ -1,5 +1,6 @@
 //! `.land.toml`: found, parsed and checked.
 
+mod incoming;
 mod load;
 mod parse;
 mod policy;
@@ -8,6 +9,7 @@ mod stand_in;
 mod tests;
 mod values;
 
+pub use incoming::load_incoming;
 pub use load::{Loaded, POLICY_FILE, Source, guess_main, load, load_from, override_file, remember_main};
 pub use parse::parse;
 pub use policy::{Check, Claims, Gate, Policy, Promote, Regenerate, Review, Train, Worktree};

@@ -1,6 +1,6 @@
 //! What stands in for a broken policy, where only the branches' names and rules are needed.
 
-use super::load::{POLICY_FILE, guess_main, overlay, override_file, read_file};
+use super::load::{POLICY_FILE, guess_main, overlay, read_file, read_overrides};
 use super::parse::parse;
 use super::policy::Policy;
 use crate::git::Repo;
@@ -11,7 +11,7 @@ const VERSIONS_SEARCHED: &str = "--max-count=50";
 ///
 /// `last_staging` names staging where no version can be read.
 pub fn stand_in(repo: &Repo, last_staging: Option<String>) -> Policy {
-    let overrides = keys_in(read_file(&override_file(repo)).ok().flatten()).unwrap_or_default();
+    let overrides = read_overrides(repo).unwrap_or_default();
     let main = overrides.get("main").and_then(toml::Value::as_str).map(str::to_owned);
     let main = main.or_else(|| guess_main(repo).ok()).unwrap_or_else(|| "main".into());
     let uncommitted = || keys_in(read_file(&repo.policy_worktree(&main).ok()??.join(POLICY_FILE)).ok()?);

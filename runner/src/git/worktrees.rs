@@ -50,15 +50,7 @@ impl Worktree {
 
     /// The git operation that is under way here, if any.
     pub fn operation(&self) -> Option<&'static str> {
-        const MARKS: [(&str, &str); 6] = [
-            ("rebase-merge", "rebase"),
-            ("rebase-apply", "rebase"),
-            ("MERGE_HEAD", "merge"),
-            ("CHERRY_PICK_HEAD", "cherry-pick"),
-            ("REVERT_HEAD", "revert"),
-            ("BISECT_START", "bisect"),
-        ];
-        MARKS.iter().find(|(mark, _)| self.git_dir.join(mark).exists()).map(|(_, name)| *name)
+        operation_in(&self.git_dir)
     }
 
     /// The edited files that `assume-unchanged` or `skip-worktree` hides from `status`.
@@ -90,6 +82,11 @@ impl Repo {
     /// stands in, with a mark if a linked worktree has taken that.
     pub fn worktree_name(&self) -> String {
         self.name_of_worktree(self.git_dir(), self.work_tree().unwrap_or(self.common_dir()))
+    }
+
+    /// The git operation that is under way in the caller's worktree, if any.
+    pub fn operation(&self) -> Option<&'static str> {
+        operation_in(self.git_dir())
     }
 
     pub fn name_of_worktree(&self, git_dir: &Path, root: &Path) -> String {
@@ -264,4 +261,16 @@ fn with_root(git_dir: PathBuf) -> (PathBuf, PathBuf) {
 
 fn is_scratch(git_dir: &Path) -> bool {
     git_dir.file_name().is_some_and(|name| Worktree::is_reserved_name(&name.to_string_lossy()))
+}
+
+fn operation_in(git_dir: &Path) -> Option<&'static str> {
+    const MARKS: [(&str, &str); 6] = [
+        ("rebase-merge", "rebase"),
+        ("rebase-apply", "rebase"),
+        ("MERGE_HEAD", "merge"),
+        ("CHERRY_PICK_HEAD", "cherry-pick"),
+        ("REVERT_HEAD", "revert"),
+        ("BISECT_START", "bisect"),
+    ];
+    MARKS.iter().find(|(mark, _)| git_dir.join(mark).exists()).map(|(_, name)| *name)
 }

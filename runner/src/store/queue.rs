@@ -100,7 +100,10 @@ impl Tx<'_> {
     pub fn set_pause(&self, pause: &Pause, by: Option<&str>) -> Result<()> {
         match self.pause()? {
             Some(old) if old.reason == PauseReason::Manual && pause.reason != PauseReason::Manual => return Ok(()),
-            Some(old) if (old.reason, &old.message, &old.context) == (pause.reason, &pause.message, &pause.context) => {
+            Some(old)
+                if (old.reason, &old.message, &old.hint, &old.context)
+                    == (pause.reason, &pause.message, &pause.hint, &pause.context) =>
+            {
                 return Ok(());
             }
             _ => self.forget_tries()?,

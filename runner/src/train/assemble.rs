@@ -139,6 +139,9 @@ impl<'a> Assembler<'a> {
     fn couple(&mut self, train: &Train, entry: &Entry) -> Result<Result<Coupled, Rejection>> {
         let (repo, tip) = (&self.project.repo, train.tip());
         let sources = self.graph.reachable_from(&entry.head);
+        if entry.reverts.is_some() && sources.len() > 1 {
+            return Ok(Err(Rejection::new(Reason::Unreplayable, "what it reverts is no longer on staging")));
+        }
         let Some(unlanded) = self.unlanded(train, &sources)? else {
             let shallow = if repo.is_shallow() { " in this shallow clone (git fetch --unshallow)" } else { "" };
             return Ok(Err(Rejection::new(

@@ -22,4 +22,4 @@ pub use promote::{Itinerary, Promoted, Promotion};
 pub use revert::reverse_commit;
 pub use runner::{Options, run};
 pub use trial::{Culprit, Tried, find_culprit, try_on_staging};
-pub use upstream::{ensure_staging, joins_all_lines, next_base};
+pub use upstream::{ensure_staging, fetch, joins_all_lines, latest_staging, next_base};

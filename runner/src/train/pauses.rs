@@ -40,8 +40,18 @@ pub(super) fn base_red(repo: &Repo, loaded: &Loaded, footing: &Footing, run: &Ru
         false => format!("{} with {}'s new commits", policy.staging, policy.main),
     };
     let message = format!("{base} is red, so nobody is blamed: {}. {}", how_it_failed(run), whose_environment(starter));
-    let hint = "land enqueue a fix; or mend the machine, then land resume; \
-                if the gate needs your terminal's environment: land run --watch";
+    let mut lacking = Vec::new();
+    for (_, tip) in upstreams(repo, loaded)? {
+        lacking.extend((!repo.is_ancestor(&tip, &footing.staging)?).then(|| format!(" {}", tip.short())));
+    }
+    lacking.dedup();
+    let fix = match lacking.concat() {
+        tips if tips.is_empty() => "land enqueue a fix".to_owned(),
+        tips => format!("land enqueue a fix, made after: land sync && git merge{tips}"),
+    };
+    let hint = format!(
+        "{fix}; or mend the machine, then land resume; if the gate needs your terminal's environment: land run --watch"
+    );
     let pause = Pause::new(PauseReason::BaseRed, message, hint);
     Ok(Pause { log: Some(run.log.clone()), context: base_context(repo, loaded)?, ..pause })
 }

@@ -3,7 +3,7 @@
 use super::pauses::how_it_failed;
 use super::publish::{Mover, Published};
 use super::{interrupted, upstream};
-use crate::config::{self, Check, Loaded, POLICY_FILE};
+use crate::config::{self, Check, Loaded};
 use crate::error::{Error, Result};
 use crate::failpoint;
 use crate::gate::{self, Caches, Green, Job};
@@ -96,18 +96,19 @@ impl Promotion<'_> {
     /// Fetches, and changes no branch.
     pub fn itinerary(&self) -> Result<Itinerary> {
         let Project { repo, store } = self.project;
-        let loaded = self.project.policy()?.with_gate()?;
+        let mut loaded = self.project.policy()?.with_gate()?;
         let policy = &loaded.policy;
         let (mut remote_main, mut remote_tip) = (None, None);
         if let Some(remote) = upstream::remote(repo, policy, self.should_stop) {
             let branch = self.branch.unwrap_or(&policy.main);
             let shared = if policy.push_staging { &policy.staging } else { &policy.main };
             [remote_main, remote_tip, _] = remote.fetch([&policy.main, branch, shared])?;
+            loaded = self.project.policy()?.with_gate()?;
         }
-        let staging = self.staging(&loaded)?;
+        let staging = upstream::latest_staging(self.project, &loaded)?;
         let target = self.to.clone().unwrap_or(staging.clone());
         if !repo.is_ancestor(&target, &staging)? {
-            let message = format!("{} is not a commit of {}", target.short(), policy.staging);
+            let message = format!("{} is not a commit of {}", target.short(), loaded.policy.staging);
             return Err(Error::usage("not_on_staging", message, "land promote --dry-run"));
         }
         // What is new to the main that is furthest behind.
@@ -121,19 +122,10 @@ impl Promotion<'_> {
         Ok(Itinerary { loaded, target, commits, entries, main_is_ahead, remote_tip })
     }
 
-    /// Staging's tip: the remote's, where that is the truth and this clone's runner has yet to follow it.
-    fn staging(&self, loaded: &Loaded) -> Result<CommitId> {
-        let (repo, local) = (&self.project.repo, upstream::ensure_staging(self.project, loaded)?);
-        match upstream::shared_staging(repo, &loaded.policy)? {
-            Some(shared) if repo.is_ancestor(&local, &shared)? => Ok(shared),
-            _ => Ok(local),
-        }
-    }
-
     /// Whether staging has all that main had, here and on the remote, when that was last asked.
     pub fn staging_has_main(&self) -> Result<bool> {
         let (repo, loaded) = (&self.project.repo, self.project.policy()?);
-        upstream::has_all_upstreams(repo, &loaded, &self.staging(&loaded)?)
+        upstream::has_all_upstreams(repo, &loaded, &upstream::latest_staging(self.project, &loaded)?)
     }
 
     /// Fails with `main_ahead` if the runner has to take main into staging first.
@@ -175,10 +167,8 @@ impl Promotion<'_> {
             return Err(Error::refused("main_ahead", message, "land run, then land promote"));
         }
         // The policy is read from main, so a broken one there would stop the very queue that could mend it.
-        if let Some(bytes) = repo.file_at(target, POLICY_FILE)?.filter(|bytes| *bytes != loaded.bytes)
-            && let Err(fault) = config::parse(&bytes, &format!("{POLICY_FILE} at {}", target.short()))
-        {
-            let message = format!("{main} would get a policy that land cannot read: {fault}");
+        if let Err(fault) = config::load_incoming(repo, loaded, target) {
+            let message = format!("{main} would get a policy under which nothing can land: {fault}");
             return Err(Error::refused("policy_broken", message, "land enqueue a fix, then land promote"));
         }
         match (self.branch, remote_tip) {
@@ -223,7 +213,7 @@ impl Promotion<'_> {
         if now.fingerprint != loaded.fingerprint {
             return Err(changed_meanwhile("the policy"));
         }
-        if !repo.is_ancestor(green.commit(), &self.staging(&now)?)? {
+        if !repo.is_ancestor(green.commit(), &upstream::latest_staging(self.project, &now)?)? {
             return Err(changed_meanwhile(&policy.staging));
         }
         self.check_way_is_clear(itinerary)?;

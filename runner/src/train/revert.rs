@@ -6,8 +6,12 @@ use crate::model::{CommitId, Entry};
 
 /// A commit on top of the entry's last that restores the tree from before it. The queue then
 /// replays it like any branch, so a conflict with later work is an ordinary conflict.
-pub fn reverse_commit(repo: &Repo, entry: &Entry) -> Result<CommitId> {
+pub fn reverse_commit(repo: &Repo, entry: &Entry, staging: &CommitId) -> Result<CommitId> {
     let (before, after) = match (&entry.landed_on, &entry.landed_commit) {
+        (_, Some(after)) if !repo.holds(staging, after)? => {
+            let message = format!("{} is no longer on staging, so there is nothing to revert", entry.label());
+            return Err(Error::refused("nothing_to_revert", message, "land status"));
+        }
         (Some(before), Some(after)) if repo.tree_of(before)? != repo.tree_of(after)? => (before, after),
         (Some(_), Some(_)) => {
             let message = format!("{} changed nothing when it landed, so there is nothing to revert", entry.label());

@@ -7,7 +7,7 @@ use super::upstream;
 use crate::config::{Loaded, Policy};
 use crate::error::Result;
 use crate::gate::{self, Attempt};
-use crate::model::{CommitId, Entry, Purpose, Reason, Rejection, Run};
+use crate::model::{CommitId, Entry, PauseReason, Purpose, Reason, Rejection, Run};
 use crate::plan::Experiment;
 use crate::project::Project;
 
@@ -109,11 +109,19 @@ pub fn try_on_staging(
     let footing = upstream::footing(project, loaded, should_stop)?;
     let mut tried =
         Trials::new(project, loaded, entry, Purpose::Try, should_stop).on(&footing.staging, &footing.base)?;
-    if let Tried::Failed(rejection) = &mut tried
-        && footing.base != footing.staging
-    {
-        let Policy { main, staging, .. } = &loaded.policy;
-        rejection.detail += &format!(" (tried with {main}'s new commits, which land run takes into {staging})");
+    if let Tried::Failed(rejection) = &mut tried {
+        let (Policy { main, staging, .. }, store) = (&loaded.policy, &project.store);
+        if footing.base != footing.staging {
+            rejection.detail += &format!(" (tried with {main}'s new commits, which land run takes into {staging})");
+        }
+        // A control run would double the cost of every red try, so the doubt is only told.
+        let passed = store.green_checks(&project.repo.tree_of(&footing.base)?, &loaded.policy.gate_digest())?;
+        let is_vouched_for = loaded.policy.checks().iter().all(|check| passed.contains(&check.name));
+        if rejection.reason == Reason::Gate
+            && (!is_vouched_for || store.pause()?.is_some_and(|pause| pause.reason == PauseReason::BaseRed))
+        {
+            rejection.detail += "; the gate may be red without it too, which land doctor --gate shows";
+        }
     }
     Ok(tried)
 }

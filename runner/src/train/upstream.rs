@@ -57,8 +57,10 @@ pub fn ensure_staging(project: &Project, loaded: &Loaded) -> Result<CommitId> {
     if let Some(tip) = repo.branch_tip(&policy.staging)? {
         return Ok(tip);
     }
-    let start = match store.completed_moves(MoveKind::Landing, 1)?.pop().filter(|last| last.branch == policy.staging) {
-        Some(last) if repo.has_object(last.to.as_str())? => last.to,
+    let start = match store.completed_moves(MoveKind::Landing, 1)?.pop() {
+        Some(last) if last.branch == policy.staging && repo.has_object(last.to.as_str())? => last.to,
+        // Staging has been renamed in the policy.
+        Some(last) if repo.branch_tip(&last.branch)?.map_or(Ok(false), |old| repo.holds(&old, &last.to))? => last.to,
         _ => loaded.main_tip.clone(),
     };
     let created =
@@ -72,7 +74,7 @@ pub(super) fn remote<'a>(repo: &'a Repo, policy: &'a Policy, should_stop: &'a dy
 }
 
 /// Learns where the remote's branches are. Only a shared staging cannot do without that.
-pub(super) fn fetch(repo: &Repo, policy: &Policy, should_stop: &dyn Fn() -> bool) -> Result<()> {
+pub fn fetch(repo: &Repo, policy: &Policy, should_stop: &dyn Fn() -> bool) -> Result<()> {
     match remote(repo, policy, should_stop) {
         None => Ok(()),
         Some(remote) if policy.push_staging => remote.fetch([&policy.main, &policy.staging]).map(drop),
@@ -92,6 +94,15 @@ pub(super) fn shared_staging(repo: &Repo, policy: &Policy) -> Result<Option<Comm
     match remote(repo, policy, &|| false).filter(|_| policy.push_staging) {
         Some(remote) => remote.last_seen(&policy.staging),
         None => Ok(None),
+    }
+}
+
+/// Staging's tip: the remote's, where that is the truth and this clone's runner has yet to follow it.
+pub fn latest_staging(project: &Project, loaded: &Loaded) -> Result<CommitId> {
+    let (repo, local) = (&project.repo, ensure_staging(project, loaded)?);
+    match shared_staging(repo, &loaded.policy)? {
+        Some(shared) if repo.is_ancestor(&local, &shared)? => Ok(shared),
+        _ => Ok(local),
     }
 }
 

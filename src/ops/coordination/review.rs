@@ -77,7 +77,7 @@ impl Subject {
         }
         let loaded = caller.policy()?;
         let (branch, head) = branch_and_head(caller, &loaded.policy, Some(name))?;
-        let graph = repo.graph(&[&head], &[&train::ensure_staging(&caller.project, &loaded)?, &loaded.main_tip])?;
+        let graph = repo.graph(&[&head], &[&train::latest_staging(&caller.project, &loaded)?, &loaded.main_tip])?;
         let (commits, fork) = graph.commits_and_fork(&head);
         Ok(Self { fork: store.fork_among(&branch, &commits, fork)?, branch, head, entry: None })
     }

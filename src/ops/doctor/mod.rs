@@ -120,6 +120,10 @@ fn policy(repo: &Repo, loaded: &Loaded) -> Result<Found> {
     match (&loaded.source, loaded.drift(repo)) {
         (Source::Committed, None) => Ok(Found::Fine(format!("{POLICY_FILE} on {main}{overridden}"))),
         (Source::Committed, Some(drift)) => warning(drift, format!("{commit}, or land sync if it is the older one")),
+        (Source::Fetched, _) => warning(
+            format!("{POLICY_FILE} on the remote's {main} is newer, and in force"),
+            "land promote, or git pull on main",
+        ),
         (Source::File(path), _) => warning(format!("{} is in force, but not committed", path.display()), commit),
         (Source::Missing, _) => warning(format!("only {} is in force", overrides.display()), commit),
     }

@@ -73,7 +73,7 @@ pub fn enqueue(caller: &Caller, request: &Enqueue) -> Result<Entries> {
 fn prepare(caller: &Caller, request: &Enqueue, names: &[Option<&str>]) -> Result<(Loaded, CommitId, Vec<NewEntry>)> {
     let loaded = caller.policy()?.with_gate()?;
     let heads = names.iter().map(|name| branch_and_head(caller, &loaded.policy, *name)).collect::<Result<Vec<_>>>()?;
-    let (after, staging) = (open_among(caller, &request.after)?, train::ensure_staging(&caller.project, &loaded)?);
+    let (after, staging) = (open_among(caller, &request.after)?, train::latest_staging(&caller.project, &loaded)?);
     let as_requested = |(branch, head)| {
         let (priority, summary, meta) = (request.priority, request.summary.clone(), request.meta.clone());
         Ok(NewEntry {
@@ -96,7 +96,8 @@ pub fn revert(caller: &Caller, name: &str, no_run: bool) -> Result<Entries> {
     if let Some(open) = store.latest_entry_of(&branch)?.filter(is_under_way) {
         return admit(caller, &[Arrival::Repeat(open.id)], no_run);
     }
-    let (staging, head) = (train::ensure_staging(&caller.project, &loaded)?, train::reverse_commit(repo, &entry)?);
+    let staging = train::latest_staging(&caller.project, &loaded)?;
+    let head = train::reverse_commit(repo, &entry, &staging)?;
     if let Some((earlier, landed)) = store.revert_of(entry.id)?.zip(entry.landed_commit.as_ref()) {
         // Another entry may have brought the change back since.
         let undone_again = Merger::new(repo).apply(landed, &staging, &head)?;

@@ -44,10 +44,17 @@ pub fn before_commit(repo: Repo, index: Option<&OsStr>, agent: Option<&str>) -> 
         let own = std::collections::BTreeSet::from_iter(differing_from(Some(merged))?);
         files.retain(|file| own.contains(file));
     }
+    // Leaving a file out of a merge would silently drop the other side's change to it.
+    let way_on = match repo.operation() {
+        None | Some("bisect") => "commit the rest without them (git restore --staged FILE)".into(),
+        Some(operation) => {
+            format!("if you only settled its conflicts: LAND_OVERRIDE='settling a {operation}' git commit")
+        }
+    };
     admit(&caller, &files, "pre-commit").map_err(|refusal| match refusal.code {
         "held" => Error {
             message: format!("land refuses this commit\n{}", refusal.message),
-            hint: format!("commit the rest without them (git restore --staged FILE), or: {}", refusal.hint),
+            hint: format!("{way_on}, or: {}", refusal.hint),
             ..refusal
         },
         _ => refusal,

@@ -55,6 +55,7 @@ pub fn add(caller: &Caller, request: &AddWorktree, should_stop: &dyn Fn() -> boo
             Error::usage("unknown_commit", format!("{from:?} is not a branch or a commit"), "git branch --list")
         })?,
         (None, None) => {
+            caller.fetch_shared_staging(should_stop)?;
             let trunk = Trunk::read(&caller.project, &loaded)?;
             if trunk.is_led_by_main()? { trunk.main } else { trunk.staging }
         }

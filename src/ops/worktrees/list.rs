@@ -47,7 +47,11 @@ pub fn list(caller: &Caller) -> Result<Listing> {
             port: port_of(&worktree.git_dir),
             present: worktree.is_present(),
             uncommitted: worktree.is_present().then(|| worktree.status(true).ok()).flatten().map(|paths| paths.len()),
-            unlanded: worktree.head.as_ref().and_then(|head| trunk.unlanded(head).ok()).map(|commits| commits.len()),
+            unlanded: worktree
+                .head
+                .as_ref()
+                .and_then(|head| trunk.never_landed(head).ok())
+                .map(|commits| commits.len()),
             entry: entry.as_ref().map(|entry| entry.id),
             state: entry.map(|entry| entry.state),
             path: worktree.path,

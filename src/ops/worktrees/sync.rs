@@ -44,6 +44,7 @@ impl Reply for Synced {
 }
 
 pub fn sync(caller: &Caller, onto: Option<&str>) -> Result<Synced> {
+    caller.fetch_shared_staging(&|| false)?;
     let (repo, loaded) = (&caller.project.repo, caller.policy()?);
     let (worktree, trunk) = (own_worktree(repo)?, Trunk::read(&caller.project, &loaded)?);
     let (branch, from) = branch_and_head(caller, &loaded.policy, None)?;
@@ -52,7 +53,14 @@ pub fn sync(caller: &Caller, onto: Option<&str>) -> Result<Synced> {
         let message = format!("{branch} has no history in common with {onto}");
         return Err(Error::refused("unrelated_history", message, "land worktree add NAME, and redo the work there"));
     }
-    let replay = Replay::plan(&trunk, &from, &base, peer.as_deref())?;
+    let replay = Replay::plan(&trunk, (&branch, &from), &base, peer.as_deref())?;
+    for entry in &replay.reverted {
+        let fate = match entry.branch == branch || replay.has_merges {
+            true => "its commits stay here, and land again with the next enqueue",
+            false => "its commits are dropped here too",
+        };
+        caller.warn(format!("{} was reverted; {fate}\n  next: land show {}", entry.label(), entry.id));
+    }
     let is_in_place = repo.is_ancestor(&base, &from)? && (replay.dropped.is_empty() || replay.has_merges);
     let mut rebased = Rebased { carried: Vec::new(), conflicts: Vec::new(), backup: None };
     if !is_in_place {

@@ -1,0 +1,35 @@
+//! Policies that are on their way to this clone's main: from staging, or from the remote.
+
+use super::load::{Loaded, POLICY_FILE, Source, checked, overlay, read_overrides};
+use super::parse::{invalid, parse};
+use crate::error::Result;
+use crate::git::{Remote, Repo};
+use crate::model::CommitId;
+
+/// The policy that would be in force with main at `commit`. It fails if nothing could land under that.
+pub fn load_incoming(repo: &Repo, current: &Loaded, commit: &CommitId) -> Result<Loaded> {
+    let bytes = match repo.file_at(commit, POLICY_FILE)? {
+        Some(bytes) if bytes != current.bytes => bytes,
+        None if matches!(current.source, Source::Committed | Source::Fetched) => Vec::new(),
+        _ => return Ok(current.clone()),
+    };
+    let origin = format!("{POLICY_FILE} at {}", commit.short());
+    let mut keys = parse(&bytes, &origin)?.1;
+    overlay(&mut keys, &read_overrides(repo)?);
+    let main = keys.get("main").and_then(toml::Value::as_str).unwrap_or(&current.policy.main).to_owned();
+    let (policy, fingerprint) = checked(keys, &main).map_err(|cause| invalid(format!("{origin}: {cause}")))?;
+    if repo.branch_tip(&main)?.is_none() {
+        return Err(invalid(format!("{origin}: `main` is {main:?}, and there is no such branch")));
+    }
+    Loaded { policy, fingerprint, bytes, source: Source::Committed, main_tip: current.main_tip.clone() }.with_gate()
+}
+
+/// A clone that has not pulled must not gate by rules that the project has left behind.
+pub(super) fn newer_on_remote(repo: &Repo, local: &Loaded) -> Option<Loaded> {
+    let remote = Remote { repo, name: local.policy.remote.as_deref()?, should_stop: &|| false };
+    let tip = remote.last_seen(&local.policy.main).ok()?.filter(|tip| *tip != local.main_tip)?;
+    let theirs = load_incoming(repo, local, &tip).ok().filter(|theirs| theirs.bytes != local.bytes)?;
+    let is_ahead = !repo.graph(&[&local.main_tip], &[&tip]).ok()?.contains(&local.main_tip);
+    let names_the_same = (&theirs.policy.main, &theirs.policy.remote) == (&local.policy.main, &local.policy.remote);
+    (is_ahead && names_the_same).then_some(Loaded { source: Source::Fetched, ..theirs })
+}
