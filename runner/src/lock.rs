@@ -68,6 +68,34 @@ impl Place {
         }
         Some(Self { path: path.to_owned(), party: party?, heir, locked })
     }
+
+    pub fn is_on_loan(&self) -> bool {
+        is_locked(&loan_file(&self.path))
+    }
+}
+
+fn loan_file(ticket: &Path) -> PathBuf {
+    ticket.with_file_name(format!("lent.{}", ticket.file_name().unwrap_or_default().display()))
+}
+
+/// Says, while it lives, that the holder of a ticket only waits for somebody who may need its seat.
+pub struct Loan {
+    path: PathBuf,
+    _file: File,
+}
+
+impl Loan {
+    pub fn of(ticket: &Path) -> Option<Self> {
+        let path = ticket.exists().then(|| loan_file(ticket))?;
+        let file = open_lock_file(&path).ok()?;
+        wait_until(IDLE_TICK, || file.try_lock().is_ok()).then_some(Self { path, _file: file })
+    }
+}
+
+impl Drop for Loan {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.path);
+    }
 }
 
 #[derive(Debug, Clone)]

@@ -47,7 +47,14 @@ impl Command {
         }
         let agent = invocation.agent.clone().or_else(|| std::env::var("LAND_AGENT").ok());
         let (name, folder) = (name.as_deref().unwrap_or(DEFAULT_NAME), &invocation.folder);
-        let request = Locked { name, slots: slots.get(), command: &command, folder, agent: agent.as_deref() };
+        let request = Locked {
+            name,
+            slots: slots.get(),
+            command: &command,
+            folder,
+            agent: agent.as_deref(),
+            json: invocation.json,
+        };
         let ended = match inherit {
             Some(ticket) => Err(build_lock::inherit(&ticket, &command, folder)),
             None => build_lock::run(&request, &tell_place),

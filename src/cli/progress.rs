@@ -60,6 +60,7 @@ impl Drop for Progress {
 /// Runs a gate for the caller. `work` is given a check for Ctrl-C that also keeps the line moving.
 pub fn while_gating<T>(what: &str, work: impl FnOnce(&dyn Fn() -> bool) -> T) -> T {
     let (progress, stop) = (Progress::new(), land_runner::process::Stop::on_signals());
+    let _loans = crate::ops::build_lock::lend_to_gates();
     work(&|| {
         progress.show_timed(what);
         stop.is_requested()

@@ -9,7 +9,7 @@ use std::process::{Command, ExitStatus};
 use land_runner::clock::Timestamp;
 use land_runner::error::IoContext;
 use land_runner::gate::{LOCK_TOKENS_VARIABLE, LOCK_WAIT_VARIABLE};
-use land_runner::lock::{self, Line, Party, Place};
+use land_runner::lock::{self, Line, Loan, Party, Place};
 use land_runner::text::{quote, shorten};
 use land_runner::{Error, Result, platform, process};
 use schemars::JsonSchema;
@@ -26,6 +26,8 @@ pub struct Locked<'a> {
     pub command: &'a [OsString],
     pub folder: &'a Path,
     pub agent: Option<&'a str>,
+    /// A command that cannot start is reported as JSON.
+    pub json: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -91,11 +93,20 @@ pub fn status(name: Option<&str>) -> Result<Locks> {
     Ok(Locks { locks: locks.filter(|lock| !lock.holders.is_empty() || !lock.waiters.is_empty()).collect() })
 }
 
+fn inherited_tickets() -> Vec<PathBuf> {
+    std::env::var_os(LOCK_TOKENS_VARIABLE).iter().flat_map(std::env::split_paths).collect()
+}
+
+/// For a command that waits for gates. Under a build lock it would deadlock with a gate that asks for
+/// the same lock, so gates pass that lock for as long as the result is kept.
+pub fn lend_to_gates() -> Vec<Loan> {
+    inherited_tickets().iter().filter_map(|ticket| Loan::of(ticket)).collect()
+}
+
 /// Waits for a turn and runs the command. `on_wait` is given those ahead whenever their number changes.
 pub fn run(request: &Locked<'_>, on_wait: &dyn Fn(&Lock)) -> Result<ExitStatus> {
     let line = line(request.name)?;
-    let mut tokens: Vec<PathBuf> =
-        std::env::var_os(LOCK_TOKENS_VARIABLE).iter().flat_map(std::env::split_paths).collect();
+    let mut tokens = inherited_tickets();
     // A tool in between may have cleared the environment, so ancestry counts as well as the token.
     let is_ours =
         |place: &Place| place.heir.as_ref().is_some_and(|heir| tokens.contains(&place.path) || heir.is_our_ancestor());
@@ -107,15 +118,20 @@ pub fn run(request: &Locked<'_>, on_wait: &dyn Fn(&Lock)) -> Result<ExitStatus> 
     let by = request.agent.map_or_else(|| format!("in {}", request.folder.display()), |agent| format!("by {agent}"));
     let ticket = line.join(&Party::new(format!("{}, {by}", shorten(&words.join(" "), 120)), request.slots))?;
     let gate_clock = std::env::var_os(LOCK_WAIT_VARIABLE).and_then(|path| File::open(path).ok());
-    let mut last_count = 0;
+    let (mut last_count, mut has_loan) = (0, false);
     let is_seated = ticket.wait(|ahead| {
         let _ = gate_clock.as_ref().map(File::try_lock_shared);
         if std::mem::replace(&mut last_count, ahead.len()) != ahead.len() {
             on_wait(&describe(request.name, ahead));
         }
-        true
+        has_loan = gate_clock.is_some() && ahead.iter().any(Place::is_on_loan);
+        !has_loan
     });
     drop(gate_clock);
+    if has_loan {
+        drop(ticket);
+        return Err(become_command(request.command, request.folder));
+    }
     if !is_seated {
         return Err(Error::internal("io", "the lock's files were deleted while it waited").with_hint("run it again"));
     }
@@ -124,6 +140,7 @@ pub fn run(request: &Locked<'_>, on_wait: &dyn Fn(&Lock)) -> Result<ExitStatus> 
     let mut command = Command::new(own_program()?);
     command
         .arg("build-lock")
+        .args(request.json.then_some("--json"))
         .arg("--inherit")
         .arg(ticket.path())
         .arg("--")

@@ -117,3 +117,22 @@ fn a_gates_wait_for_the_lock_does_not_count_toward_its_time_out() {
     runner.finish().success();
     assert_eq!(repo.landed(), ["topic"]);
 }
+
+#[test]
+fn a_holder_that_waits_for_the_queue_lets_its_gate_through() {
+    for waiter in ["land wait", "land try other"] {
+        let repo = TestRepo::with_policy(
+            "[gate]\ncommand = 'until [ -e $SANDBOX/held ]; do sleep 0.02; done; land build-lock -- true'",
+        );
+        repo.quick_branches([("topic", ""), ("other", "")]);
+        repo.land(["enqueue", "topic"]).success();
+        wait_until("the gate runs", || repo.json(["status"])["runs"][0].is_object());
+        repo.spawn(["build-lock", "--", "sh", "-c", &format!("touch $SANDBOX/held; {waiter}")]).finish().success();
+        repo.land(["wait", "topic"]).success();
+    }
+}
+
+#[test]
+fn a_command_that_cannot_start_is_told_as_json_when_asked() {
+    no_repository().land(["--json", "build-lock", "--", "no-such-program"]).fails_with(127, "command_not_found");
+}

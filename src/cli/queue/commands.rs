@@ -13,7 +13,7 @@ use crate::cli::invocation::Invocation;
 use crate::cli::progress::{Progress, while_gating};
 use crate::cli::waiting::Waiting;
 use crate::ops::wait::{Entries, Patience};
-use crate::ops::{Caller, Outcome, control, demo, enqueue, init, runner, trial, wait};
+use crate::ops::{Caller, Outcome, build_lock, control, demo, enqueue, init, runner, trial, wait};
 
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -142,7 +142,7 @@ impl Sequel {
 }
 
 fn patiently<T>(timeout: Option<Duration>, run: bool, work: impl FnOnce(Patience<'_>) -> T) -> T {
-    let progress = Progress::new();
+    let (progress, _loans) = (Progress::new(), build_lock::lend_to_gates());
     work(Patience { timeout, run, on_progress: &|line| progress.show(line), should_stop: &|| false })
 }
 
@@ -179,7 +179,7 @@ impl Command {
                 }
             }
             Self::Run { watch, takeover, .. } => invocation.perform(|caller| {
-                let journal = Journal::new(caller, !invocation.json, watch)?;
+                let (journal, _loans) = (Journal::new(caller, !invocation.json, watch)?, build_lock::lend_to_gates());
                 let ran = runner::run(caller, runner::Run { watch, takeover }, &|| journal.tick());
                 journal.catch_up();
                 // The journal has told each outcome as it came.
