@@ -21,6 +21,9 @@ fn the_gate_runs_at_the_candidate_with_its_variables_and_none_that_point_elsewhe
     let path = format!("{}:{}", branch.path(".venv/bin").display(), std::env::var("PATH").unwrap());
     command.env("PATH", path).env("VIRTUAL_ENV", branch.path(".venv")).env("CARGO_TARGET_DIR", "/common/target");
     command.env("LAND_AGENT", "someone").env("LAND_OVERRIDE", "why not").env("CHOSEN", "caller").env("KEPT", "yes");
+    let inside = branch.path("x").display().to_string();
+    command.env("LOCAL_URL", format!("sqlite://{inside}")).env("FAR_URL", "postgres://localhost:5432/x");
+    command.env("CFLAGS", format!("-O2 -I{inside}")).env("PYTHONPATH", format!("src:{inside}"));
     Finished::with_input(&mut command, "not for the gate").success();
 
     let environment = repo.sandbox.read("env");
@@ -28,10 +31,16 @@ fn the_gate_runs_at_the_candidate_with_its_variables_and_none_that_point_elsewhe
         |name: &str| environment.lines().find_map(|line| line.strip_prefix(&format!("{name}="))).map(str::to_owned);
     let expected = [("LAND_COMMIT", branch.head()), ("LAND_BASE", repo.rev("main")), ("LAND_BRANCHES", "topic".into())];
     expected.into_iter().for_each(|(name, wanted)| assert_eq!(value(name), Some(wanted)));
-    for (name, wanted) in [("LAND_SLOT", "0"), ("CHOSEN", "policy"), ("KEPT", "yes")] {
+    for (name, wanted) in [
+        ("LAND_SLOT", "0"),
+        ("CHOSEN", "policy"),
+        ("KEPT", "yes"),
+        ("PYTHONPATH", "src"),
+        ("FAR_URL", "postgres://localhost:5432/x"),
+    ] {
         assert_eq!(value(name).as_deref(), Some(wanted));
     }
-    for name in ["VIRTUAL_ENV", "CARGO_TARGET_DIR", "LAND_AGENT", "LAND_OVERRIDE"] {
+    for name in ["VIRTUAL_ENV", "CARGO_TARGET_DIR", "LAND_AGENT", "LAND_OVERRIDE", "LOCAL_URL", "CFLAGS"] {
         assert_eq!(value(name), None, "{name}");
     }
     assert!(!value("PATH").unwrap().contains(".venv"));
@@ -118,4 +127,13 @@ fn a_slot_that_lost_its_git_file_is_rebuilt_and_no_parent_repository_is_touched(
     assert!(lands(&repo, "three", "c.txt", ""));
     assert_eq!(outer.read("precious.txt"), "edited");
     assert_eq!(repo.git(["worktree", "list"]).matches("land-scratch").count(), 1);
+}
+
+#[test]
+fn a_check_that_hides_its_edit_from_git_is_red_all_the_same() {
+    for flag in ["--skip-worktree", "--assume-unchanged"] {
+        let repo =
+            TestRepo::with_policy(&format!("[gate]\ncommand = 'git update-index {flag} README; echo good >README'"));
+        repo.branch("topic").write("README", "bad").land(["try"]).exits(3).says("changed tracked files");
+    }
 }

@@ -35,7 +35,7 @@ pub fn isolated_command(repo: &Repo, line: &CommandLine, folder: &Path) -> Comma
         if is_kept_from_gates(&name) {
             command.env_remove(name);
         } else if name != "HOME" && name != "LAND_CACHE_DIR" {
-            match without_worktrees(&value, &roots) {
+            match without_worktrees(&name, &value, &roots) {
                 Some(rest) if rest.is_empty() => drop(command.env_remove(name)),
                 Some(rest) => drop(command.env(name, rest)),
                 None => {}
@@ -46,12 +46,20 @@ pub fn isolated_command(repo: &Repo, line: &CommandLine, folder: &Path) -> Comma
     command
 }
 
-/// The rest of a path or list of paths, if any part of it points into a worktree.
-fn without_worktrees(value: &OsStr, roots: &[PathBuf]) -> Option<OsString> {
-    let points_inside = |part: &PathBuf| {
-        let inside = |path: &Path| roots.iter().any(|root| path.starts_with(root));
-        part.is_absolute() && (inside(part) || part.canonicalize().is_ok_and(|real| inside(&real)))
-    };
-    let (dropped, kept): (Vec<_>, Vec<_>) = std::env::split_paths(value).partition(points_inside);
-    (!dropped.is_empty()).then(|| std::env::join_paths(kept).unwrap_or_default())
+/// What is left of a value that points into a worktree: the rest of a list of paths, and of all else nothing.
+fn without_worktrees(name: &OsStr, value: &OsStr, roots: &[PathBuf]) -> Option<OsString> {
+    let inside = |path: &Path| roots.iter().any(|root| path.starts_with(root));
+    let points_inside =
+        |path: &Path| path.is_absolute() && (inside(path) || path.canonicalize().is_ok_and(|real| inside(&real)));
+    let (dropped, kept): (Vec<_>, Vec<_>) = std::env::split_paths(value).partition(|part| points_inside(part));
+    if !dropped.is_empty() {
+        let is_list = name.to_string_lossy().contains("PATH") || kept.iter().all(|part| part.is_absolute());
+        return Some(std::env::join_paths(kept).ok().filter(|_| is_list).unwrap_or_default());
+    }
+    // As in `--require FILE`, `--config=FILE` or `-IFOLDER`.
+    let text = value.to_string_lossy();
+    let mut words = text
+        .split([' ', '=', ',', ';'])
+        .map(|word| word.strip_prefix('-').and_then(|flag| flag.get(1..)).unwrap_or(word));
+    words.any(|word| inside(word.as_ref())).then(OsString::new)
 }

@@ -9,6 +9,10 @@ use crate::model::CommitId;
 
 /// The paths outside `may_modify` that differ from a fresh checkout of `commit`.
 pub(super) fn changed_files(checkout: &Checkout, commit: &CommitId, may_modify: &Globs) -> Result<Vec<String>> {
+    // A check can hide its edit with `skip-worktree` or `assume-unchanged`.
+    if checkout.git().args(["ls-files", "-v", "-z"]).run()?.records().iter().any(|record| !record.starts_with("H ")) {
+        checkout.git().args(["read-tree", commit.as_str()]).run()?;
+    }
     let form = ["diff", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=untracked", "-z"];
     let diff = checkout.git().config("diff.autoRefreshIndex=true").args(form).args([commit.as_str(), "--"]);
     let (mut changed, mut doubtful) = (Vec::new(), Vec::new());
