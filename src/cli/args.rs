@@ -1,6 +1,6 @@
 //! The flags that every command has, and the groups of commands.
 
-use std::path::PathBuf;
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -14,7 +14,7 @@ use super::{agents, build_lock, coordination, promote, queue, setup, stats, view
 pub struct Cli {
     /// Run as if started in DIR
     #[arg(short = 'C', value_name = "DIR", global = true, help_heading = "Every command")]
-    pub folders: Vec<PathBuf>,
+    pub folders: Vec<OsString>,
     /// Print one JSON object on stdout
     #[arg(long, global = true, overrides_with = "json", help_heading = "Every command")]
     pub json: bool,

@@ -125,3 +125,23 @@ fn looking_never_writes_an_authors_index() {
     branch.land(["status"]).success();
     assert!(std::fs::read(&index).unwrap() == before);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_repository_at_a_path_that_is_not_text_is_refused() {
+    use std::os::unix::ffi::OsStrExt;
+    let repo = TestRepo::plain(&[]);
+    let moved = repo.sandbox.path("").join(std::ffi::OsStr::from_bytes(b"caf\xe9"));
+    std::fs::rename(repo.sandbox.path("repo"), &moved).unwrap();
+    repo.at(&moved).land_json(["init", "--gate", "true"]).fails_with(2, "bad_path");
+    assert!(!moved.join(".git/land").exists());
+}
+
+#[test]
+fn a_new_worktree_named_like_the_main_one_takes_over_none_of_its_claims() {
+    let repo = TestRepo::new();
+    repo.land(["claim", "README", "-i", "rewrite it"]).success();
+    repo.git(["worktree", "add", "--quiet", "-b", "task", "../task/repo"]);
+    repo.land(["check", "README"]).success();
+    repo.at(repo.sandbox.path("task/repo")).land(["check", "README"]).exits(3);
+}

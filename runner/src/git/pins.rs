@@ -29,11 +29,12 @@ impl Repo {
     /// Saves a quarter of an enqueue. A pin is named after its value, so writers cannot disagree and need
     /// no lock. `None` leaves it to git, as in a reftable repository or before git has made the folder.
     fn pin_in_process(&self, name: &str, commit: &CommitId) -> Option<()> {
-        let is_plain = !self.uses_reftable() && self.common_dir().join(PINS).is_dir();
+        let folder = self.common_dir().join(PINS).metadata().ok().filter(|_| !self.uses_reftable())?;
         let id = object_id(commit.as_str()).ok()?;
-        self.in_process().filter(|repository| is_plain && repository.has_object(id))?;
-        let mut draft =
-            tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(self.state_dir()).ok()?;
+        self.in_process().filter(|repository| repository.has_object(id))?;
+        let mut draft = tempfile::NamedTempFile::new_in(self.state_dir()).ok()?;
+        // Git made the folder as `core.sharedRepository` asks.
+        draft.as_file().set_permissions(Permissions::from_mode(folder.permissions().mode() & 0o666)).ok()?;
         draft.write_all(format!("{commit}\n").as_bytes()).and_then(|()| draft.as_file().sync_all()).ok()?;
         draft.persist(self.common_dir().join(name)).ok().map(drop)
     }

@@ -21,8 +21,14 @@ impl Repo {
         let folder = folder.canonicalize().map_err(|cause| {
             Error::usage("no_repository", format!("cannot enter {}: {cause}", folder.display()), "land -C REPOSITORY")
         })?;
-        match Self::discover_in_process(&folder) {
+        // Paths are kept as text in the store, and read as text from git.
+        let is_text = |repo: &Self| repo.work_tree.iter().chain([&repo.common_dir]).all(|path| path.to_str().is_some());
+        match Self::discover_in_process(&folder).filter(is_text) {
             Some(repo) => Ok(repo),
+            None if folder.to_str().is_none() => {
+                let message = format!("the path {} is not UTF-8, which land needs", folder.display());
+                Err(Error::usage("bad_path", message, "rename that folder, then: git worktree repair"))
+            }
             None => Self::discover_with_git(&folder),
         }
     }

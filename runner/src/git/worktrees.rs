@@ -79,7 +79,7 @@ impl Worktree {
 
 impl Repo {
     /// Git's unique name for the caller's worktree. The main one has none, so its folder's name
-    /// stands in, with a mark if a linked worktree has taken that.
+    /// stands in. If the two are alike, the linked one gets a mark: the main one may hold claims already.
     pub fn worktree_name(&self) -> String {
         self.name_of_worktree(self.git_dir(), self.work_tree().unwrap_or(self.common_dir()))
     }
@@ -91,11 +91,13 @@ impl Repo {
 
     pub fn name_of_worktree(&self, git_dir: &Path, root: &Path) -> String {
         let last = |path: &Path| path.file_name().unwrap_or("main".as_ref()).to_string_lossy().into_owned();
-        match last(root) {
-            _ if git_dir != self.common_dir() => last(git_dir),
-            name if git_dir.join("worktrees").join(&name).exists() => format!("{name}@main"),
-            name => name,
-        }
+        let is_main = git_dir == self.common_dir();
+        let name = last(if is_main { root } else { git_dir });
+        let is_taken = match self.usual_main_worktree() {
+            Some(main) => !is_main && last(main) == name,
+            None => is_main && git_dir.join("worktrees").join(&name).exists(),
+        };
+        if is_taken { format!("{name}@2") } else { name }
     }
 
     /// Every worktree but our scratch ones.

@@ -48,7 +48,11 @@ pub fn forgive_hook(words: &[OsString], error: &clap::Error) -> Option<ExitCode>
     if name == "pre-push" || name == "pre-commit" {
         return None;
     }
+    let known = Client::ALL.into_iter().find(|client| name == client.name());
+    if known.is_none() && words.iter().any(|word| word == "--json") {
+        return None;
+    }
     Screen::err().line(error.render().to_string().trim_end());
     // Status 1 blocks nothing either, and tells a person who mistyped the name.
-    Some(Client::ALL.into_iter().find(|client| name == client.name()).map_or(ExitCode::FAILURE, client::pass))
+    Some(known.map_or(ExitCode::FAILURE, client::pass))
 }
