@@ -170,9 +170,13 @@ fn a_blocked_auto_promote_holds_up_no_landing_and_is_made_up_for() {
 #[test]
 fn no_policy_that_would_stop_the_queue_reaches_main() {
     let gate = "[gate]\ncommand = 'true'";
-    for policy in
-        [None, Some(String::new()), Some(format!("main = 'trunk'\n{gate}")), Some(format!("staging = 'main'\n{gate}"))]
-    {
+    for policy in [
+        None,
+        Some(format!("remote = 'nope'\n{gate}")),
+        Some(String::new()),
+        Some(format!("main = 'trunk'\n{gate}")),
+        Some(format!("staging = 'main'\n{gate}")),
+    ] {
         let repo = TestRepo::new();
         let branch = repo.branch("policy");
         branch.git(["rm", "--quiet", ".land.toml"]);

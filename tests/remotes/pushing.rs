@@ -126,6 +126,7 @@ fn a_stricter_policy_on_the_remote_counts_before_it_is_pulled() {
     let other = origin.another_clone("other");
     let stricter = other.commit_file(".land.toml", "remote = 'origin'\n[gate]\ncommand = '! test -e banned.txt'\n");
     other.git(["push", "--quiet", "origin", "main"]);
+    repo.commit_file("hotfix.txt", "so that the two mains have diverged");
     repo.land(["promote"]).exits(4).says("base_red");
     assert_eq!(origin.rev("main"), stricter);
 

@@ -21,6 +21,12 @@ pub fn load_incoming(repo: &Repo, current: &Loaded, commit: &CommitId) -> Result
     if repo.branch_tip(&main)?.is_none() {
         return Err(invalid(format!("{origin}: `main` is {main:?}, and there is no such branch")));
     }
+    if let Some(name) = policy.remote.as_ref().filter(|name| Some(*name) != current.policy.remote.as_ref())
+        && !name.contains(['/', ':', '.'])
+        && repo.config_value(&format!("remote.{name}.url"))?.is_none()
+    {
+        return Err(invalid(format!("{origin}: `remote` is {name:?}, and git knows no such remote")));
+    }
     Loaded { policy, fingerprint, bytes, source: Source::Committed, main_tip: current.main_tip.clone() }.with_gate()
 }
 
@@ -29,7 +35,10 @@ pub(super) fn newer_on_remote(repo: &Repo, local: &Loaded) -> Option<Loaded> {
     let remote = Remote { repo, name: local.policy.remote.as_deref()?, should_stop: &|| false };
     let tip = remote.last_seen(&local.policy.main).ok()?.filter(|tip| *tip != local.main_tip)?;
     let theirs = load_incoming(repo, local, &tip).ok().filter(|theirs| theirs.bytes != local.bytes)?;
-    let is_ahead = !repo.graph(&[&local.main_tip], &[&tip]).ok()?.contains(&local.main_tip);
+    let own = repo.graph(&[&local.main_tip], &[&tip]).ok()?;
+    let fork =
+        if own.contains(&local.main_tip) { own.commits_and_fork(&local.main_tip).1? } else { local.main_tip.clone() };
+    let is_newer = repo.file_at(&fork, POLICY_FILE).ok()? == repo.file_at(&local.main_tip, POLICY_FILE).ok()?;
     let names_the_same = (&theirs.policy.main, &theirs.policy.remote) == (&local.policy.main, &local.policy.remote);
-    (is_ahead && names_the_same).then_some(Loaded { source: Source::Fetched, ..theirs })
+    (is_newer && names_the_same).then_some(Loaded { source: Source::Fetched, ..theirs })
 }

@@ -15,7 +15,7 @@ pub const POLICY_FILE: &str = ".land.toml";
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Source {
     Committed,
-    /// Committed on the remote's main, which is ahead of this clone's.
+    /// Committed on the remote's main, which has changed it since this clone's main left.
     Fetched,
     /// Main has no policy yet, so the main worktree's file stands in.
     File(PathBuf),
@@ -155,7 +155,7 @@ fn brings_a_gate(overrides: &toml::Table) -> bool {
 
 fn how_to_mend(repo: &Repo, main: &str) -> String {
     format!(
-        "commit a correct {POLICY_FILE} on {main}, or override it on this machine with a [gate] in {}",
+        "commit a correct {POLICY_FILE} on {main} or pull one, or override it on this machine with a [gate] in {}",
         override_file(repo).display()
     )
 }
