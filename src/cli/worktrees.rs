@@ -174,7 +174,7 @@ impl Render for Synced {
             false => format!("{branch} is now on {onto} ({})", self.base.short()),
         });
         if self.dropped > 0 {
-            out.indented(format!("dropped {} that {onto} has in another form", count(self.dropped, "commit")));
+            out.indented(format!("dropped {}, landed or replaced", count(self.dropped, "commit")));
         }
         if !self.carried.is_empty() {
             out.indented(format!("carried along the uncommitted changes in {}", count(self.carried.len(), "file")));

@@ -136,12 +136,23 @@ impl Rebase<'_> {
             }
         }
         written.extend(deleted);
+        let hidden = Vec::from_iter(self.worktree.hidden_edits()?.into_iter().filter(|path| written.contains(path)));
+        if !hidden.is_empty() {
+            let message = format!("the sync would overwrite edits that git was told to ignore: {}", some_of(&hidden));
+            let hint =
+                "git update-index --no-skip-worktree FILE; git update-index --no-assume-unchanged FILE; land sync";
+            return Err(Error::refused("hidden_edits", message, hint));
+        }
         let in_the_way = self.worktree.untracked_at(&written)?;
         if in_the_way.is_empty() {
             return Ok(());
         }
         let message = format!("the sync would overwrite files that git does not track: {}", some_of(&in_the_way));
-        Err(Error::refused("untracked_in_the_way", message, "git add them or move them away, then land sync"))
+        Err(Error::refused(
+            "untracked_in_the_way",
+            message,
+            "move them away, or git add those that should be tracked, then land sync",
+        ))
     }
 
     /// Stages again what was staged, which an autostash forgets. `false` if that no longer applies.

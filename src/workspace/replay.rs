@@ -17,8 +17,10 @@ pub struct Replay {
     pub kept: Vec<CommitId>,
     /// Those that have landed, and a peer's that it has rewritten since.
     pub dropped: Vec<CommitId>,
-    /// The entries that landed some of its commits, and have been reverted.
-    pub reverted: Vec<Entry>,
+    /// The dropped ones that the peer has rewritten or given up, and that exist nowhere else.
+    pub discarded: Vec<CommitId>,
+    /// A reverted entry whose commits are among the kept ones.
+    pub revived: Option<Entry>,
     /// A rebase would lose what was done inside a merge commit.
     pub has_merges: bool,
     borrowed: Vec<Borrowed>,
@@ -38,22 +40,17 @@ fn borrowed_file(repo: &Repo) -> PathBuf {
 
 impl Replay {
     /// `peer` is the branch that `onto` is the tip of, or whose landed work it has.
-    pub fn plan(
-        trunk: &Trunk<'_>,
-        (branch, head): (&str, &CommitId),
-        onto: &CommitId,
-        peer: Option<&str>,
-    ) -> Result<Self> {
+    pub fn plan(trunk: &Trunk<'_>, head: &CommitId, onto: &CommitId, peer: Option<&str>) -> Result<Self> {
         let (repo, store) = (&trunk.project.repo, &trunk.project.store);
         let graph = repo.graph(&[head], &[onto, &trunk.staging])?;
         let mut borrowed: Vec<Borrowed> =
             serde_json::from_slice(&std::fs::read(borrowed_file(repo)).unwrap_or_default()).unwrap_or_default();
         borrowed.retain(|borrowed| graph.contains(&borrowed.commit));
 
-        let mut replaced = HashSet::new();
+        let (mut replaced, mut rewritten) = (HashSet::new(), HashSet::new());
         if graph.contains(head) {
             replaced.extend(with_twins_in(repo, onto, head)?);
-            replaced.extend(peer.map(|peer| once_committed_on(repo, peer)).transpose()?.into_iter().flatten());
+            rewritten.extend(peer.map(|peer| once_committed_on(repo, peer)).transpose()?.into_iter().flatten());
         }
         for Borrowed { commit, peer: lender, at_millis } in &borrowed {
             let entry = store.latest_entry_of(lender)?.filter(|entry| entry.enqueued_at.0 > *at_millis);
@@ -62,26 +59,28 @@ impl Replay {
                 replaced.insert(commit.clone());
             }
         }
-        let (mut kept, mut dropped, mut reverted) = (Vec::new(), Vec::new(), Vec::<Entry>::new());
-        for commit in graph.reachable_from(head) {
-            if let Some(entry) = store
-                .reverted_among(std::slice::from_ref(&commit))?
-                .filter(|_| !trunk.has_landed(&commit).unwrap_or(false))
-            {
-                // Its author may be mending it. Anyone else would bring it back unawares.
-                replaced.extend((entry.branch != branch).then(|| commit.clone()));
-                reverted.extend(reverted.iter().all(|known| known.id != entry.id).then_some(entry));
+        // As in a train, a commit that has landed stands for all before it, whatever became of those.
+        let (commits, mut done_with) = (graph.reachable_from(head), HashSet::new());
+        for commit in commits.iter().rev() {
+            if done_with.contains(commit) || trunk.has_landed(commit)? {
+                done_with.extend(graph.parents(commit).unwrap_or_default().iter().chain([commit]));
             }
-            if replaced.contains(&commit) || trunk.has_landed(&commit)? { &mut dropped } else { &mut kept }
-                .push(commit);
         }
+        let is_discarded = |commit: &&CommitId| {
+            rewritten.contains(commit) && !done_with.contains(commit) && !replaced.contains(commit)
+        };
+        let discarded = Vec::from_iter(commits.iter().filter(is_discarded).cloned());
+        let is_dropped =
+            |commit: &CommitId| done_with.contains(commit) || replaced.contains(commit) || rewritten.contains(commit);
+        let (dropped, kept): (Vec<_>, Vec<_>) = commits.iter().cloned().partition(is_dropped);
+        let revived = store.reverted_among(&kept)?;
         if let Some(peer) = peer {
             let (incoming, at_millis) = (repo.graph(&[onto], &[head, &trunk.staging])?, Timestamp::now().0);
             let incoming = incoming.reachable_from(onto).into_iter();
             borrowed.extend(incoming.map(|commit| Borrowed { commit, peer: peer.into(), at_millis }));
         }
         let has_merges = kept.iter().any(|commit| graph.parents(commit).is_some_and(|parents| parents.len() > 1));
-        Ok(Self { kept, dropped, reverted, has_merges, borrowed })
+        Ok(Self { kept, dropped, discarded, revived, has_merges, borrowed })
     }
 
     /// Notes whose commits the branch is about to stand on, for the next sync.

@@ -122,3 +122,12 @@ fn a_clash_with_main_that_cannot_be_regenerated_pauses_and_says_why() {
     let repo = with_a_hotfix_that_clashes("echo no such package; exit 1");
     repo.land(["run"]).exits(4).says("main_diverged").says("deps.lock").says("no such package");
 }
+
+#[test]
+fn a_last_commit_that_only_tidies_the_generated_file_bounces_nobody() {
+    let repo = repo_with(LIST);
+    adding(&repo, "a").enqueue();
+    adding(&repo, "b").write("deps.lock", "b \n").enqueue();
+    repo.land(["run"]).success();
+    assert_eq!(repo.file_on("staging", "deps.lock").unwrap(), "a\nb\n");
+}

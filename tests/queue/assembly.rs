@@ -179,3 +179,27 @@ fn a_child_that_undoes_part_of_a_parent_which_landed_rebased_keeps_that_edit() {
         assert_eq!(repo.git(["diff", "--name-only", "main", "staging"]), "ahead.txt\nchild.txt", "{strategy}");
     }
 }
+
+#[test]
+fn a_file_that_is_changed_and_changed_back_beside_stagings_change_is_named() {
+    for (borrowed, outcome, left) in
+        [("fixed", "undoes staging's change", None), ("draft", "staging's change stands", Some("fixed"))]
+    {
+        let repo = TestRepo::new();
+        let mine = repo.branch("mine").write("a.txt", borrowed);
+        mine.git(["revert", "--no-edit", "HEAD"]);
+        repo.branch("fix").write("b.txt", "b").write("a.txt", "fixed").enqueue();
+        mine.write("m.txt", "m").land(["enqueue", "--wait"]).success().says("changes a.txt").says(outcome);
+        assert_eq!(repo.file_on("staging", "a.txt").as_deref(), left);
+    }
+}
+
+#[test]
+fn a_file_that_meets_a_folder_is_named_as_it_is() {
+    let repo = TestRepo::new();
+    repo.branch("file").write("thing", "a file").enqueue();
+    repo.branch("folder").write("thing/inside", "a folder").enqueue();
+    repo.land(["run"]).success();
+    let rejected = repo.entry("folder");
+    assert_eq!((&rejected["files"], &rejected["with"]), (&serde_json::json!(["thing"]), &serde_json::json!([1])));
+}

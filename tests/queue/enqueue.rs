@@ -153,3 +153,16 @@ fn a_wait_says_when_the_branch_has_more_than_what_landed() {
     branch.land(["sync"]).success();
     assert!(branch.json(["wait", "topic"])["warnings"].is_null());
 }
+
+#[test]
+fn a_submodule_that_lags_behind_is_to_be_updated_and_not_committed() {
+    let repo = TestRepo::new();
+    let branch = repo.branch("topic");
+    branch.git(["init", "--quiet", "lib"]);
+    let lib = branch.at(branch.path("lib"));
+    let (old, _) = (lib.commit_file("a.txt", "old"), lib.commit_file("a.txt", "new"));
+    branch.commit_all("Add lib");
+    lib.git(["checkout", "--quiet", &old]);
+    let refused = branch.land(["enqueue"]).exits(3).says("git submodule update");
+    assert!(!refused.stderr.contains("commit -a"));
+}

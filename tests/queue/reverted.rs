@@ -1,6 +1,6 @@
 //! After a revert, "it has landed already" is no longer true.
 
-use crate::support::TestRepo;
+use crate::support::{Finished, TestRepo};
 
 /// Staging is ahead of main, so that what lands gets new hashes.
 fn moved_on() -> TestRepo {
@@ -90,13 +90,13 @@ fn a_reverted_branchs_worktree_may_go_and_its_return_is_announced() {
 }
 
 #[test]
-fn a_sync_drops_a_reverted_parent_but_leaves_an_author_its_own_work() {
+fn a_sync_keeps_reverted_commits_unless_later_ones_have_landed() {
     let repo = moved_on();
     let parent = repo.branch("parent").write("p.txt", "p");
     let child = repo.branch_from("child", "parent").write("c.txt", "c");
     repo.land(["enqueue", "parent", "child", "--wait"]).success();
     repo.land(["revert", "parent", "--wait"]).success();
-    child.land(["sync"]).success().says("dropped here too");
+    child.land(["sync"]).success();
     assert_eq!(child.head(), repo.rev("staging"));
     assert!(child.json(["claim", "p.txt", "-i", "redo"])["catch_up"].as_array().unwrap().is_empty());
     parent.land(["sync"]).success().says("land again with the next enqueue");
@@ -113,4 +113,40 @@ fn a_revert_never_lands_what_a_reset_of_staging_dropped() {
     repo.land(["wait"]).exits(3).says("no longer on staging");
     repo.land_json(["revert", "topic"]).fails_with(3, "nothing_to_revert");
     assert_eq!(repo.rev("staging"), repo.rev("main"));
+}
+
+#[test]
+fn a_sync_leaves_a_parent_the_commits_that_its_reverted_child_carried() {
+    let repo = moved_on();
+    let parent = repo.branch("parent").write("p.txt", "p");
+    repo.branch_from("child", "parent").write("c.txt", "c").land(["enqueue", "--wait"]).success();
+    repo.land(["revert", "child", "--wait"]).success();
+    parent.land(["sync"]).success().says("child (#2) was reverted");
+    assert_eq!(parent.read("p.txt"), "p");
+}
+
+#[test]
+fn reverting_by_an_old_id_undoes_the_landing_that_brought_the_change_back() {
+    let repo = moved_on();
+    let branch = repo.branch("topic").write("a.txt", "a");
+    for _ in 0..3 {
+        branch.land(["enqueue", "--wait"]).success();
+        assert!(repo.file_on("staging", "a.txt").is_some());
+        repo.land(["revert", "2", "--wait"]).success();
+        assert!(repo.file_on("staging", "a.txt").is_none());
+    }
+}
+
+#[test]
+fn a_revert_lands_on_commits_from_a_slow_clock() {
+    let repo = TestRepo::new();
+    repo.branch("topic").write("a.txt", "a").land(["enqueue", "--wait"]).success();
+    let slow = repo.branch_from("slow", "staging");
+    for second in 0..9 {
+        let mut commit = slow.command("git", ["commit", "--allow-empty", "--message=Slow"]);
+        Finished::of(commit.env("GIT_COMMITTER_DATE", format!("{} +0000", 1_000_000_000 + second))).success();
+    }
+    slow.land(["enqueue", "--wait"]).success();
+    repo.land(["revert", "topic", "--wait"]).success();
+    assert!(repo.file_on("staging", "a.txt").is_none());
 }

@@ -195,7 +195,16 @@ fn a_commit_that_a_peer_withdrew_is_dropped_even_after_the_peer_has_landed() {
     peer.git(["rebase", "--quiet", "--onto", "HEAD~2", "HEAD~1"]);
     land(&peer);
     mine.land(["enqueue", "--no-run"]).success().says("peer (#1), which was superseded").says("sync --onto peer");
-    assert_eq!(mine.json(["sync", "--onto", "peer"])["dropped"], 2);
+    mine.land(["sync", "--onto", "peer"]).success().says("dropped 2 commits").says("Write withdrawn.txt");
     assert!(mine.json(["enqueue", "--wait"])["warnings"].is_null());
     assert_eq!(repo.git(["diff", "--name-only", "main", "staging"]), "mine.txt\npeer.txt");
+}
+
+#[test]
+fn an_edit_that_is_hidden_from_git_is_named_with_the_way_to_show_it() {
+    let (_repo, mine) = behind();
+    mine.git(["update-index", "--skip-worktree", "README"]);
+    mine.save("README", "hidden");
+    mine.land(["sync"]).exits(3).says("README").says("--no-skip-worktree");
+    assert_eq!(mine.read("README"), "hidden");
 }

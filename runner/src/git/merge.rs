@@ -24,6 +24,17 @@ pub enum Merged {
     },
 }
 
+impl Merged {
+    /// From the names that git lists. Where a file meets a folder, git calls the file `path~COMMIT`.
+    pub fn conflict(tree: TreeId, names: impl Iterator<Item = String>) -> Self {
+        let real = |name: String| match name.rsplit_once('~') {
+            Some((path, side)) if CommitId::parse(side).is_some() => path.to_owned(),
+            _ => name,
+        };
+        Self::Conflict { tree, files: Vec::from_iter(BTreeSet::from_iter(names.map(real))) }
+    }
+}
+
 pub struct Merger<'a> {
     repo: &'a Repo,
     has_drivers: OnceCell<bool>,
@@ -110,7 +121,7 @@ impl Git {
         // Exit status 1 also stands for some errors; only a conflict comes with a tree.
         match (output.status.code(), records.next().and_then(|hex| TreeId::parse(&hex))) {
             (Some(0), Some(tree)) => Ok(Merged::Clean(tree)),
-            (Some(1), Some(tree)) => Ok(Merged::Conflict { tree, files: records.collect() }),
+            (Some(1), Some(tree)) => Ok(Merged::conflict(tree, records)),
             _ => Err(failure("merge-tree", &output)),
         }
     }

@@ -139,10 +139,14 @@ impl<'a> Assembler<'a> {
     fn couple(&mut self, train: &Train, entry: &Entry) -> Result<Result<Coupled, Rejection>> {
         let (repo, tip) = (&self.project.repo, train.tip());
         let sources = self.graph.reachable_from(&entry.head);
-        if entry.reverts.is_some() && sources.len() > 1 {
-            return Ok(Err(Rejection::new(Reason::Unreplayable, "what it reverts is no longer on staging")));
-        }
-        let Some(unlanded) = self.unlanded(train, &sources)? else {
+        let unlanded = match entry.reverts.map(|_| repo.commit(&entry.head)).transpose()? {
+            None => self.unlanded(train, &sources)?,
+            Some(revert) if revert.parents.first().map_or(Ok(false), |undone| repo.is_ancestor(undone, tip))? => {
+                Some(Unlanded { commits: vec![entry.head.clone()], landed_heads: Vec::new(), has_merges: false })
+            }
+            Some(_) => return Ok(Err(Rejection::new(Reason::Unreplayable, "what it reverts is no longer on staging"))),
+        };
+        let Some(unlanded) = unlanded else {
             let shallow = if repo.is_shallow() { " in this shallow clone (git fetch --unshallow)" } else { "" };
             return Ok(Err(Rejection::new(
                 Reason::Unreplayable,
@@ -263,10 +267,8 @@ impl<'a> Assembler<'a> {
 }
 
 fn overlaps(changed: &BTreeSet<String>, files: &[String]) -> bool {
-    // Where a file meets a folder, git names the file `path~commit`.
-    let mut files = files.iter().flat_map(|file| [file.as_str(), file.rsplit_once('~').map_or(file, |(path, _)| path)]);
-    files.any(|file| {
+    files.iter().any(|file| {
         changed.contains(file)
-            || changed.iter().any(|path| path.strip_prefix(file).is_some_and(|rest| rest.starts_with('/')))
+            || changed.iter().any(|path| path.strip_prefix(file.as_str()).is_some_and(|rest| rest.starts_with('/')))
     })
 }

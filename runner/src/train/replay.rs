@@ -1,5 +1,7 @@
 //! Puts one branch's commits on top of a tip.
 
+use std::collections::BTreeSet;
+
 use crate::error::Result;
 use crate::git::{Commit, Committer, Merged, Merger, Repo};
 use crate::model::{CommitId, Entry, Strategy, TreeId};
@@ -44,6 +46,8 @@ struct Picked {
     tip: CommitId,
     /// Some commits applied only together.
     is_folded: bool,
+    /// The tip had what some commits change.
+    dropped_any: bool,
 }
 
 type Settled = Result<TreeId, Vec<String>>;
@@ -56,8 +60,13 @@ impl Replay<'_> {
             (self.net_change(tip)?, "it contains merge commits, so its net change is one commit")
         } else {
             let tree = match self.pick_each(tip, keeps_commits)? {
-                Ok(Picked { tip: new_tip, is_folded: false }) if keeps_commits => return Ok(self.arrived(tip, new_tip)),
-                Ok(picked) => Ok(self.repo.tree_of(&picked.tip)?),
+                Ok(picked) => {
+                    self.note_second_thoughts(tip, &picked)?;
+                    if keeps_commits && !picked.is_folded {
+                        return Ok(self.arrived(tip, picked.tip));
+                    }
+                    Ok(self.repo.tree_of(&picked.tip)?)
+                }
                 Err(files) => Err(files),
             };
             (tree, "its commits conflict one by one but not as a whole, so it is one commit")
@@ -77,6 +86,7 @@ impl Replay<'_> {
     }
 
     fn arrived(self, tip: &CommitId, new_tip: CommitId) -> Replayed {
+        self.regenerator.take_failure();
         let note = if new_tip == *tip { ALREADY_THERE.to_owned() } else { self.notes.join("; ") };
         Replayed::At(new_tip, Some(note).filter(|note| !note.is_empty()))
     }
@@ -101,7 +111,8 @@ impl Replay<'_> {
             }
             let (taken, tree) = match self.fewest_that_apply(&parent, &tip, rest)? {
                 Ok(applied) => applied,
-                Err(files) => return Ok(Err(files)),
+                Err(files) if dropped_any || rest.len() == self.unlanded.commits.len() => return Ok(Err(files)),
+                Err(_) => return self.pick_as_one(start),
             };
             rest = &rest[taken..];
             if tree == repo.tree_of(&tip)? && (taken > 1 || commit.tree != repo.tree_of(&parent)?) {
@@ -115,7 +126,46 @@ impl Replay<'_> {
             };
         }
         let adds_nothing = dropped_any && repo.tree_of(&tip)? == repo.tree_of(start)?;
-        Ok(Ok(Picked { tip: if adds_nothing { start.clone() } else { tip }, is_folded }))
+        Ok(Ok(Picked { tip: if adds_nothing { start.clone() } else { tip }, is_folded, dropped_any }))
+    }
+
+    /// The last resort, as for a final commit that changes only a regenerated file.
+    fn pick_as_one(&mut self, tip: &CommitId) -> Result<Result<Picked, Vec<String>>> {
+        let Some(fork) = self.fork()? else { return Ok(Err(Vec::new())) };
+        Ok(match self.settle(tip, self.merger.apply(&fork, tip, &self.entry.head)?)? {
+            Ok(tree) => {
+                let tip = self.repo.scaffold_commit(&tree, std::slice::from_ref(tip))?;
+                Ok(Picked { tip, is_folded: true, dropped_any: false })
+            }
+            Err(files) => Err(files),
+        })
+    }
+
+    fn fork(&self) -> Result<Option<CommitId>> {
+        let first = self.unlanded.commits.first().map(|first| self.repo.commit(first)).transpose()?;
+        Ok(first.and_then(|first| first.parents.into_iter().next()))
+    }
+
+    /// Where a branch changes a file and changes it back, and staging has changed it too, nothing says
+    /// whose word is the later. So the author is told which stands.
+    fn note_second_thoughts(&mut self, tip: &CommitId, picked: &Picked) -> Result<()> {
+        let repo = self.repo;
+        let Some(fork) = self.fork()?.filter(|_| picked.is_folded || picked.dropped_any) else { return Ok(()) };
+        let (mut touched, mut before) = (BTreeSet::new(), &fork);
+        for commit in &self.unlanded.commits {
+            touched.extend(repo.changed_paths(std::mem::replace(&mut before, commit), commit)?);
+        }
+        let doubtful = &(&touched - &repo.changed_paths(&fork, &self.entry.head)?) & &repo.changed_paths(&fork, tip)?;
+        let landing = repo.changed_paths(tip, &picked.tip)?;
+        for (files, outcome) in
+            [(&doubtful & &landing, "that undoes staging's change"), (&doubtful - &landing, "staging's change stands")]
+        {
+            let files = Vec::from_iter(files);
+            self.notes.extend(
+                (!files.is_empty()).then(|| format!("it changes {} and changes it back; {outcome}", some_of(&files))),
+            );
+        }
+        Ok(())
     }
 
     /// How many of the first commits apply when taken as one, and the tree that they give.

@@ -22,10 +22,12 @@ pub fn reverse_commit(repo: &Repo, entry: &Entry, staging: &CommitId) -> Result<
             return Err(Error::refused("not_landed", message, format!("land show {}", entry.id)));
         }
     };
+    // Naming staging's tip keeps it apart from an earlier revert of the same second.
     let message = format!(
-        "Revert \"{}\"\n\nThis reverts {}, which landed as {before}..{after}.\n",
+        "Revert \"{}\"\n\nThis reverts {}, which landed as {before}..{after}.\nStaging was at {}.\n",
         repo.commit(after)?.subject(),
-        entry.branch
+        entry.branch,
+        staging.short()
     );
     Committer::new(repo)?.write_new(repo.tree_of(before)?, vec![after.clone()], &message)
 }

@@ -176,7 +176,7 @@ impl Workbench {
             let mut fields = answer.split('\0');
             match (fields.next()?, TreeId::parse(fields.next()?)?) {
                 ("1", tree) => Some(Merged::Clean(tree)),
-                ("0", tree) => Some(Merged::Conflict { tree, files: fields.map(str::to_owned).collect() }),
+                ("0", tree) => Some(Merged::conflict(tree, fields.map(str::to_owned))),
                 _ => None,
             }
         };

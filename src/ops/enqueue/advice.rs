@@ -1,7 +1,7 @@
 //! What an author should know as a branch goes into the queue.
 
 use land_runner::config::Loaded;
-use land_runner::git::{Merged, Merger};
+use land_runner::git::{Merged, Merger, Worktree};
 use land_runner::model::{CommitId, Entry, PauseReason};
 use land_runner::store::NewEntry;
 use land_runner::text::{count, quote, some_of};
@@ -11,10 +11,11 @@ use crate::ops::Caller;
 
 pub(super) fn check_committed(
     caller: &Caller,
-    branch: &str,
+    worktree: &Worktree,
     status: Vec<(String, String)>,
     allow_dirty: bool,
 ) -> Result<()> {
+    let branch = worktree.branch.as_deref().unwrap_or_default();
     let (mut untracked, mut edited) = (Vec::new(), Vec::new());
     for (code, path) in status {
         if code == "??" { untracked.push(path) } else { edited.push(path) }
@@ -22,7 +23,14 @@ pub(super) fn check_committed(
     if !edited.is_empty() {
         let message = format!("{branch} has uncommitted changes, which would not land: {}", some_of(&edited));
         if !allow_dirty {
-            let hint = format!("git commit -a, then land enqueue; or land enqueue --allow-dirty {}", quote(branch));
+            // After a sync a submodule's checkout lags behind, and committing that would undo a peer's update.
+            let first = match edited.iter().any(|path| worktree.path.join(path).join(".git").exists()) {
+                true => {
+                    "git submodule update --init --recursive (unless you moved the submodule yourself), commit the rest"
+                }
+                false => "git commit -a",
+            };
+            let hint = format!("{first}, then land enqueue; or land enqueue --allow-dirty {}", quote(branch));
             return Err(Error::refused("dirty_worktree", message, hint));
         }
         caller.warn(message);

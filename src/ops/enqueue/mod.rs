@@ -49,7 +49,7 @@ pub fn enqueue(caller: &Caller, request: &Enqueue) -> Result<Entries> {
     });
     let (loaded, staging, described) = prepared?;
     for (worktree, status) in worktrees.iter().zip(statuses) {
-        check_committed(caller, worktree.branch.as_deref().unwrap_or_default(), status?, request.allow_dirty)?;
+        check_committed(caller, worktree, status?, request.allow_dirty)?;
     }
     let mut arrivals = Vec::new();
     for described in described {
@@ -91,7 +91,13 @@ fn prepare(caller: &Caller, request: &Enqueue, names: &[Option<&str>]) -> Result
 /// Enqueues the reverse of a landed entry.
 pub fn revert(caller: &Caller, name: &str, no_run: bool) -> Result<Entries> {
     let (loaded, entry) = (caller.policy()?.with_gate()?, find_entry(caller, name)?);
-    let (Project { repo, store }, branch) = (&caller.project, format!("revert-{}", entry.id));
+    let Project { repo, store } = &caller.project;
+    // The same head may have landed again since, and that is the landing to undo.
+    let is_comeback =
+        |later: &Entry| later.id > entry.id && later.state == State::Landed && later.landed_on != later.landed_commit;
+    let comeback = store.entries_with_head(&entry.head)?.into_iter().rfind(is_comeback);
+    let entry = comeback.filter(|_| entry.state == State::Landed).unwrap_or(entry);
+    let branch = format!("revert-{}", entry.id);
     let is_under_way = |other: &Entry| other.reverts == Some(entry.id) && other.state.is_open();
     if let Some(open) = store.latest_entry_of(&branch)?.filter(is_under_way) {
         return admit(caller, &[Arrival::Repeat(open.id)], no_run);

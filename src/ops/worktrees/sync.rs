@@ -53,20 +53,14 @@ pub fn sync(caller: &Caller, onto: Option<&str>) -> Result<Synced> {
         let message = format!("{branch} has no history in common with {onto}");
         return Err(Error::refused("unrelated_history", message, "land worktree add NAME, and redo the work there"));
     }
-    let replay = Replay::plan(&trunk, (&branch, &from), &base, peer.as_deref())?;
-    for entry in &replay.reverted {
-        let fate = match entry.branch == branch || replay.has_merges {
-            true => "its commits stay here, and land again with the next enqueue",
-            false => "its commits are dropped here too",
-        };
-        caller.warn(format!("{} was reverted; {fate}\n  next: land show {}", entry.label(), entry.id));
-    }
+    let replay = Replay::plan(&trunk, &from, &base, peer.as_deref())?;
     let is_in_place = repo.is_ancestor(&base, &from)? && (replay.dropped.is_empty() || replay.has_merges);
     let mut rebased = Rebased { carried: Vec::new(), conflicts: Vec::new(), backup: None };
     if !is_in_place {
         replay.remember(repo)?;
         rebased =
             Rebase { repo, worktree: &worktree, head: &from, onto: &base, onto_name: &onto, replay: &replay }.run()?;
+        warn_of_fates(caller, &replay)?;
     }
     let head = repo.branch_tip(&branch)?.unwrap_or(from.clone());
     if head != from {
@@ -124,6 +118,21 @@ fn target(caller: &Caller, trunk: &Trunk<'_>, policy: &Policy, name: Option<&str
     };
     caller.warn(format!("{} has every commit of {name}, so the sync is onto that", policy.staging));
     Ok(Target { peer, ..staging })
+}
+
+fn warn_of_fates(caller: &Caller, replay: &Replay) -> Result<()> {
+    if let Some(entry) = &replay.revived {
+        let message =
+            format!("{} was reverted, but its commits stay here and land again with the next enqueue", entry.label());
+        caller.warn(format!("{message}\n  if that is not meant, drop them with git rebase -i"));
+    }
+    if !replay.discarded.is_empty() && !replay.has_merges {
+        let describe = |id: &CommitId| Ok(format!("{} {}", id.short(), caller.project.repo.commit(id)?.subject()));
+        let listed = some_of(&replay.discarded.iter().map(describe).collect::<Result<Vec<_>>>()?);
+        let message = format!("dropped what the peer has rewritten or given up since: {listed}");
+        caller.warn(format!("{message}\n  if one of them is yours to keep: git cherry-pick COMMIT"));
+    }
+    Ok(())
 }
 
 fn warn_of_surprises(
