@@ -1,15 +1,17 @@
 //! Machine-wide turns for heavy commands. It needs no repository.
 
+use std::cell::Cell;
 use std::ffi::OsString;
 use std::fs::File;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
+use std::time::Duration;
 
 use land_runner::clock::Timestamp;
 use land_runner::error::IoContext;
 use land_runner::gate::{LOCK_TOKENS_VARIABLE, LOCK_WAIT_VARIABLE};
-use land_runner::lock::{self, Line, Loan, Party, Place};
+use land_runner::lock::{self, Line, Loan, Party, Place, Ticket};
 use land_runner::text::{quote, shorten};
 use land_runner::{Error, Result, platform, process};
 use schemars::JsonSchema;
@@ -98,44 +100,17 @@ fn inherited_tickets() -> Vec<PathBuf> {
 }
 
 /// For a command that waits for gates. Under a build lock it would deadlock with a gate that asks for
-/// the same lock, so gates pass that lock for as long as the result is kept.
+/// the same lock, so gates may borrow that lock for as long as the result is kept.
 pub fn lend_to_gates() -> Vec<Loan> {
     inherited_tickets().iter().filter_map(|ticket| Loan::of(ticket)).collect()
 }
 
 /// Waits for a turn and runs the command. `on_wait` is given those ahead whenever their number changes.
 pub fn run(request: &Locked<'_>, on_wait: &dyn Fn(&Lock)) -> Result<ExitStatus> {
-    let line = line(request.name)?;
     let mut tokens = inherited_tickets();
-    // A tool in between may have cleared the environment, so ancestry counts as well as the token.
-    let is_ours =
-        |place: &Place| place.heir.as_ref().is_some_and(|heir| tokens.contains(&place.path) || heir.is_our_ancestor());
-    if line.places().iter().any(is_ours) {
+    let Some(ticket) = take_turn(request, &tokens, on_wait)? else {
         return Err(become_command(request.command, request.folder));
-    }
-
-    let words: Vec<String> = request.command.iter().map(|word| quote(&word.to_string_lossy())).collect();
-    let by = request.agent.map_or_else(|| format!("in {}", request.folder.display()), |agent| format!("by {agent}"));
-    let ticket = line.join(&Party::new(format!("{}, {by}", shorten(&words.join(" "), 120)), request.slots))?;
-    let gate_clock = std::env::var_os(LOCK_WAIT_VARIABLE).and_then(|path| File::open(path).ok());
-    let (mut last_count, mut has_loan) = (0, false);
-    let is_seated = ticket.wait(|ahead| {
-        let _ = gate_clock.as_ref().map(File::try_lock_shared);
-        if std::mem::replace(&mut last_count, ahead.len()) != ahead.len() {
-            on_wait(&describe(request.name, ahead));
-        }
-        has_loan = gate_clock.is_some() && ahead.iter().any(Place::is_on_loan);
-        !has_loan
-    });
-    drop(gate_clock);
-    if has_loan {
-        drop(ticket);
-        return Err(become_command(request.command, request.folder));
-    }
-    if !is_seated {
-        return Err(Error::internal("io", "the lock's files were deleted while it waited").with_hint("run it again"));
-    }
-
+    };
     tokens.push(ticket.path().to_owned());
     let mut command = Command::new(own_program()?);
     command
@@ -149,6 +124,53 @@ pub fn run(request: &Locked<'_>, on_wait: &dyn Fn(&Lock)) -> Result<ExitStatus> 
     command.env(LOCK_TOKENS_VARIABLE, std::env::join_paths(tokens).unwrap_or_default());
     let mut child = process::spawn(&mut command).doing("start a command in", request.folder)?;
     process::wait_relaying_signals(&mut child).doing("wait for", "the command")
+}
+
+/// `None` if the caller runs under this lock already.
+///
+/// Gates that borrow the lock take turns in a line of their own, and the next holder waits for those.
+fn take_turn(request: &Locked<'_>, tokens: &[PathBuf], on_wait: &dyn Fn(&Lock)) -> Result<Option<Ticket>> {
+    let (line, borrowers) = (line(request.name)?, Line::new(locks_dir().join(request.name).join("borrowers")));
+    let gate_clock = std::env::var_os(LOCK_WAIT_VARIABLE).and_then(|path| File::open(path).ok());
+    let may_borrow = |place: &Place| gate_clock.is_some() && place.is_on_loan();
+    // A tool in between may have cleared the environment, so ancestry counts as well as the token.
+    let is_ours =
+        |place: &Place| place.heir.as_ref().is_some_and(|heir| tokens.contains(&place.path) || heir.is_our_ancestor());
+    let words: Vec<String> = request.command.iter().map(|word| quote(&word.to_string_lossy())).collect();
+    let by = request.agent.map_or_else(|| format!("in {}", request.folder.display()), |agent| format!("by {agent}"));
+    let party = Party::new(format!("{}, {by}", shorten(&words.join(" "), 120)), request.slots);
+    let last_count = Cell::new(0);
+    let wait_behind = |ahead: &[Place]| {
+        let _ = gate_clock.as_ref().map(File::try_lock_shared);
+        if last_count.replace(ahead.len()) != ahead.len() {
+            on_wait(&describe(request.name, ahead));
+        }
+    };
+    loop {
+        let places = line.places();
+        if places.iter().any(|place| is_ours(place) && !may_borrow(place)) || borrowers.places().iter().any(is_ours) {
+            return Ok(None);
+        }
+        let is_borrowing = places.iter().any(may_borrow);
+        let ticket = if is_borrowing { &borrowers } else { &line }.join(&party)?;
+        let is_seated = ticket.wait(|ahead| {
+            wait_behind(ahead);
+            is_borrowing || !ahead.iter().any(may_borrow)
+        });
+        if ticket.is_revoked() {
+            return Err(
+                Error::internal("io", "the lock's files were deleted while it waited").with_hint("run it again")
+            );
+        } else if is_seated && !is_borrowing {
+            process::wait_until(Duration::MAX, || {
+                let busy = borrowers.places();
+                (busy.len() >= request.slots).then(|| wait_behind(&busy)).is_none()
+            });
+            return Ok(Some(ticket));
+        } else if is_seated && line.places().iter().any(may_borrow) {
+            return Ok(Some(ticket));
+        }
+    }
 }
 
 /// The second half of `run`: signs the ticket with this process's id, which the command then takes over.

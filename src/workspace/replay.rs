@@ -21,6 +21,8 @@ pub struct Replay {
     pub discarded: Vec<CommitId>,
     /// A reverted entry whose commits are among the kept ones.
     pub revived: Option<Entry>,
+    /// One whose commits are among the dropped ones.
+    pub undone: Option<Entry>,
     /// A rebase would lose what was done inside a merge commit.
     pub has_merges: bool,
     borrowed: Vec<Borrowed>,
@@ -73,6 +75,8 @@ impl Replay {
         let is_dropped =
             |commit: &CommitId| done_with.contains(commit) || replaced.contains(commit) || rewritten.contains(commit);
         let (dropped, kept): (Vec<_>, Vec<_>) = commits.iter().cloned().partition(is_dropped);
+        let absent = Vec::from_iter(dropped.iter().filter(|commit| !trunk.has_landed(commit).unwrap_or(true)).cloned());
+        let undone = store.reverted_among(&absent)?;
         let revived = store.reverted_among(&kept)?;
         if let Some(peer) = peer {
             let (incoming, at_millis) = (repo.graph(&[onto], &[head, &trunk.staging])?, Timestamp::now().0);
@@ -80,7 +84,7 @@ impl Replay {
             borrowed.extend(incoming.map(|commit| Borrowed { commit, peer: peer.into(), at_millis }));
         }
         let has_merges = kept.iter().any(|commit| graph.parents(commit).is_some_and(|parents| parents.len() > 1));
-        Ok(Self { kept, dropped, discarded, revived, has_merges, borrowed })
+        Ok(Self { kept, dropped, discarded, revived, undone, has_merges, borrowed })
     }
 
     /// Notes whose commits the branch is about to stand on, for the next sync.

@@ -124,10 +124,10 @@ fn a_clash_with_main_that_cannot_be_regenerated_pauses_and_says_why() {
 }
 
 #[test]
-fn a_last_commit_that_only_tidies_the_generated_file_bounces_nobody() {
+fn a_last_commit_that_regenerating_would_drop_is_not_lost_behind_other_work() {
     let repo = repo_with(LIST);
     adding(&repo, "a").enqueue();
-    adding(&repo, "b").write("deps.lock", "b \n").enqueue();
-    repo.land(["run"]).success();
-    assert_eq!(repo.file_on("staging", "deps.lock").unwrap(), "a\nb\n");
+    repo.branch("b").write("b.txt", "b").write("deps.lock", "pinned\n").enqueue();
+    repo.land(["run"]).success().says("would drop the whole change");
+    assert_eq!(repo.rejected(), ["b"]);
 }

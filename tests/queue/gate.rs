@@ -23,7 +23,7 @@ fn the_gate_runs_at_the_candidate_with_its_variables_and_none_that_point_elsewhe
     command.env("LAND_AGENT", "someone").env("LAND_OVERRIDE", "why not").env("CHOSEN", "caller").env("KEPT", "yes");
     let inside = branch.path("x").display().to_string();
     command.env("LOCAL_URL", format!("sqlite://{inside}")).env("FAR_URL", "postgres://localhost:5432/x");
-    command.env("CFLAGS", format!("-O2 -I{inside}")).env("PYTHONPATH", format!("src:{inside}"));
+    command.env("PERL5LIB", format!("{inside}:/opt/perl:")).env("PYTHONPATH", format!("src:{inside}"));
     Finished::with_input(&mut command, "not for the gate").success();
 
     let environment = repo.sandbox.read("env");
@@ -36,11 +36,12 @@ fn the_gate_runs_at_the_candidate_with_its_variables_and_none_that_point_elsewhe
         ("CHOSEN", "policy"),
         ("KEPT", "yes"),
         ("PYTHONPATH", "src"),
+        ("PERL5LIB", "/opt/perl:"),
         ("FAR_URL", "postgres://localhost:5432/x"),
     ] {
         assert_eq!(value(name).as_deref(), Some(wanted));
     }
-    for name in ["VIRTUAL_ENV", "CARGO_TARGET_DIR", "LAND_AGENT", "LAND_OVERRIDE", "LOCAL_URL", "CFLAGS"] {
+    for name in ["VIRTUAL_ENV", "CARGO_TARGET_DIR", "LAND_AGENT", "LAND_OVERRIDE", "LOCAL_URL"] {
         assert_eq!(value(name), None, "{name}");
     }
     assert!(!value("PATH").unwrap().contains(".venv"));

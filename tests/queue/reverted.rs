@@ -96,7 +96,7 @@ fn a_sync_keeps_reverted_commits_unless_later_ones_have_landed() {
     let child = repo.branch_from("child", "parent").write("c.txt", "c");
     repo.land(["enqueue", "parent", "child", "--wait"]).success();
     repo.land(["revert", "parent", "--wait"]).success();
-    child.land(["sync"]).success();
+    child.land(["sync"]).success().says("parent (#2) was reverted, and its change is now gone");
     assert_eq!(child.head(), repo.rev("staging"));
     assert!(child.json(["claim", "p.txt", "-i", "redo"])["catch_up"].as_array().unwrap().is_empty());
     parent.land(["sync"]).success().says("land again with the next enqueue");

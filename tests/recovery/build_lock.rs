@@ -136,3 +136,22 @@ fn a_holder_that_waits_for_the_queue_lets_its_gate_through() {
 fn a_command_that_cannot_start_is_told_as_json_when_asked() {
     no_repository().land(["--json", "build-lock", "--", "no-such-program"]).fails_with(127, "command_not_found");
 }
+
+#[test]
+fn gates_that_borrow_a_lock_take_turns_with_the_lenders_own() {
+    let build = r#"echo in >>"$SANDBOX/order"; until [ -e "$SANDBOX/gate.go" ]; do sleep 0.02; done; echo out >>"$SANDBOX/order""#;
+    let repo = TestRepo::with_policy(&format!(
+        "[gate]\nslots = 2\ncommand = ['land', 'build-lock', '--', 'sh', '-c', '{build}']"
+    ));
+    repo.quick_branches([("tried", ""), ("queued", "")]);
+    let lender = repo.spawn(["build-lock", "--", "land", "try", "tried"]);
+    wait_until("the lender's gate builds", || order(&repo) == "in");
+    repo.land(["enqueue", "queued"]).success();
+    wait_until("the other gate waits", || {
+        repo.land(["show", "queued", "--log"]).stdout.contains("waiting for the lock")
+    });
+    let_go(&repo, "gate");
+    lender.finish().success();
+    repo.land(["wait", "queued"]).success();
+    assert_eq!(order(&repo), "inoutinout");
+}

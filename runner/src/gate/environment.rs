@@ -46,20 +46,13 @@ pub fn isolated_command(repo: &Repo, line: &CommandLine, folder: &Path) -> Comma
     command
 }
 
-/// What is left of a value that points into a worktree: the rest of a list of paths, and of all else nothing.
+/// What is left of a value that points into a worktree: the rest of a list of paths, and of a URL nothing.
 fn without_worktrees(name: &OsStr, value: &OsStr, roots: &[PathBuf]) -> Option<OsString> {
     let inside = |path: &Path| roots.iter().any(|root| path.starts_with(root));
     let points_inside =
         |path: &Path| path.is_absolute() && (inside(path) || path.canonicalize().is_ok_and(|real| inside(&real)));
     let (dropped, kept): (Vec<_>, Vec<_>) = std::env::split_paths(value).partition(|part| points_inside(part));
-    if !dropped.is_empty() {
-        let is_list = name.to_string_lossy().contains("PATH") || kept.iter().all(|part| part.is_absolute());
-        return Some(std::env::join_paths(kept).ok().filter(|_| is_list).unwrap_or_default());
-    }
-    // As in `--require FILE`, `--config=FILE` or `-IFOLDER`.
-    let text = value.to_string_lossy();
-    let mut words = text
-        .split([' ', '=', ',', ';'])
-        .map(|word| word.strip_prefix('-').and_then(|flag| flag.get(1..)).unwrap_or(word));
-    words.any(|word| inside(word.as_ref())).then(OsString::new)
+    let is_list = name.to_string_lossy().contains("PATH")
+        || kept.iter().all(|part| part.is_absolute() || part.as_os_str().is_empty());
+    (!dropped.is_empty()).then(|| std::env::join_paths(kept).ok().filter(|_| is_list).unwrap_or_default())
 }

@@ -111,8 +111,7 @@ impl Replay<'_> {
             }
             let (taken, tree) = match self.fewest_that_apply(&parent, &tip, rest)? {
                 Ok(applied) => applied,
-                Err(files) if dropped_any || rest.len() == self.unlanded.commits.len() => return Ok(Err(files)),
-                Err(_) => return self.pick_as_one(start),
+                Err(files) => return Ok(Err(files)),
             };
             rest = &rest[taken..];
             if tree == repo.tree_of(&tip)? && (taken > 1 || commit.tree != repo.tree_of(&parent)?) {
@@ -129,28 +128,13 @@ impl Replay<'_> {
         Ok(Ok(Picked { tip: if adds_nothing { start.clone() } else { tip }, is_folded, dropped_any }))
     }
 
-    /// The last resort, as for a final commit that changes only a regenerated file.
-    fn pick_as_one(&mut self, tip: &CommitId) -> Result<Result<Picked, Vec<String>>> {
-        let Some(fork) = self.fork()? else { return Ok(Err(Vec::new())) };
-        Ok(match self.settle(tip, self.merger.apply(&fork, tip, &self.entry.head)?)? {
-            Ok(tree) => {
-                let tip = self.repo.scaffold_commit(&tree, std::slice::from_ref(tip))?;
-                Ok(Picked { tip, is_folded: true, dropped_any: false })
-            }
-            Err(files) => Err(files),
-        })
-    }
-
-    fn fork(&self) -> Result<Option<CommitId>> {
-        let first = self.unlanded.commits.first().map(|first| self.repo.commit(first)).transpose()?;
-        Ok(first.and_then(|first| first.parents.into_iter().next()))
-    }
-
     /// Where a branch changes a file and changes it back, and staging has changed it too, nothing says
     /// whose word is the later. So the author is told which stands.
     fn note_second_thoughts(&mut self, tip: &CommitId, picked: &Picked) -> Result<()> {
         let repo = self.repo;
-        let Some(fork) = self.fork()?.filter(|_| picked.is_folded || picked.dropped_any) else { return Ok(()) };
+        let first = self.unlanded.commits.first().filter(|_| picked.is_folded || picked.dropped_any);
+        let parents = first.map(|first| repo.commit(first)).transpose()?.map(|first| first.parents).unwrap_or_default();
+        let Some(fork) = parents.into_iter().next() else { return Ok(()) };
         let (mut touched, mut before) = (BTreeSet::new(), &fork);
         for commit in &self.unlanded.commits {
             touched.extend(repo.changed_paths(std::mem::replace(&mut before, commit), commit)?);

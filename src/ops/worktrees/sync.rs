@@ -126,6 +126,10 @@ fn warn_of_fates(caller: &Caller, replay: &Replay) -> Result<()> {
             format!("{} was reverted, but its commits stay here and land again with the next enqueue", entry.label());
         caller.warn(format!("{message}\n  if that is not meant, drop them with git rebase -i"));
     }
+    if let Some(entry) = replay.undone.as_ref().filter(|_| !replay.has_merges) {
+        let message = format!("{} was reverted, and its change is now gone from this branch too", entry.label());
+        caller.warn(format!("{message}\n  to build on it, revert the revert that this names: land show {}", entry.id));
+    }
     if !replay.discarded.is_empty() && !replay.has_merges {
         let describe = |id: &CommitId| Ok(format!("{} {}", id.short(), caller.project.repo.commit(id)?.subject()));
         let listed = some_of(&replay.discarded.iter().map(describe).collect::<Result<Vec<_>>>()?);
