@@ -119,21 +119,21 @@ fn collisions(project: &Project, landings: Vec<Entry>) -> Result<Option<String>>
     if behind.is_empty() {
         return Ok(None);
     }
-    let landed = Vec::from_iter(landings.iter().map(|entry| (entry, &work::files_landed_by(project, entry) & &behind)));
-    let suspects = BTreeSet::from_iter(landed.iter().flat_map(|(_, files)| files));
-    if suspects.is_empty() {
-        return Ok(None);
-    }
     let status =
         ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty", "--"];
-    let paths = suspects.iter().filter(|_| suspects.len() <= MOST_PATHSPECS);
+    let paths = behind.iter().filter(|_| behind.len() <= MOST_PATHSPECS);
     let edited = repo.git_here().env("GIT_LITERAL_PATHSPECS", "1").args(status).args(paths).run()?.records();
     let mut ours = repo.changed_paths(&standing.start, &standing.head)?;
     ours.extend(edited.iter().filter_map(|record| record.get(3..)).map(str::to_owned));
+    let contested = &ours & &behind;
+    if contested.is_empty() {
+        return Ok(None);
+    }
 
-    let shared = Vec::from_iter(suspects.into_iter().filter(|file| ours.contains(*file)));
-    let culprits =
-        Vec::from_iter(landed.iter().filter(|(_, files)| !files.is_disjoint(&ours)).map(|(entry, _)| entry.label()));
+    let landed =
+        Vec::from_iter(landings.iter().map(|entry| (entry, &work::files_landed_by(project, entry) & &contested)));
+    let shared = Vec::from_iter(BTreeSet::from_iter(landed.iter().flat_map(|(_, files)| files)));
+    let culprits = Vec::from_iter(landed.iter().filter(|(_, files)| !files.is_empty()).map(|(entry, _)| entry.label()));
     Ok((!shared.is_empty()).then(|| {
         format!("staging changed {}, which you are changing too; it came with {}", some_of(&shared), some_of(&culprits))
     }))

@@ -22,7 +22,7 @@ pub use command::{Git, REPOSITORY_VARIABLES, check_version, version};
 pub use commit::{Commit, Committer};
 pub use history::Graph;
 pub use merge::{Merged, Merger};
-pub use pins::PINS;
+pub use pins::{PINS, Pins};
 pub use refs::{RefEdit, Transaction, is_branch_name};
 pub use remote::{Pushed, Remote};
 pub use repo::Repo;

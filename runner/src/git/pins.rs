@@ -1,8 +1,11 @@
 //! The refs that keep enqueued commits from being pruned.
 
+use std::collections::BTreeSet;
 use std::fs::Permissions;
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
+
+use tempfile::NamedTempFile;
 
 use super::objects::object_id;
 use super::refs::RefEdit;
@@ -12,30 +15,46 @@ use crate::model::CommitId;
 
 pub const PINS: &str = "refs/land/pins";
 
+/// Pins that are ready to be set. Dropping them changes nothing.
+#[must_use]
+pub struct Pins<'a> {
+    repo: &'a Repo,
+    commits: BTreeSet<CommitId>,
+    /// The ref file of a lone pin, synced already.
+    draft: Option<NamedTempFile>,
+}
+
 impl Repo {
-    /// The pins are on disk when this returns.
-    pub fn pin(&self, commits: &[&CommitId]) -> Result<()> {
-        let mut edits = Vec::new();
-        for commit in std::collections::BTreeSet::from_iter(commits) {
-            let name = format!("{PINS}/{commit}");
-            if self.ref_target(&name)?.is_none() && (commits.len() > 1 || self.pin_in_process(&name, commit).is_none())
-            {
-                edits.push(RefEdit::set(&name, commit.as_str()));
-            }
-        }
-        if edits.is_empty() { Ok(()) } else { self.transaction(&edits).commit() }
+    pub fn prepare_pins(&self, commits: impl IntoIterator<Item = CommitId>) -> Pins<'_> {
+        let commits = BTreeSet::from_iter(commits);
+        let draft = commits.first().filter(|_| commits.len() == 1).and_then(|only| self.draft_pin(only));
+        Pins { repo: self, commits, draft }
     }
 
-    /// Saves a quarter of an enqueue. A pin is named after its value, so writers cannot disagree and need
-    /// no lock. `None` leaves it to git, as in a reftable repository or before git has made the folder.
-    fn pin_in_process(&self, name: &str, commit: &CommitId) -> Option<()> {
+    /// A spawn would be a quarter of an enqueue. A pin is named after its value, so writers cannot disagree and
+    /// need no lock. `None` leaves it to git, as in a reftable repository or before git has made the folder.
+    fn draft_pin(&self, commit: &CommitId) -> Option<NamedTempFile> {
         let folder = self.common_dir().join(PINS).metadata().ok().filter(|_| !self.uses_reftable())?;
         let id = object_id(commit.as_str()).ok()?;
         self.in_process().filter(|repository| repository.has_object(id))?;
-        let mut draft = tempfile::NamedTempFile::new_in(self.state_dir()).ok()?;
+        let mut draft = NamedTempFile::new_in(self.state_dir()).ok()?;
         // Git made the folder as `core.sharedRepository` asks.
         draft.as_file().set_permissions(Permissions::from_mode(folder.permissions().mode() & 0o666)).ok()?;
         draft.write_all(format!("{commit}\n").as_bytes()).and_then(|()| draft.as_file().sync_all()).ok()?;
-        draft.persist(self.common_dir().join(name)).ok().map(drop)
+        Some(draft)
+    }
+}
+
+impl Pins<'_> {
+    /// The pins are on disk when this returns.
+    pub fn set(self) -> Result<()> {
+        let (Self { repo, commits, mut draft }, mut edits) = (self, Vec::new());
+        for commit in commits {
+            let name = format!("{PINS}/{commit}");
+            let is_set = repo.ref_target(&name)?.is_some()
+                || draft.take().is_some_and(|draft| draft.persist(repo.common_dir().join(&name)).is_ok());
+            edits.extend((!is_set).then(|| RefEdit::set(&name, commit.as_str())));
+        }
+        if edits.is_empty() { Ok(()) } else { repo.transaction(&edits).commit() }
     }
 }

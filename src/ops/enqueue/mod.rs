@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use land_runner::config::Loaded;
-use land_runner::git::{Merged, Merger};
+use land_runner::git::{Merged, Merger, Pins};
 use land_runner::model::{CommitId, Entry, EntryId, State};
 use land_runner::process::wait_until;
 use land_runner::store::NewEntry;
@@ -42,10 +42,12 @@ pub fn enqueue(caller: &Caller, request: &Enqueue) -> Result<Entries> {
     let branches = Vec::from_iter(names.iter().filter_map(|name| branch_named(caller, *name).ok()));
     let worktrees = caller.project.repo.worktrees_on(&Vec::from_iter(branches.iter().map(String::as_str)))?;
     // Git's look at the files takes longest, so all else that changes nothing is done meanwhile.
-    let (statuses, prepared) = std::thread::scope(|scope| {
+    let (statuses, prepared, pins) = std::thread::scope(|scope| {
         let statuses = scope.spawn(|| Vec::from_iter(worktrees.iter().map(|worktree| worktree.status(true))));
         let prepared = prepare(caller, request, &names);
-        (statuses.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), prepared)
+        let heads = prepared.iter().flat_map(|(_, _, entries)| entries).map(|new| new.head.clone());
+        let pins = caller.project.repo.prepare_pins(heads);
+        (statuses.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), prepared, pins)
     });
     let (loaded, staging, described) = prepared?;
     for (worktree, status) in worktrees.iter().zip(statuses) {
@@ -66,7 +68,7 @@ pub fn enqueue(caller: &Caller, request: &Enqueue) -> Result<Entries> {
     }
     // `land doctor` reports what this cannot mend.
     let _ = crate::install::guard_after_new_settings(caller);
-    admit(caller, &arrivals, request.no_run)
+    admit(caller, &arrivals, pins, request.no_run)
 }
 
 /// The policy, staging's tip, and an entry for each name.
@@ -100,7 +102,7 @@ pub fn revert(caller: &Caller, name: &str, no_run: bool) -> Result<Entries> {
     let branch = format!("revert-{}", entry.id);
     let is_under_way = |other: &Entry| other.reverts == Some(entry.id) && other.state.is_open();
     if let Some(open) = store.latest_entry_of(&branch)?.filter(is_under_way) {
-        return admit(caller, &[Arrival::Repeat(open.id)], no_run);
+        return admit(caller, &[Arrival::Repeat(open.id)], repo.prepare_pins([]), no_run);
     }
     let staging = train::latest_staging(&caller.project, &loaded)?;
     let head = train::reverse_commit(repo, &entry, &staging)?;
@@ -108,12 +110,12 @@ pub fn revert(caller: &Caller, name: &str, no_run: bool) -> Result<Entries> {
         // Another entry may have brought the change back since.
         let undone_again = Merger::new(repo).apply(landed, &staging, &head)?;
         if !matches!(undone_again, Merged::Clean(tree) if tree != repo.tree_of(&staging)?) {
-            return admit(caller, &[Arrival::Repeat(earlier.id)], no_run);
+            return admit(caller, &[Arrival::Repeat(earlier.id)], repo.prepare_pins([]), no_run);
         }
     }
-    let summary = Some(format!("Revert {}", entry.branch));
+    let (summary, pins) = (Some(format!("Revert {}", entry.branch)), repo.prepare_pins([head.clone()]));
     let new = NewEntry { reverts: Some(entry.id), summary, ..describe(caller, &loaded, &staging, branch, head)? };
-    admit(caller, &[Arrival::New(Box::new(new))], no_run)
+    admit(caller, &[Arrival::New(Box::new(new))], pins, no_run)
 }
 
 enum Arrival {
@@ -122,17 +124,13 @@ enum Arrival {
     Repeat(EntryId),
 }
 
-fn admit(caller: &Caller, arrivals: &[Arrival], no_run: bool) -> Result<Entries> {
-    let Project { repo, store } = &caller.project;
+fn admit(caller: &Caller, arrivals: &[Arrival], pins: Pins<'_>, no_run: bool) -> Result<Entries> {
+    let store = &caller.project.store;
     let arriving = caller.project.arrivals_lock()?;
     wait_until(ARRIVALS_PATIENCE, || arriving.try_lock_shared().is_ok());
 
     // Pinned first, so that no stored entry ever names a commit that git may prune.
-    let heads = arrivals.iter().filter_map(|arrival| match arrival {
-        Arrival::New(new) => Some(&new.head),
-        Arrival::Repeat(_) => None,
-    });
-    repo.pin(&Vec::from_iter(heads))?;
+    pins.set()?;
     let entries = store.write(|tx| {
         let mut ids = Vec::new();
         for arrival in arrivals {
