@@ -285,7 +285,7 @@ INSERT INTO notices VALUES(1,'ann','landed','first (#1) landed as 2384a39c87','l
 INSERT INTO notices VALUES(2,'ann','landed','second (#2) landed as 333db2dfe0','land sync, before more work on this branch',1798191663142);
 INSERT INTO notices VALUES(3,'ann','rejected','clash (#4) was rejected: it conflicts with first (#1), which has landed (first)','land sync, settle the conflict, then land enqueue',1798191663142);
 INSERT INTO notices VALUES(4,'ann','landed','superseded (#7) landed: its changes were already on staging, so it added no commit','land sync, before more work on this branch',1798191663142);
-INSERT INTO notices VALUES(5,'ann','rejected','bad (#3) was rejected: the gate exited with status 1 (log: /tmp/tmp.TQ0Tmflycq/repo/.git/land/logs/5.log)','land sync, fix it, commit, then land enqueue (if it passes for you: land show 3 --why)',1798191663142);
+INSERT INTO notices VALUES(5,'ann','rejected','bad (#3) was rejected: the gate exited with status 1 (log: logs/5.log)','land sync, fix it, commit, then land enqueue (if it passes for you: land show 3 --why)',1798191663142);
 INSERT INTO notices VALUES(6,'repo','landed','revert-2 (#8) landed as 2f935b2a7d','land sync, before more work on this branch',1798191664066);
 INSERT INTO notices VALUES(7,'bob','approved','ann approved parent (#9): Reads well','land wait 9',1798191664356);
 INSERT INTO notices VALUES(8,'ann','finding','finding 1 (high): ann will rename symbol:Session (Rename the session), and cy will modify symbol:Session (Add a field): work that uses the old name will merge cleanly and break','land the rename first and use the new name, or keep the old one as an alias; then land resolve 1 --reason ''WHAT WAS DECIDED''',1798191664545);
