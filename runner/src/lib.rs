@@ -7,6 +7,7 @@ pub mod clock;
 pub mod config;
 pub mod error;
 mod failpoint;
+pub mod folder;
 pub mod gate;
 pub mod git;
 pub mod lease;

@@ -1,13 +1,14 @@
 //! Frees the disk of slots that nobody has used for long, such as those of a deleted repository.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use super::slot::note;
 use super::tree::{Checkout, remove_folder};
 use crate::clock::Timestamp;
 use crate::error::{IoContext, Result};
+use crate::folder::entries_of;
 use crate::git::SCRATCH_PREFIX;
 use crate::platform;
 use crate::project::open_lock_file;
@@ -22,10 +23,6 @@ pub(crate) fn expire_slots() {
             tracing::warn!(%error, "cannot empty an unused slot");
         }
     }
-}
-
-pub(super) fn entries_of(folder: &Path) -> Vec<PathBuf> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
 }
 
 fn is_stale(slot: &Path) -> bool {

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::tree::{Checkout, remove_folder, whole_tree};
 use crate::error::{Error, IoContext, Result};
+use crate::folder::entries_of;
 use crate::git::{Git, Repo, SCRATCH_PREFIX};
 use crate::lock::{Place, Ticket};
 use crate::model::CommitId;
@@ -65,7 +66,7 @@ fn has_live_owner(folder: &Path) -> bool {
 
 /// Ends the gates whose owners are dead or revoked.
 pub(super) fn end_abandoned_gates(repo: &Repo) {
-    for folder in fs::read_dir(slots_dir(repo)).into_iter().flatten().flatten().map(|entry| entry.path()) {
+    for folder in entries_of(&slots_dir(repo)) {
         // Read first: a new owner signs before it starts a group of its own.
         let group = fs::read(folder.join(note::GROUP));
         if group.is_ok() && !has_live_owner(&folder) && fs::read(folder.join(note::GROUP)).ok() == group.ok() {

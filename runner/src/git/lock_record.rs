@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use super::repo::Repo;
 use crate::clock::Timestamp;
 use crate::error::{IoContext, Result};
+use crate::folder::entries_of;
 use crate::platform::{ProcessId, is_locked};
 use crate::process::wait_until;
 
@@ -97,7 +98,7 @@ impl Contents {
 
 impl Repo {
     fn lock_records(&self) -> Vec<(PathBuf, Contents)> {
-        let paths = fs::read_dir(folder(self)).into_iter().flatten().flatten().map(|entry| entry.path());
+        let paths = entries_of(&folder(self)).into_iter();
         paths.filter_map(|path| serde_json::from_slice(&fs::read(&path).ok()?).ok().map(|read| (path, read))).collect()
     }
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::command::Git;
 use super::repo::Repo;
 use crate::error::Result;
+use crate::folder::entries_of;
 use crate::model::CommitId;
 
 /// Folders of scratch worktrees, and so git's names for them, begin with this.
@@ -226,7 +227,7 @@ impl Repo {
     }
 
     fn worktree_git_dirs(&self) -> impl Iterator<Item = PathBuf> {
-        std::fs::read_dir(self.common_dir().join("worktrees")).into_iter().flatten().flatten().map(|entry| entry.path())
+        entries_of(&self.common_dir().join("worktrees")).into_iter()
     }
 
     /// The roots of all worktrees but our scratch ones, found without a spawn.

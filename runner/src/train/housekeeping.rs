@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use crate::clock::Timestamp;
 use crate::error::Result;
+use crate::folder::entries_of;
 use crate::git::{PINS, RefEdit};
 use crate::lease::Lease;
 use crate::model::{CommitId, Entry, State};
@@ -55,7 +56,7 @@ fn sweep(project: &Project, lease: &Lease) -> Result<()> {
 }
 
 fn remove_older(folder: &Path, cutoff: Timestamp) {
-    for path in std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
+    for path in entries_of(folder) {
         if Timestamp::modified(&path).is_some_and(|modified| modified < cutoff) {
             let _ = std::fs::remove_file(&path).or_else(|_| std::fs::remove_dir_all(&path));
         }

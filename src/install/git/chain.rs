@@ -6,9 +6,9 @@
 use std::path::{Path, PathBuf};
 
 use land_runner::Result;
+use land_runner::folder::entries_of;
 use land_runner::git::Repo;
 
-use super::entries_of;
 use super::shim::{self, OwnHook};
 use crate::install::plan::text_of;
 use crate::install::{Mandate, Plan};

@@ -15,6 +15,7 @@ use std::time::SystemTime;
 
 use land_runner::Result;
 use land_runner::clock::Timestamp;
+use land_runner::folder::entries_of;
 use land_runner::git::{Git, Repo};
 
 pub use self::redirect::missing_own_hooks;
@@ -86,8 +87,4 @@ pub fn missing_guards(repo: &Repo, root: &Path) -> Result<Vec<&'static str>> {
             }
     };
     Ok(GUARDS.into_iter().filter(|hook| !runs(hook)).collect())
-}
-
-fn entries_of(folder: &Path) -> Vec<PathBuf> {
-    std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
 }
