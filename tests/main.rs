@@ -2,9 +2,13 @@
 
 #![expect(clippy::unwrap_used, reason = "a test's helper fails by panicking")]
 
+mod changes;
 mod compat;
 mod coordination;
+mod isolation;
 mod launcher;
+mod layouts;
+mod leftovers;
 mod mcp;
 mod planning;
 mod promote;

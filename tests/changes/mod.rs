@@ -1,0 +1,1 @@
+//! No change is lost, undone or misreported.

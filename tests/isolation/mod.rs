@@ -1,0 +1,1 @@
+//! A gate cannot harm the user's repository by accident.

@@ -1,0 +1,1 @@
+//! `land` agrees with git about the repository, and runs the user's hooks as git does.

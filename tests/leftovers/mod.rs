@@ -1,0 +1,1 @@
+//! A slot's verdict is a clean checkout's verdict.
