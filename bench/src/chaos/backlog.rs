@@ -34,8 +34,8 @@ impl Backlog {
     pub fn prepare(sandbox: &Sandbox, options: &Options) -> Result<Self> {
         let mut random = fastrand::Rng::with_seed(options.seed);
         let end = options.entries + options.faults * SPARE_ENTRIES_FOR_A_FAULT;
-        let planned = tasks(sandbox, 0..options.entries, &mut random)?.into_iter();
-        Ok(Self { planned, spare: tasks(sandbox, options.entries..end, &mut random)?.into_iter() })
+        let planned = tasks(sandbox, options, 0..options.entries, &mut random)?.into_iter();
+        Ok(Self { planned, spare: tasks(sandbox, options, options.entries..end, &mut random)?.into_iter() })
     }
 
     pub fn next_task(&mut self, pace: &Pace) -> Option<Task> {
@@ -43,10 +43,20 @@ impl Backlog {
     }
 }
 
-fn tasks(sandbox: &Sandbox, numbers: std::ops::Range<usize>, random: &mut fastrand::Rng) -> Result<Vec<Task>> {
+fn tasks(
+    sandbox: &Sandbox,
+    options: &Options,
+    numbers: std::ops::Range<usize>,
+    random: &mut fastrand::Rng,
+) -> Result<Vec<Task>> {
     let changes: Vec<_> =
         numbers.map(|n| Change { name: format!("change-{n}"), is_bad: random.u8(..20) == 0 }).collect();
-    let file = |change: &Change| format!("{}.{}", change.name, if change.is_bad { "bad" } else { "txt" });
+    // Every other bad change is one that only a messy gate's leftovers would let through.
+    let mut bad_endings = if options.messy_gates { ["stale", "bad"] } else { ["bad", "bad"] }.into_iter().cycle();
+    let mut file = |change: &Change| {
+        let ending = if change.is_bad { bad_endings.next().unwrap_or("bad") } else { "txt" };
+        format!("{}.{ending}", change.name)
+    };
     sandbox.commit(
         changes.iter().map(|change| (change.name.clone(), vec![(file(change), String::new())])),
         Some("main"),

@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use anyhow::Result;
-use git2::Repository;
+use git2::{Oid, Repository};
 use land_runner::process::wait_until;
 
-use super::RETRIES;
 use super::agents::{Fate, Journal};
+use super::{RETRIES, mess};
 use crate::support::Sandbox;
 
 const STAGING: &str = "refs/heads/staging";
@@ -16,7 +16,8 @@ const STAGING: &str = "refs/heads/staging";
 #[derive(Default)]
 pub struct Findings {
     pub violations: Vec<String>,
-    pub moves: usize,
+    /// Each commit that staging moved to.
+    pub moves: Vec<Oid>,
     /// Good entries whose gates were killed often enough to count as red, the retry too.
     pub killed_twice: usize,
 }
@@ -33,6 +34,15 @@ pub fn check(sandbox: &Sandbox, journal: &Journal, killed_trains: &[Vec<String>]
 }
 
 impl Findings {
+    pub fn gate_again(&mut self, sandbox: &Sandbox) -> Result<()> {
+        for commit in &self.moves {
+            if !mess::passes_in_a_fresh_clone(sandbox, &commit.to_string())? {
+                self.violations.push(format!("staging moved to {commit}, which is red in a fresh clone"));
+            }
+        }
+        Ok(())
+    }
+
     /// Forward only, gated, and by one writer at a time.
     fn check_moves(&mut self, repo: &Repository, greens: &str) -> Result<()> {
         let greens: HashSet<&str> = greens.lines().collect();
@@ -56,7 +66,7 @@ impl Findings {
                     .push(format!("the runner of epoch {epoch} moved staging after that of epoch {latest_epoch}"));
             }
             (tip, latest_epoch) = (new, latest_epoch.max(epoch));
-            self.moves += 1;
+            self.moves.push(new);
         }
         if tip != repo.refname_to_id(STAGING)? {
             self.violations.push("staging is not where its last move left it".into());

@@ -5,6 +5,7 @@ mod agents;
 mod backlog;
 mod checker;
 mod faults;
+mod mess;
 mod pace;
 
 use std::path::Path;
@@ -38,6 +39,9 @@ pub struct Options {
     faults: usize,
     #[arg(long, default_value_t = 1)]
     seed: u64,
+    /// Let the gates leave ignored files about and run git commands, and gate each landed tree again in a fresh clone
+    #[arg(long)]
+    messy_gates: bool,
     /// Remove the lease's fence, and succeed only if the checker notices. Needs a debug build of land
     #[arg(long)]
     no_fence: bool,
@@ -58,8 +62,13 @@ pub fn run(land: &Path, options: &Options) -> Result<()> {
 
 fn violations_in_a_run(land: &Path, options: &Options) -> Result<usize> {
     let sandbox = Sandbox::new(land)?;
-    sandbox.create_repo(&format!("[gate]\ncommand = '''{GATE}'''\nslots = 2\nretries = {RETRIES}\n"), 10)?;
+    let gate = if options.messy_gates { mess::GATE } else { GATE };
+    sandbox.create_repo(&format!("[gate]\ncommand = '''{gate}'''\nslots = 2\nretries = {RETRIES}\n"), 10)?;
+    if options.messy_gates {
+        mess::furnish(&sandbox)?;
+    }
     let backlog = backlog::Backlog::prepare(&sandbox, options)?;
+    let belongings = mess::Belongings::of(&sandbox)?;
     let (pace, began) = (pace::Pace::new(options), Instant::now());
     let (journal, faults::Dealt { counts: faults, killed_trains }) = std::thread::scope(|scope| {
         let faults = scope.spawn(|| faults::inject(&sandbox, options, &pace));
@@ -67,7 +76,11 @@ fn violations_in_a_run(land: &Path, options: &Options) -> Result<usize> {
         pace.end();
         anyhow::Ok((journal?, faults.join().map_err(|_| anyhow!("the fault injector panicked"))??))
     })?;
-    let findings = checker::check(&sandbox, &journal, &killed_trains)?;
+    let mut findings = checker::check(&sandbox, &journal, &killed_trains)?;
+    findings.violations.extend(belongings.violations(&sandbox, &journal.fates)?);
+    if options.messy_gates {
+        findings.gate_again(&sandbox)?;
+    }
     sandbox.git(["fsck", "--no-dangling"]).run()?;
 
     let mut table = Table::new(&["measure", "count"]);
@@ -78,7 +91,7 @@ fn violations_in_a_run(land: &Path, options: &Options) -> Result<usize> {
     table.row(&[&"faults in all", &faults.values().sum::<usize>()]);
     table.row(&[&"pauses that an agent resumed", &journal.pauses]);
     table.row(&[&"good entries rejected after two of their gates were killed", &findings.killed_twice]);
-    table.row(&[&"moves of staging", &findings.moves]);
+    table.row(&[&"moves of staging", &findings.moves.len()]);
     table.row(&[&"seconds", &began.elapsed().as_secs()]);
     table.row(&[&"violations", &findings.violations.len()]);
     println!("{table}");
