@@ -15,7 +15,9 @@ fn a_warm_worker_is_sent_the_change_alone_and_keeps_its_caches() {
     let repo = TestRepo::plain(&[]);
     repo.commit_file(".gitignore", "cache\n");
     repo.commit_file("large", noise("large", 4000));
-    let repo = repo.launched("command = 'echo run >>cache; echo runs: $(cat cache); test ! -e litter; touch litter'");
+    let repo = repo.launched(
+        "keep = ['cache']\ncommand = 'echo run >>cache; echo runs: $(cat cache); test ! -e litter; touch litter'",
+    );
     let branch = repo.branch("feature").write("new", noise("new", 1000));
     branch.land(["try"]).success();
     assert!(repo.bytes_sent() > 150_000);

@@ -105,7 +105,7 @@ fn a_poisoned_build_cache_is_wiped_before_anyone_is_blamed_for_it() {
     let repo = TestRepo::plain(&[]);
     repo.commit_file(".gitignore", "/poison\n");
     let gate = gate_after("if grep -qs BAD c1.txt; then touch poison; fi\nif [ -e poison ]; then exit 1; fi");
-    let repo = repo.managed(&format!("[gate]\n{gate}\nretries = 0"));
+    let repo = repo.managed(&format!("[gate]\n{gate}\nretries = 0\nkeep = ['poison']"));
     backlog(&repo, 3, &[1]);
     repo.land(["run"]).success();
     assert_eq!(repo.landed(), ["c0", "c2"]);

@@ -80,11 +80,12 @@ fn an_array_runs_without_a_shell() {
 }
 
 #[test]
-fn a_slot_keeps_ignored_files_and_is_set_up_again_only_when_inputs_change() {
+fn a_slot_keeps_what_the_policy_names_and_is_set_up_again_only_when_inputs_change() {
     let repo = TestRepo::with_policy(
         r#"[gate]
         setup = 'echo setup >>$SANDBOX/ran; mkdir -p cache'
         setup_inputs = ["deps.lock"]
+        keep = ["cache"]
         command = 'test ! -e litter && touch litter && echo x >>cache/runs && echo $(wc -l <cache/runs) >>$SANDBOX/ran'"#,
     );
     assert!(lands(&repo, "one", ".gitignore", "cache/\n"));

@@ -57,6 +57,23 @@ fn a_python_project_gets_an_environment_of_its_own_with_its_test_dependencies() 
 }
 
 #[test]
+fn a_workspace_gets_every_manifest_as_an_input_and_a_version_file_is_kept() {
+    let tested = r#"{"scripts": {"test": "node --test"}, "workspaces": ["p/*"]}"#;
+    let python = "# pytest\n[tool.uv.workspace]\n[tool.setuptools_scm]\nversion_file = 'shop/_version.py'";
+    for (files, expected) in [
+        ([("package.json", tested), ("yarn.lock", "")], r#"setup_inputs = ["**/package.json", "yarn.lock"]"#),
+        ([("pyproject.toml", python), ("uv.lock", "")], r#"setup_inputs = ["**/pyproject.toml", "uv.lock"]"#),
+        ([("pyproject.toml", python), ("setup.py", "")], r#"keep = ["shop/_version.py"]"#),
+    ] {
+        let repo = TestRepo::plain(&[]);
+        files.iter().for_each(|(name, content)| repo.save(name, content));
+        repo.commit_all("Project");
+        repo.land(["init", "--no-hooks"]).success();
+        assert!(repo.read(".land.toml").contains(expected), "{}", repo.read(".land.toml"));
+    }
+}
+
+#[test]
 fn with_no_tests_it_says_what_to_type_and_writes_nothing() {
     let repo = TestRepo::plain(&[]);
     repo.commit_file("package.json", r#"{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}"#);

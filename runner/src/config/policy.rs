@@ -55,6 +55,8 @@ pub struct Gate {
     pub command: Option<CommandLine>,
     pub setup: Option<CommandLine>,
     pub setup_inputs: Globs,
+    /// Ignored paths that may stay in a slot whatever trees it has held.
+    pub keep: Globs,
     pub timeout: Option<Span>,
     pub retries: u32,
     pub slots: NonZeroUsize,
@@ -74,6 +76,7 @@ impl Default for Gate {
             command: None,
             setup: None,
             setup_inputs: Globs::default(),
+            keep: Globs::default(),
             timeout: None,
             retries: 1,
             slots: NonZeroUsize::MIN,
@@ -182,7 +185,7 @@ impl Policy {
     /// Stands for all that decides what a green means.
     pub fn gate_digest(&self) -> String {
         let gate = &self.gate;
-        let meaning = serde_json::json!([
+        let mut meaning = serde_json::json!([
             self.checks(),
             gate.setup,
             gate.setup_inputs,
@@ -195,6 +198,10 @@ impl Policy {
             self.worktree.copy,
             self.promote.command,
         ]);
+        // A policy without the key keeps the digest that earlier releases gave it.
+        if !gate.keep.is_empty() {
+            meaning = serde_json::json!([meaning, gate.keep]);
+        }
         sha256_hex(meaning.to_string())
     }
 

@@ -1,5 +1,6 @@
 //! One run in one slot: checkout, set-up, then each check until one is red.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use super::copies::{copy_ignored_files, remove_copies};
@@ -7,13 +8,14 @@ use super::environment::{LOCK_WAIT_VARIABLE, isolated_command};
 use super::job::{Caches, Job, Report, Verdict};
 use super::slot::{Slot, note};
 use super::tampering::changed_files;
+use super::warm::{SweptSlot, wait_until_changes_show};
 use crate::config::{Check, CommandLine};
 use crate::error::{Error, Result};
 use crate::failpoint;
 use crate::git::Repo;
 use crate::process::{Ending, Watch};
 use crate::project::open_lock_file;
-use crate::text::{sha256_hex, some_of};
+use crate::text::some_of;
 
 /// Lines of our own in a log begin with this.
 pub(super) const OWN_LINE: &str = "[land] ";
@@ -46,6 +48,7 @@ impl SlotRun<'_> {
 
     fn steps(&mut self, passed: &mut Vec<String>) -> Result<Verdict> {
         let (slot, job) = (self.slot, self.job);
+        wait_until_changes_show(self.repo, slot, job);
         if job.caches == Caches::Wiped || (job.caches == Caches::Trusted && slot.note(note::TRUSTED).is_none()) {
             slot.wipe()?;
         }
@@ -58,19 +61,37 @@ impl SlotRun<'_> {
             }
             Err(error) => return Err(error),
         }
+        let files = self.copies.map_or(&[][..], |(_, files)| files);
+        let mut swept = match SweptSlot::sweep(self.repo, slot, job, files) {
+            Ok(swept) => swept,
+            Err(error) => {
+                self.say(&format!(
+                    "starting from nothing, since the last run's files would not go: {}",
+                    error.message
+                ))?;
+                slot.wipe()?;
+                slot.check_out(&job.commit)?;
+                SweptSlot::sweep(self.repo, slot, job, files)?
+            }
+        };
         self.bring_copies()?;
         failpoint::reach("slot-ready");
 
-        if let Some(setup) = &job.setup {
-            let inputs = self.setup_inputs(setup)?;
-            if job.force_setup || !self.is_set_up(&inputs) {
-                slot.clear_note(note::SETUP);
-                match self.step(Check::SETUP, setup)? {
-                    Verdict::Green => passed.push(Check::SETUP.into()),
-                    other => return Ok(other),
-                }
-                let made = slot.git()?.args(["ls-files", "--others", "--directory", "-z"]).run()?.records();
-                slot.set_note(note::SETUP, &format!("{inputs}\0{}", made.join("\0")))?;
+        if let Some(setup) = &job.setup
+            && (job.force_setup || !swept.is_set_up())
+        {
+            swept.start_setup()?;
+            match self.step(Check::SETUP, setup)? {
+                Verdict::Green => passed.push(Check::SETUP.into()),
+                other => return Ok(other),
+            }
+            let built = swept.finish_setup()?;
+            if !built.is_empty() {
+                self.say(&format!(
+                    "the set-up will run again next time, since what it made may depend on any file: {}. \
+                     To save that time, build in the gate's command, or list in gate.keep what is safe to keep",
+                    some_of(&built)
+                ))?;
             }
         }
         for check in &job.checks {
@@ -82,34 +103,17 @@ impl SlotRun<'_> {
         Ok(Verdict::Green)
     }
 
-    /// A copy is an ignored file, so it would outlive its original like a build cache.
+    /// A copy in a folder that stays would otherwise outlive its original.
     fn bring_copies(&self) -> Result<()> {
         let (slot, (from, files)) = (self.slot, self.copies.unwrap_or((Path::new(""), &[])));
         let (before, now) = (slot.note(note::COPIES).unwrap_or_default(), files.join("\0"));
         if before != now {
-            let gone = before.split_terminator('\0').filter(|old| !files.iter().any(|file| file == old));
+            let wanted: HashSet<&str> = files.iter().map(String::as_str).collect();
+            let gone = before.split_terminator('\0').filter(|old| !wanted.contains(old));
             remove_copies(&Vec::from_iter(gone), &slot.work_tree)?;
             slot.set_note(note::COPIES, &now)?;
         }
         copy_ignored_files(from, files, &slot.work_tree)
-    }
-
-    /// Stands for the set-up command and the files that it depends on.
-    fn setup_inputs(&self, setup: &CommandLine) -> Result<String> {
-        let mut inputs = Vec::new();
-        if !self.job.setup_inputs.is_empty() {
-            inputs = self.slot.git()?.args(["ls-files", "--stage", "-z"]).run()?.records();
-            inputs
-                .retain(|record| record.split_once('\t').is_some_and(|(_, path)| self.job.setup_inputs.matches(path)));
-        }
-        Ok(sha256_hex(serde_json::json!([setup, self.job.env, inputs]).to_string()))
-    }
-
-    /// What the set-up made is cleaned away between runs unless the project ignores it.
-    fn is_set_up(&self, inputs: &str) -> bool {
-        let note = self.slot.note(note::SETUP).unwrap_or_default();
-        let mut fields = note.split_terminator('\0');
-        fields.next() == Some(inputs) && fields.all(|made| self.slot.work_tree.join(made).symlink_metadata().is_ok())
     }
 
     fn step(&mut self, name: &str, line: &CommandLine) -> Result<Verdict> {

@@ -10,7 +10,7 @@ use crate::model::{CommitId, TreeId};
 /// How much of earlier runs may stay in the slot.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Caches {
-    /// Ignored files stay.
+    /// Installed dependencies, caches that track their inputs, and what `gate.keep` names stay.
     Warm,
     /// They stay only if the slot's last run was green, since a bad tree can poison them.
     Trusted,
@@ -33,6 +33,7 @@ pub struct Job {
     pub digest: String,
     pub setup: Option<CommandLine>,
     pub setup_inputs: Globs,
+    pub keep: Globs,
     pub timeout: Option<Span>,
     pub env: BTreeMap<String, String>,
     pub may_modify: Globs,
@@ -53,6 +54,7 @@ impl Job {
             digest: policy.gate_digest(),
             setup: gate.setup,
             setup_inputs: gate.setup_inputs,
+            keep: gate.keep,
             timeout: gate.timeout,
             env: gate.env,
             may_modify: gate.may_modify,

@@ -17,6 +17,7 @@ mod submodules;
 mod tampering;
 mod tree;
 mod turn;
+mod warm;
 
 pub use copies::{copy_ignored_files, ignored_files_to_copy};
 pub use environment::{LOCK_TOKENS_VARIABLE, LOCK_WAIT_VARIABLE, PRIVATE_VARIABLES, isolated_command};

@@ -1,5 +1,6 @@
 //! A first policy, from the files that main has at its root.
 
+use land_runner::config::Globs;
 use land_runner::git::Repo;
 use land_runner::model::CommitId;
 use land_runner::{Error, Result};
@@ -10,6 +11,8 @@ pub(super) struct Proposal {
     command: Option<String>,
     setup: Option<String>,
     setup_inputs: Vec<&'static str>,
+    /// Ignored files that the set-up makes, and that no change of the sources outdates.
+    keep: Vec<String>,
     /// Lock files that the project tracks, each with the command that rewrites it.
     generated: Vec<(&'static str, &'static str)>,
 }
@@ -42,6 +45,7 @@ impl Proposal {
             command,
             setup: chain(|part| &part.setup),
             setup_inputs: found.iter().flat_map(|part| part.setup_inputs.clone()).collect(),
+            keep: found.iter().flat_map(|part| part.keep.clone()).collect(),
             generated: found.iter().flat_map(|part| part.generated.clone()).collect(),
         })
     }
@@ -59,6 +63,9 @@ impl Proposal {
         if let Some(setup) = &self.setup {
             lines.push(format!("setup = {}", text(setup)));
             lines.push(format!("setup_inputs = {}", Array::from_iter(self.setup_inputs.iter().copied())));
+        }
+        if !self.keep.is_empty() {
+            lines.push(format!("keep = {}", Array::from_iter(&self.keep)));
         }
         for (path, command) in &self.generated {
             lines.push(format!("\n[[regenerate]]\npaths = [{}]\ncommand = {}", text(path), text(command)));
@@ -103,10 +110,18 @@ fn node(files: Files<'_>) -> Option<Proposal> {
     };
     let needs_setup =
         lock.is_some() || ["dependencies", "devDependencies"].iter().any(|key| manifest.get(key).is_some());
+    let pnpm_workspace = present(files, &["pnpm-workspace.yaml"]);
+    let is_workspace = manifest.get("workspaces").is_some() || !pnpm_workspace.is_empty();
+    let mut setup_inputs = vec![if is_workspace { "**/package.json" } else { "package.json" }];
+    setup_inputs.extend(pnpm_workspace);
+    if let Some(lock) = lock {
+        setup_inputs.push(lock);
+    }
     Some(Proposal {
         command: has_tests.then(|| format!("{tool} test")),
         setup: needs_setup.then(|| setup.into()),
-        setup_inputs: std::iter::once("package.json").chain(lock).collect(),
+        setup_inputs,
+        keep: Vec::new(),
         generated: lock.map(|lock| (lock, relock)).into_iter().collect(),
     })
 }
@@ -120,10 +135,14 @@ fn python(files: Files<'_>) -> Option<Proposal> {
     if configs.is_empty() && (requirements.len() + packaging.len() == 0 || !has_tests) {
         return None;
     }
+    let project: Option<DocumentMut> = files("pyproject.toml").and_then(|text| text.parse().ok());
+    let keep = project.as_ref().map(version_files).unwrap_or_default();
     if files("uv.lock").is_some() {
+        let is_workspace = project.as_ref().is_some_and(|project| setting(project, "tool.uv.workspace").is_some());
         return Some(Proposal {
             setup: Some("uv sync --locked".into()),
-            setup_inputs: vec!["pyproject.toml", "uv.lock"],
+            setup_inputs: vec![if is_workspace { "**/pyproject.toml" } else { "pyproject.toml" }, "uv.lock"],
+            keep,
             generated: vec![("uv.lock", "uv lock")],
             ..Proposal::running(if described.contains("pytest") {
                 "uv run pytest"
@@ -138,7 +157,6 @@ fn python(files: Files<'_>) -> Option<Proposal> {
         return Some(Proposal::running("python3 -m pytest"));
     }
     // Each slot gets an environment of its own: an editable install elsewhere would import a worktree's code.
-    let project: Option<DocumentMut> = files("pyproject.toml").and_then(|text| text.parse().ok());
     let for_tests = |table: Option<&Item>| {
         ["test", "tests", "dev"].into_iter().find(|name| table.is_some_and(|table| table.get(name).is_some()))
     };
@@ -157,8 +175,21 @@ fn python(files: Files<'_>) -> Option<Proposal> {
     Some(Proposal {
         setup: Some(setup),
         setup_inputs: [requirements, packaging].concat(),
+        keep,
         ..Proposal::running(&command)
     })
+}
+
+/// The files in which an install writes the version that it takes from git's tags.
+fn version_files(project: &DocumentMut) -> Vec<String> {
+    let keys =
+        ["tool.setuptools_scm.version_file", "tool.setuptools_scm.write_to", "tool.hatch.build.hooks.vcs.version-file"];
+    let files = keys.iter().filter_map(|key| setting(project, key)?.as_str());
+    files.map(str::to_owned).filter(|file| Globs::new(vec![file.clone()]).is_ok()).collect()
+}
+
+fn setting<'a>(project: &'a DocumentMut, dotted_key: &str) -> Option<&'a Item> {
+    dotted_key.split('.').try_fold(project.as_item(), |table, key| table.get(key))
 }
 
 fn go(files: Files<'_>) -> Option<Proposal> {

@@ -13,7 +13,7 @@ use super::sources::{Source, gather};
 use crate::config::{CommandLine, Policy};
 use crate::error::{Error, IoContext, Result};
 use crate::gate::checks::failed_checkout;
-use crate::gate::copies::ignored_files_to_copy;
+use crate::gate::copies::{Originals, ignored_files_to_copy};
 use crate::gate::environment::is_kept_from_gates;
 use crate::gate::job::{Job, Report, Verdict};
 use crate::gate::log::Log;
@@ -100,17 +100,26 @@ impl Dispatch<'_> {
         }
         let found = if gate.send_copies { ignored_files_to_copy(self.repo, self.policy)? } else { None };
         let (root, files) = found.unwrap_or_default();
-        let paths: Vec<PathBuf> = files.iter().map(|file| root.join(file)).collect();
-        let describe = |(path, file): (String, &PathBuf)| {
-            Ok(CopiedFile { path, mode: file.metadata().doing("read", file)?.permissions().mode() })
-        };
+        let originals = Originals::new(&root, &files);
+        let (mut copies, mut paths) = (Vec::new(), Vec::new());
+        for file in &files {
+            let source = root.join(file);
+            // A file outside the worktree may not be on the worker, so its contents travel.
+            let link = originals.link(file, |_| false).filter(|link| link.is_relative() || !source.is_file());
+            let mut mode = 0;
+            if link.is_none() {
+                mode = source.metadata().doing("read", &source)?.permissions().mode();
+                paths.push(source);
+            }
+            copies.push(CopiedFile { path: file.clone(), mode, link });
+        }
         let identity = format!("{} {} {}", host_name(), self.repo.common_dir().display(), job.commit.as_str().len());
         let order = Order {
             project: sha256_hex(identity)[..16].into(),
             pool: self.pool,
             job,
             parts: sources.iter().map(|source| source.part.clone()).collect(),
-            copies: files.into_iter().zip(&paths).map(describe).collect::<Result<_>>()?,
+            copies,
         };
         Ok(Consignment { order, sources, copies: paths })
     }

@@ -1,5 +1,7 @@
 //! What runner and worker say to each other.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 use crate::config::Check;
@@ -10,7 +12,7 @@ use crate::gate::tree::stays_inside;
 use crate::model::{CommitId, TreeId};
 
 /// Both ends have to run the same gate code. Raise the last number when a message changes between releases.
-pub(super) const VERSION: &str = concat!("land ", env!("CARGO_PKG_VERSION"), " (protocol 1)");
+pub(super) const VERSION: &str = concat!("land ", env!("CARGO_PKG_VERSION"), " (protocol 2)");
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Order {
@@ -38,6 +40,8 @@ pub(super) struct Part {
 pub(super) struct CopiedFile {
     pub path: String,
     pub mode: u32,
+    /// Where it points, if it is a link. Then no contents travel.
+    pub link: Option<PathBuf>,
 }
 
 /// What a worker has of one part.

@@ -15,7 +15,7 @@ use crate::error::{Error, IoContext, Result};
 use crate::gate::checks::SlotRun;
 use crate::gate::job::{Report, Verdict};
 use crate::gate::slot::{Slot, note};
-use crate::gate::tree::remove_folder;
+use crate::gate::tree::{is_behind_link, remove_folder};
 use crate::platform::host_name;
 use crate::process::wait_until;
 
@@ -112,10 +112,18 @@ fn time_to_doubt(report: &Report) -> Duration {
 
 fn receive_copies(copies: &[CopiedFile], inbox: &Path, link: &Link<'_>) -> Result<Vec<String>> {
     remove_folder(inbox)?;
-    for CopiedFile { path, mode } in copies {
+    for CopiedFile { path, mode, link: points_at } in copies {
         let path = inbox.join(path);
-        let folder = fs::DirBuilder::new().recursive(true).mode(0o700).create(path.parent().unwrap_or(inbox));
-        link.receive_file(folder.and_then(|()| File::create(&path)).doing("create", &path)?)?;
+        if is_behind_link(&path, inbox) || path.is_symlink() {
+            return Err(broken("a copied file lies behind a copied link"));
+        }
+        let folder = path.parent().unwrap_or(inbox);
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(folder).doing("create", folder)?;
+        if let Some(points_at) = points_at {
+            std::os::unix::fs::symlink(points_at, &path).doing("create", &path)?;
+            continue;
+        }
+        link.receive_file(File::create(&path).doing("create", &path)?)?;
         fs::set_permissions(&path, fs::Permissions::from_mode(mode & 0o777)).doing("write", &path)?;
     }
     Ok(copies.iter().map(|copy| copy.path.clone()).collect())

@@ -1,0 +1,61 @@
+//! Finds the project's own files among installed dependencies, where an installer copied them instead of linking.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::listing::Listing;
+use crate::folder::entries_of;
+use crate::gate::copies::normalized;
+
+/// Whether the installed dependencies hold a copy of a file that has `changed`.
+pub(super) fn copies_any_of(changed: &BTreeSet<String>, root: &Path, listing: &Listing, kept: &[PathBuf]) -> bool {
+    if changed.is_empty() || kept.is_empty() {
+        return false;
+    }
+    if kept.iter().any(|folder| has_local_python_package(&root.join(folder))) {
+        return true;
+    }
+    let mut sources = listing.named("package.json").flat_map(|manifest| copied_node_packages(root, manifest));
+    // A changed submodule stands for all the files in it.
+    sources.any(|source| changed.iter().any(|path| Path::new(path).starts_with(&source) || source.starts_with(path)))
+}
+
+fn read_json(path: &Path) -> Value {
+    serde_json::from_slice(&fs::read(path).unwrap_or_default()).unwrap_or_default()
+}
+
+/// Installers record where a package came from, unless that was an index (PEP 610).
+fn has_local_python_package(environment: &Path) -> bool {
+    let versions = entries_of(&environment.join("lib"));
+    let packages = versions.iter().flat_map(|version| entries_of(&version.join("site-packages")));
+    packages.map(|package| read_json(&package.join("direct_url.json"))).any(|origin| {
+        origin["url"].as_str().is_some_and(|url| url.starts_with("file:")) && origin["dir_info"]["editable"] != true
+    })
+}
+
+/// The folders and archives that a manifest depends on by path, and that were not installed as links to them.
+fn copied_node_packages(root: &Path, manifest: &Path) -> Vec<PathBuf> {
+    let folder = manifest.parent().unwrap_or(Path::new(""));
+    let manifest = read_json(&root.join(manifest));
+    let sections = ["dependencies", "devDependencies", "optionalDependencies"];
+    let mut sources = Vec::new();
+    for (name, version) in sections.iter().filter_map(|section| manifest[section].as_object()).flatten() {
+        let version = version.as_str().unwrap_or_default();
+        let source = match version.strip_prefix("file:") {
+            Some(path) => normalized(&folder.join(path)),
+            None if version.starts_with("./") || version.starts_with("../") => normalized(&folder.join(version)),
+            // Pnpm copies this one from somewhere in the workspace.
+            None if manifest["dependenciesMeta"][name]["injected"] == true => PathBuf::new(),
+            None => continue,
+        };
+        let mut places = folder.ancestors().map(|above| root.join(above).join("node_modules").join(name));
+        let installed = places.find_map(|place| place.canonicalize().ok());
+        if installed.is_some() && installed != root.join(&source).canonicalize().ok() {
+            sources.push(source);
+        }
+    }
+    sources
+}

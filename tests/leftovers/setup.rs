@@ -1,0 +1,67 @@
+//! When the set-up runs again.
+
+use super::{count, is_green, project};
+use crate::support::TestRepo;
+
+fn with_setup(setup: &str, gate: &str, more: &str) -> TestRepo {
+    let policy = format!(
+        "[gate]\nsetup = '''echo >>\"$SANDBOX/setups\"; {setup}'''\nsetup_inputs = ['package.json']\n\
+         command = '{gate}'\n{more}"
+    );
+    let files = [
+        (".gitignore", "node_modules\ndist\n.venv\n*.egg-info\n__pycache__\n"),
+        ("package.json", r#"{"dependencies": {"lib": "file:./src"}}"#),
+        ("p/a/package.json", "{}"),
+        ("src/value", "good"),
+        ("generated", ""),
+    ];
+    project(&policy, &files)
+}
+
+#[test]
+fn an_install_runs_once_until_any_manifest_changes_and_then_starts_from_nothing() {
+    let install = "test ! -e node_modules && mkdir -p node_modules/x .husky/_ src/shop.egg-info src/__pycache__ \
+                   && echo '*' >.husky/_/.gitignore && ln -s ../src node_modules/lib";
+    let repo = with_setup(install, "test -e node_modules/x -a -e .husky/_ -a -e src/shop.egg-info", "");
+    assert!(is_green(&repo, "one", "true") && is_green(&repo, "two", "echo other >src/value"));
+    assert_eq!(count(&repo, "setups"), 1);
+    assert!(is_green(&repo, "member", "echo '{ }' >p/a/package.json"));
+    assert_eq!(count(&repo, "setups"), 2);
+}
+
+#[test]
+fn nothing_that_a_set_up_made_from_another_tree_decides() {
+    let python = r#"site=.venv/lib/python3/site-packages; mkdir -p $site/shop-1.dist-info; touch .venv/pyvenv.cfg
+        echo "{\"url\": \"file://$PWD\", \"dir_info\": {}}" >$site/shop-1.dist-info/direct_url.json
+        cp src/value .venv"#;
+    for (setup, output) in [
+        ("mkdir -p node_modules/x dist; cp src/value dist", "dist/value"),
+        ("mkdir -p node_modules/.made; cp src/value node_modules/.made", "node_modules/.made/value"),
+        ("mkdir -p node_modules/lib; cp src/value node_modules/lib", "node_modules/lib/value"),
+        ("cp src/value generated", "generated"),
+        (python, ".venv/value"),
+    ] {
+        let repo = with_setup(setup, &format!("grep -q good {output}"), "may_modify = ['generated']");
+        assert!(is_green(&repo, "good", "true"), "{setup}");
+        assert!(!is_green(&repo, "bad", "echo bad >src/value"), "{setup}");
+        assert!(is_green(&repo, "good-again", "true"), "{setup}");
+    }
+}
+
+#[test]
+fn the_log_says_why_a_set_up_runs_each_time_and_keep_ends_that() {
+    let repo = with_setup("mkdir -p dist", "true", "");
+    repo.branch("topic").write("a", "").land(["enqueue", "--wait"]).success();
+    repo.land(["show", "topic", "--log"]).success().says("may depend on any file: dist").says("gate.keep");
+
+    let repo = with_setup("mkdir -p dist", "test -d dist", "keep = ['dist']");
+    assert!(is_green(&repo, "one", "true") && is_green(&repo, "two", "true"));
+    assert_eq!(count(&repo, "setups"), 1);
+}
+
+#[test]
+fn a_set_up_that_failed_halfway_leaves_no_dependencies() {
+    let repo = with_setup("mkdir node_modules && test ! -e broken", "true", "");
+    assert!(!is_green(&repo, "broken", "touch broken"));
+    assert!(is_green(&repo, "whole", "true"));
+}
