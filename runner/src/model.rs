@@ -282,6 +282,9 @@ pub struct Landing {
     pub commit: CommitId,
     /// The author's commits that it replays, without those that had landed or rode ahead.
     pub brings: Vec<CommitId>,
+    /// Each of the author's commits that lands under a new hash, with that hash.
+    #[serde(default)]
+    pub rewritten: Vec<(CommitId, CommitId)>,
     pub note: Option<String>,
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use land_runner::git::Graph;
 use land_runner::model::{CommitId, Entry};
+use land_runner::train::Landed;
 use land_runner::{Project, Result};
 
 /// The commit after which `head` has work of its own; `None` if it shares no history with staging.
@@ -19,15 +20,15 @@ pub fn start_of(project: &Project, head: &CommitId, staging: &CommitId) -> Resul
 
 /// Like `start_of`, given the commits that staging lacks.
 pub fn start_in(project: &Project, graph: &Graph, head: &CommitId, staging: &CommitId) -> Result<Option<CommitId>> {
-    let Project { repo, store } = project;
+    let landed = Landed::on(project, staging);
     let mut commit = head;
     while let Some(parents) = graph.parents(commit) {
-        if store.entry_that_landed(commit)?.is_some() {
+        if landed.has_commit(commit)? {
             break;
         }
         match parents {
             [parent] => commit = parent,
-            _ => return repo.merge_base(head, staging),
+            _ => return project.repo.merge_base(head, staging),
         }
     }
     Ok(Some(commit.clone()))

@@ -60,7 +60,7 @@ fn is_trunk(caller: &Caller, name: &str) -> bool {
 
 fn entry_of_commit(caller: &Caller, commit: &CommitId) -> Result<Option<Entry>> {
     let Project { repo, store } = &caller.project;
-    if let Some(entry) = store.entry_landed_as(commit)?.or(store.entry_that_landed(commit)?) {
+    if let Some(entry) = store.entry_landed_as(commit)?.or(store.entries_that_brought(commit)?.pop()) {
         return Ok(Some(entry));
     }
     if let Some(entry) = store.entries_with_head(commit)?.pop() {

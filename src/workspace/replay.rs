@@ -64,7 +64,7 @@ impl Replay {
         // As in a train, a commit that has landed stands for all before it, whatever became of those.
         let (commits, mut done_with) = (graph.reachable_from(head), HashSet::new());
         for commit in commits.iter().rev() {
-            if done_with.contains(commit) || trunk.has_landed(commit)? {
+            if done_with.contains(commit) || trunk.landed.has_commit(commit)? {
                 done_with.extend(graph.parents(commit).unwrap_or_default().iter().chain([commit]));
             }
         }
@@ -75,7 +75,8 @@ impl Replay {
         let is_dropped =
             |commit: &CommitId| done_with.contains(commit) || replaced.contains(commit) || rewritten.contains(commit);
         let (dropped, kept): (Vec<_>, Vec<_>) = commits.iter().cloned().partition(is_dropped);
-        let absent = Vec::from_iter(dropped.iter().filter(|commit| !trunk.has_landed(commit).unwrap_or(true)).cloned());
+        let absent =
+            Vec::from_iter(dropped.iter().filter(|commit| !trunk.landed.has_commit(commit).unwrap_or(true)).cloned());
         let undone = store.reverted_among(&absent)?;
         let revived = store.reverted_among(&kept)?;
         if let Some(peer) = peer {

@@ -182,15 +182,17 @@ fn a_child_that_undoes_part_of_a_parent_which_landed_rebased_keeps_that_edit() {
 
 #[test]
 fn a_file_that_is_changed_and_changed_back_beside_stagings_change_is_named() {
-    for (borrowed, outcome, left) in
-        [("fixed", "undoes staging's change", None), ("draft", "staging's change stands", Some("fixed"))]
-    {
+    for borrowed in ["fixed", "draft"] {
         let repo = TestRepo::new();
         let mine = repo.branch("mine").write("a.txt", borrowed);
         mine.git(["revert", "--no-edit", "HEAD"]);
         repo.branch("fix").write("b.txt", "b").write("a.txt", "fixed").enqueue();
-        mine.write("m.txt", "m").land(["enqueue", "--wait"]).success().says("changes a.txt").says(outcome);
-        assert_eq!(repo.file_on("staging", "a.txt").as_deref(), left);
+        mine.write("m.txt", "m")
+            .land(["enqueue", "--wait"])
+            .success()
+            .says("changes a.txt")
+            .says("staging's change stands");
+        assert_eq!(repo.file_on("staging", "a.txt").as_deref(), Some("fixed"));
     }
 }
 

@@ -1,5 +1,7 @@
 //! Reading commits, and writing them with authors and messages kept byte for byte.
 
+mod flaws;
+
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
@@ -7,6 +9,7 @@ use gix::bstr::ByteSlice;
 use gix::objs::Kind;
 
 use super::command::unreadable;
+use super::fault::Fault;
 use super::objects::object_id;
 use super::repo::Repo;
 use crate::clock::Timestamp;
@@ -96,11 +99,28 @@ impl<'a> Committer<'a> {
     }
 
     /// A commit that the user authors now.
-    pub fn write_new(&self, tree: TreeId, parents: Vec<CommitId>, message: &str) -> Result<CommitId> {
-        self.write(&Commit { tree, parents, author: self.signature(), encoding: None, message: message.into() })
+    pub fn authored_now(&self, tree: TreeId, parents: Vec<CommitId>, message: &str) -> Commit {
+        Commit { tree, parents, author: self.signature(), encoding: None, message: message.into() }
     }
 
-    pub fn write(&self, commit: &Commit) -> Result<CommitId> {
+    pub fn write_new(&self, tree: TreeId, parents: Vec<CommitId>, message: &str) -> Result<CommitId> {
+        self.write_once(&self.authored_now(tree, parents, message))
+    }
+
+    /// A failure is the commit's own if it comes again after a plain commit has been signed.
+    pub fn write(&self, commit: &Commit) -> Result<CommitId, Fault> {
+        match self.write_once(commit) {
+            Err(_) if self.signs => {
+                self.write_new(commit.tree.clone(), commit.parents.clone(), "A trial of signing\n")?;
+                self.write_once(commit).map_err(|error| {
+                    Fault::Input(format!("git signs other commits, but not {:?}: {error}", commit.subject()))
+                })
+            }
+            written => Ok(written?),
+        }
+    }
+
+    fn write_once(&self, commit: &Commit) -> Result<CommitId> {
         if !self.signs {
             return self.repo.write_unsigned(commit, &self.signature());
         }

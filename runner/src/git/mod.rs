@@ -6,6 +6,7 @@
 mod checkout;
 mod command;
 mod commit;
+mod fault;
 mod history;
 mod lock_record;
 mod merge;
@@ -20,8 +21,9 @@ mod worktrees;
 pub use checkout::Checkout;
 pub use command::{Git, REPOSITORY_VARIABLES, check_version, version};
 pub use commit::{Commit, Committer};
+pub use fault::Fault;
 pub use history::Graph;
-pub use merge::{Merged, Merger};
+pub use merge::{Merged, Merger, Outcome, Remark};
 pub use pins::{PINS, Pins};
 pub use refs::{RefEdit, Transaction, is_branch_name};
 pub use remote::{Pushed, Remote};

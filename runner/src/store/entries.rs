@@ -1,6 +1,6 @@
 //! Looking entries up, and admitting new ones.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use rusqlite::{Params, Row};
 use serde_json::json;
@@ -17,7 +17,7 @@ pub struct NewEntry {
     pub branch: String,
     pub head: CommitId,
     pub agent: String,
-    /// Its commits beyond staging and main, parents first.
+    /// Its commits beyond staging and main, parents first. They may begin at the head of another open entry.
     pub commits: Vec<CommitId>,
     /// Where those commits leave staging or main.
     pub fork: Option<CommitId>,
@@ -98,6 +98,19 @@ impl Queries {
     }
 
     /// Oldest first.
+    pub fn entries_of(&self, branch: &str) -> Result<Vec<Entry>> {
+        self.entries_where("branch = ? ORDER BY id", [branch])
+    }
+
+    /// The open entries for which a merge driver could not run, since a branch last moved.
+    pub fn stalled_entries(&self) -> Result<HashSet<EntryId>> {
+        let sql = "SELECT entry FROM entries CROSS JOIN events ON entry = entries.id
+                   WHERE settled_at IS NULL AND kind = 'stalled'
+                   AND at >= coalesce((SELECT at FROM moves ORDER BY id DESC LIMIT 1), 0)";
+        Ok(HashSet::from_iter(self.all(sql, (), |row| row.get(0))?))
+    }
+
+    /// Oldest first.
     pub fn entries_with_head(&self, head: &CommitId) -> Result<Vec<Entry>> {
         self.entries_where("head = ? ORDER BY id", [head])
     }
@@ -113,22 +126,8 @@ impl Queries {
         self.entries_where(clause, [source])
     }
 
-    /// The landed entry that brought this commit of an author's branch, under whatever hash,
-    /// unless a revert may have undone it.
-    pub fn entry_that_landed(&self, source: &CommitId) -> Result<Option<Entry>> {
-        for entry in self.entries_that_brought(source)? {
-            if !self.may_be_undone(&entry)? {
-                return Ok(Some(entry));
-            }
-        }
-        Ok(None)
-    }
-
-    /// One that added no commit relied on another's change, which any later revert may have taken away.
-    pub fn may_be_undone(&self, landed: &Entry) -> Result<bool> {
-        if landed.landed_on != landed.landed_commit {
-            return Ok(self.revert_of(landed.id)?.is_some());
-        }
+    /// Whether a revert of any entry has landed since this one did.
+    pub(crate) fn has_any_revert_since(&self, landed: &Entry) -> Result<bool> {
         let sql = "SELECT count(*) > 0 FROM entries INDEXED BY entries_by_reverted
                    WHERE reverts IS NOT NULL AND state = 'landed' AND settled_at >= ?";
         self.value(sql, [landed.settled_at])
@@ -155,9 +154,14 @@ impl Queries {
         self.entries_where(clause, [id])
     }
 
+    /// Newest first.
+    pub(crate) fn landed_reverts_of(&self, id: EntryId) -> Result<Vec<Entry>> {
+        self.entries_where("reverts = ? AND state = 'landed' ORDER BY id DESC", [id])
+    }
+
     /// The landed entry that reversed this one, unless that has been reversed in turn.
     pub fn revert_of(&self, id: EntryId) -> Result<Option<Entry>> {
-        for revert in self.entries_where("reverts = ? AND state = 'landed' ORDER BY id DESC", [id])? {
+        for revert in self.landed_reverts_of(id)? {
             if self.revert_of(revert.id)?.is_none() {
                 return Ok(Some(revert));
             }
@@ -193,12 +197,14 @@ impl Queries {
 }
 
 impl Tx<'_> {
-    /// Adds an entry, in place of the branch's open one. The same head again changes only what
-    /// the caller spelled out.
+    /// Adds an entry, in place of the branch's open one. The same head again, or a new head of an
+    /// open or rejected entry, changes only the settings that the caller spelled out.
     pub fn admit(&self, new: &NewEntry) -> Result<Admitted> {
         // A revert and somebody's branch may happen to have the same name.
         let clause = "branch = ? AND reverts IS ? ORDER BY id DESC LIMIT 1";
-        let open = self.entries_where(clause, (&new.branch, new.reverts))?.pop().filter(|entry| entry.state.is_open());
+        let latest = self.entries_where(clause, (&new.branch, new.reverts))?.pop();
+        let new = &self.with_settings_of(latest.as_ref(), new)?;
+        let open = latest.filter(|entry| entry.state.is_open());
         let admitted = match open {
             Some(same) if same.head == new.head => {
                 let sql = "UPDATE entries SET priority = coalesce(?2, priority), summary = coalesce(?3, summary),
@@ -220,8 +226,9 @@ impl Tx<'_> {
             }
         };
         for &parent in &new.after {
-            if self.entry(parent)?.state.is_open() && self.entry(admitted.id)?.state.is_open() {
-                self.depend(admitted.id, parent)?;
+            let entry = self.entry(admitted.id)?;
+            if self.entry(parent)?.state.is_open() && entry.state.is_open() {
+                self.order_after(&entry, parent)?;
             }
         }
         if self.value::<i64>("SELECT count(*) FROM entries WHERE settled_at IS NULL", ())? > MOST_OPEN_ENTRIES {
@@ -230,6 +237,22 @@ impl Tx<'_> {
         }
         self.announce_work()?;
         Ok(admitted)
+    }
+
+    fn with_settings_of(&self, earlier: Option<&Entry>, new: &NewEntry) -> Result<NewEntry> {
+        let mut new = new.clone();
+        let Some(earlier) = earlier else { return Ok(new) };
+        let is_same_work = earlier.state.is_open() || earlier.state == State::Rejected;
+        if !is_same_work || self.is_being_published(earlier.id)? {
+            return Ok(new);
+        }
+        new.priority = new.priority.or(Some(earlier.priority));
+        new.summary = new.summary.or_else(|| earlier.summary.clone());
+        new.meta = earlier.meta.clone().into_iter().chain(new.meta).collect();
+        if new.after.is_empty() {
+            new.after = self.named_parents_of(earlier)?;
+        }
+        Ok(new)
     }
 
     fn insert_entry(&self, new: &NewEntry) -> Result<EntryId> {
@@ -258,6 +281,15 @@ impl Tx<'_> {
         }
         let data = json!({"branch": entry.branch, "waiting_for": waiting_for});
         self.record(state.as_str(), Some(entry.id), Some(&entry.agent), data)
+    }
+
+    /// Notes that a merge driver could not run for this entry, if it is in the queue.
+    pub(crate) fn note_stall(&self, entry: &Entry, cause: &str) -> Result<()> {
+        let is_open = self.find_entry(entry.id)?.is_some_and(|entry| entry.state.is_open());
+        if !is_open || self.stalled_entries()?.contains(&entry.id) {
+            return Ok(());
+        }
+        self.record("stalled", Some(entry.id), Some(&entry.agent), json!({"branch": entry.branch, "detail": cause}))
     }
 
     /// Notes that the pause in force has had its try at this entry.

@@ -27,7 +27,8 @@ impl Tx<'_> {
         if self.settle(&entry, State::Landed, landing.note.as_deref(), json!({"commit": landing.commit}))? {
             let sql = "UPDATE entries SET landed_commit = ?2, landed_on = ?3, checks = ?4 WHERE id = ?1";
             self.execute(sql, (entry.id, &landing.commit, &landing.on, to_json(&checks)))?;
-            let sql = "DELETE FROM entry_commits WHERE entry = ? AND commit_id NOT IN (SELECT value FROM json_each(?))";
+            self.execute("DELETE FROM entry_commits WHERE entry = ?", [entry.id])?;
+            let sql = "INSERT INTO entry_commits SELECT value, ? FROM json_each(?)";
             self.execute(sql, (entry.id, to_json(&landing.brings)))?;
         }
         Ok(())

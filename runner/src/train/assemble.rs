@@ -4,11 +4,12 @@ use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
+use super::landed::Landed;
 use super::regenerate::Regenerator;
-use super::replay::{ALREADY_THERE, Replay, Replayed, Unlanded};
+use super::replay::{Arrival, Replay, Replayed, Unlanded};
 use crate::config::Policy;
-use crate::error::Result;
-use crate::git::{Committer, Graph, Merger};
+use crate::error::{Error, Result};
+use crate::git::{Committer, Fault, Graph, Merger};
 use crate::model::{CommitId, Entry, EntryId, Landing, Reason, Rejection};
 use crate::project::Project;
 use crate::text::some_of;
@@ -59,7 +60,8 @@ pub struct Assembler<'a> {
     walked: HashSet<CommitId>,
     /// The same car on the same tip is the same commit, so a gated train is published as it was gated.
     coupled: HashMap<(CommitId, EntryId), Rc<Coupled>>,
-    still_landed: HashMap<EntryId, bool>,
+    /// The commits in which no flaw was found.
+    sound: HashSet<CommitId>,
 }
 
 impl<'a> Assembler<'a> {
@@ -74,31 +76,54 @@ impl<'a> Assembler<'a> {
             graph_base: None,
             walked: HashSet::new(),
             coupled: HashMap::new(),
-            still_landed: HashMap::new(),
+            sound: HashSet::new(),
         }
     }
 
+    /// Where a merge driver cannot run, every entry that needs it is noted in the store before the
+    /// error is given, so that the next lineup lets the others go first.
     pub fn build(&mut self, base: &CommitId, entries: &[&Entry]) -> Result<Result<Train, Derailment>> {
         let mut train = Train { base: base.clone(), cars: Vec::new() };
+        let landed = Landed::on(self.project, base);
+        let mut driver_error = None;
         for (position, entry) in entries.iter().enumerate() {
             let key = (train.tip().clone(), entry.id);
             if !self.coupled.contains_key(&key) {
-                let coupled = self.walk(base, &entries[position..]).and_then(|()| self.couple(&train, entry));
-                match coupled.or_else(|error| self.blame_for(error, base, entry).map(Err))? {
-                    Ok(coupled) => self.coupled.insert(key.clone(), Rc::new(coupled)),
-                    Err(rejection) => return Ok(Err(Derailment { car: entry.id, rejection })),
+                let walked = self.walk(base, &entries[position..]).map_err(Fault::from);
+                let rejection = match walked.and_then(|()| self.couple(&train, &landed, entry)) {
+                    Ok(Ok(coupled)) => {
+                        self.coupled.insert(key.clone(), Rc::new(coupled));
+                        None
+                    }
+                    Ok(Err(rejection)) => Some(rejection),
+                    Err(Fault::Input(words)) => Some(Rejection::new(Reason::Unreplayable, words)),
+                    Err(Fault::Machine(error)) => Some(self.blame_for(error, base, entry)?),
+                    Err(Fault::Driver(error)) => {
+                        self.project.store.write(|tx| tx.note_stall(entry, &error.message))?;
+                        driver_error.get_or_insert(Error { message: format!("{}: {error}", entry.label()), ..error });
+                        None
+                    }
                 };
+                if let Some(rejection) = rejection.filter(|_| driver_error.is_none()) {
+                    return Ok(Err(Derailment { car: entry.id, rejection }));
+                }
             }
             train.cars.extend(self.coupled.get(&key).cloned());
         }
-        Ok(Ok(train))
+        driver_error.map_or(Ok(Ok(train)), Err)
     }
 
     /// Makes this entry's own head the result of building it on `base`, as for a merge that must land as it is.
     pub(super) fn keep_as_it_is(&mut self, base: &CommitId, entry: &Entry) -> Result<()> {
         let note = Some("it merges main and staging, so it landed as it is".into());
-        let landing =
-            Landing { entry: entry.id, on: base.clone(), commit: entry.head.clone(), brings: Vec::new(), note };
+        let landing = Landing {
+            entry: entry.id,
+            on: base.clone(),
+            commit: entry.head.clone(),
+            brings: Vec::new(),
+            rewritten: Vec::new(),
+            note,
+        };
         let changed = self.project.repo.changed_paths(base, &entry.head)?;
         let coupled = Coupled { landing, branch: entry.branch.clone(), changed, sources: Vec::new() };
         self.coupled.insert((base.clone(), entry.id), Rc::new(coupled));
@@ -106,7 +131,7 @@ impl<'a> Assembler<'a> {
     }
 
     /// A failure is the branch's only if one of its own objects is missing.
-    fn blame_for(&self, error: crate::Error, base: &CommitId, entry: &Entry) -> Result<Rejection> {
+    fn blame_for(&self, error: Error, base: &CommitId, entry: &Entry) -> Result<Rejection> {
         match self.project.repo.missing_object(&entry.head, base) {
             Ok(Some(words)) if matches!(error.code, "git_failed" | "missing_object") => Ok(Rejection::new(
                 Reason::Unreplayable,
@@ -121,7 +146,6 @@ impl<'a> Assembler<'a> {
         if self.graph_base.as_ref() != Some(base) {
             (self.graph, self.graph_base) = (Graph::default(), Some(base.clone()));
             self.walked.clear();
-            self.still_landed.clear();
         }
         let mut heads: Vec<&CommitId> = entries.iter().map(|entry| &entry.head).collect();
         if heads.first().is_none_or(|first| self.walked.contains(first)) {
@@ -136,11 +160,16 @@ impl<'a> Assembler<'a> {
         Ok(())
     }
 
-    fn couple(&mut self, train: &Train, entry: &Entry) -> Result<Result<Coupled, Rejection>> {
+    fn couple(
+        &mut self,
+        train: &Train,
+        landed: &Landed<'_>,
+        entry: &Entry,
+    ) -> Result<Result<Coupled, Rejection>, Fault> {
         let (repo, tip) = (&self.project.repo, train.tip());
         let sources = self.graph.reachable_from(&entry.head);
         let unlanded = match entry.reverts.map(|_| repo.commit(&entry.head)).transpose()? {
-            None => self.unlanded(train, &sources)?,
+            None => self.unlanded(train, landed, &sources)?,
             Some(revert) if revert.parents.first().map_or(Ok(false), |undone| repo.is_ancestor(undone, tip))? => {
                 Some(Unlanded { commits: vec![entry.head.clone()], landed_heads: Vec::new(), has_merges: false })
             }
@@ -153,29 +182,72 @@ impl<'a> Assembler<'a> {
                 format!("its history is unrelated to staging's{shallow}"),
             )));
         };
+        self.check_commits(&unlanded.commits)?;
         let replayed = if unlanded.commits.is_empty() {
-            Replayed::At(tip.clone(), Some(ALREADY_THERE.into()))
+            self.check_not_reverted(landed, entry)?;
+            Replayed::At(Arrival::already_at(tip))
         } else {
-            let (merger, committer, regenerator) = (&self.merger, self.committer()?, &self.regenerator);
-            Replay { repo, merger, committer, regenerator, entry, unlanded: &unlanded, notes: Vec::new() }
-                .onto(tip, self.policy.train.strategy)?
+            let replay = Replay {
+                project: self.project,
+                policy: self.policy,
+                merger: &self.merger,
+                committer: self.committer()?,
+                regenerator: &self.regenerator,
+                entry,
+                unlanded: &unlanded,
+                notes: Vec::new(),
+                remarks: Vec::new(),
+            };
+            replay.onto(tip)?
         };
-        let revival = self.project.store.reverted_among(&unlanded.commits)?.filter(|old| old.branch != entry.branch);
-        let revival = revival.map(|old| format!("it brings back {}, which was reverted", old.label()));
         match replayed {
-            Replayed::At(commit, note) => {
-                let changed = self.changed_paths(tip, &commit)?;
-                let notes = note.into_iter().chain(revival.filter(|_| commit != *tip));
-                let note = notes.reduce(|first, second| format!("{first}; {second}"));
-                let landing = Landing { entry: entry.id, on: tip.clone(), commit, brings: unlanded.commits, note };
+            Replayed::At(Arrival { tip: commit, mut notes, rewritten }) => {
+                let changed = self.changed_paths(tip, &commit, entry)?;
+                if let Some(old) = self.project.store.reverted_among(&unlanded.commits)?
+                    && old.branch != entry.branch
+                    && commit != *tip
+                {
+                    notes.push(format!("it brings back {}, which was reverted", old.label()));
+                }
+                let note = if notes.is_empty() { None } else { Some(notes.join("; ")) };
+                let landing =
+                    Landing { entry: entry.id, on: tip.clone(), commit, brings: unlanded.commits, rewritten, note };
                 Ok(Ok(Coupled { landing, branch: entry.branch.clone(), changed, sources }))
             }
             Replayed::Conflict { files, note } => {
                 let involved = train.cars.iter().filter(|car| overlaps(&car.changed, &files));
                 let with = involved.map(|car| car.landing.entry).collect();
-                Ok(Err(Rejection { files, with, ..Rejection::new(Reason::Conflict, note.unwrap_or_default()) }))
+                Ok(Err(Rejection { files, with, ..Rejection::new(Reason::Conflict, note) }))
             }
         }
+    }
+
+    fn check_commits(&mut self, commits: &[CommitId]) -> Result<(), Fault> {
+        for commit in commits {
+            if !self.sound.contains(commit)
+                && let Some(flaw) = self.project.repo.flaw_in(commit)?
+            {
+                return Err(Fault::Input(format!("its commit {} {flaw}", commit.short())));
+            }
+            self.sound.insert(commit.clone());
+        }
+        Ok(())
+    }
+
+    /// A head in staging's history has nothing to replay, yet its change may have been reverted.
+    fn check_not_reverted(&self, landed: &Landed<'_>, entry: &Entry) -> Result<(), Fault> {
+        if landed.has_commit(&entry.head)? {
+            return Ok(());
+        }
+        for earlier in self.project.store.entries_that_brought(&entry.head)? {
+            if earlier.reverts.is_none()
+                && let Some(Entry { id, .. }) = landed.revert_of(&earlier)?
+            {
+                let fate = format!("its commits landed with {} and were reverted", earlier.label());
+                return Err(Fault::Input(format!("{fate}; to bring them back: land revert '#{id}'")));
+            }
+        }
+        Ok(())
     }
 
     fn committer(&self) -> Result<&Committer<'a>> {
@@ -185,23 +257,36 @@ impl<'a> Assembler<'a> {
         }
     }
 
-    /// Also makes sure that the new files exist, which a merge of trees never looks at.
-    fn changed_paths(&self, old: &CommitId, new: &CommitId) -> Result<BTreeSet<String>> {
+    /// Also makes sure that others can get what is new, which a merge of trees never looks at.
+    fn changed_paths(&self, old: &CommitId, new: &CommitId, entry: &Entry) -> Result<BTreeSet<String>, Fault> {
         let repo = &self.project.repo;
-        let changes = repo.changes(Some(&repo.tree_of(old)?), &repo.tree_of(new)?)?;
-        for blob in changes.iter().filter_map(|change| change.new).filter(|entry| !entry.mode.is_commit()) {
-            if !repo.has_object(&blob.id.to_string())? {
-                return Err(crate::Error::internal(
-                    "missing_object",
-                    format!("git cannot find the object {}", blob.id),
-                ));
+        let tree = repo.tree_of(new)?;
+        let changes = repo.changes(Some(&repo.tree_of(old)?), &tree)?;
+        let mut new_links = Vec::new();
+        for change in &changes {
+            let Some(file) = change.new else { continue };
+            if file.mode.is_commit() {
+                if change.old.is_none_or(|old| !old.mode.is_commit()) {
+                    new_links.push(change.path.to_string());
+                }
+            } else if !repo.has_object(&file.id.to_string())? {
+                return Err(Error::internal("missing_object", format!("git cannot find the object {}", file.id)).into());
+            }
+        }
+        if !new_links.is_empty() && entry.reverts.is_none() {
+            let submodules = repo.submodule_paths(&tree)?;
+            if let Some(path) = new_links.iter().find(|path| !submodules.contains(path)) {
+                return Err(Fault::Input(format!(
+                    "{path} is a repository of its own that .gitmodules does not list, so nobody else would get its \
+                     files; take it out with git rm --cached, then commit its files or add it as a submodule"
+                )));
             }
         }
         Ok(changes.iter().map(|change| change.path.to_string()).collect())
     }
 
     /// `None` if the commits share no history with the base.
-    fn unlanded(&mut self, train: &Train, sources: &[CommitId]) -> Result<Option<Unlanded>> {
+    fn unlanded(&self, train: &Train, landed: &Landed<'_>, sources: &[CommitId]) -> Result<Option<Unlanded>> {
         let (mut covered, mut unlanded) =
             (HashSet::new(), Unlanded { commits: Vec::new(), landed_heads: Vec::new(), has_merges: false });
         let mut is_related = sources.is_empty();
@@ -210,9 +295,7 @@ impl<'a> Assembler<'a> {
             is_related |= parents.iter().any(|parent| !self.graph.contains(parent));
             if covered.contains(commit) {
                 covered.extend(parents);
-            } else if train.cars.iter().any(|car| car.sources.contains(commit))
-                || self.has_landed(&train.base, commit)?
-            {
+            } else if train.cars.iter().any(|car| car.sources.contains(commit)) || landed.has_commit(commit)? {
                 unlanded.landed_heads.push(commit.clone());
                 covered.extend(parents);
             } else {
@@ -222,19 +305,6 @@ impl<'a> Assembler<'a> {
         }
         unlanded.commits.reverse();
         Ok(is_related.then_some(unlanded))
-    }
-
-    fn has_landed(&mut self, base: &CommitId, source: &CommitId) -> Result<bool> {
-        let Some(Entry { id, landed_commit: Some(landed), .. }) = self.project.store.entry_that_landed(source)? else {
-            return Ok(false);
-        };
-        if let Some(&known) = self.still_landed.get(&id) {
-            return Ok(known);
-        }
-        // Someone may have reset staging since.
-        let holds = self.project.repo.holds(base, &landed)?;
-        self.still_landed.insert(id, holds);
-        Ok(holds)
     }
 
     /// Completes a conflict with the base: which landed entries are on its other side, and the words for it.

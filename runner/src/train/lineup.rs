@@ -41,7 +41,7 @@ impl Lineup {
                 cars.push(Car { id, parents, tried: entry.tried });
             }
         }
-        Ok(Self { entries, cars, waiting })
+        Ok(Self { entries, cars: without_stalled(cars, store.stalled_entries()?), waiting })
     }
 
     pub(super) fn entries_of(&self, cars: &[EntryId]) -> Vec<&Entry> {
@@ -53,4 +53,15 @@ impl Lineup {
         let parents = self.cars.iter().map(|car| (car.id, car.parents.clone())).collect();
         crate::plan::with_ancestors(car, &self.cars.iter().map(|car| car.id).collect::<Vec<_>>(), &parents)
     }
+}
+
+/// An entry whose merge driver cannot run would pause the queue, so it rides only when no other can.
+fn without_stalled(cars: Vec<Car>, mut stalled: HashSet<EntryId>) -> Vec<Car> {
+    for car in &cars {
+        if car.parents.iter().any(|parent| stalled.contains(parent)) {
+            stalled.insert(car.id);
+        }
+    }
+    let (behind, free): (Vec<Car>, Vec<Car>) = cars.into_iter().partition(|car| stalled.contains(&car.id));
+    if free.is_empty() { behind } else { free }
 }

@@ -3,7 +3,10 @@
 mod assemble;
 mod housekeeping;
 mod jobs;
+mod landed;
+mod lineage;
 mod lineup;
+mod notes;
 mod pauses;
 mod promote;
 mod publish;
@@ -16,6 +19,7 @@ mod trial;
 mod upstream;
 
 pub use assemble::{Assembler, Derailment, Train};
+pub use landed::Landed;
 pub use lineup::Lineup;
 pub use pauses::{base_context, interrupted};
 pub use promote::{Itinerary, Promoted, Promotion};

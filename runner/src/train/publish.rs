@@ -100,6 +100,7 @@ impl Mover<'_> {
             return self.abandon(intent, "the branch moved first");
         }
         failpoint::reach("branch-moved");
+        super::notes::copy(repo, &intent.landings);
         let event = match kind {
             MoveKind::Landing => "published",
             MoveKind::Promotion => "promoted",

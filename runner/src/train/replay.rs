@@ -1,13 +1,15 @@
 //! Puts one branch's commits on top of a tip.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
-use crate::error::Result;
-use crate::git::{Commit, Committer, Merged, Merger, Repo};
-use crate::model::{CommitId, Entry, Strategy, TreeId};
-use crate::text::some_of;
-
+use super::lineage::parent_heads;
 use super::regenerate::Regenerator;
+use crate::config::Policy;
+use crate::error::Result;
+use crate::git::{Commit, Committer, Fault, Merged, Merger, Outcome, Remark};
+use crate::model::{CommitId, Entry, Strategy, TreeId};
+use crate::project::Project;
+use crate::text::some_of;
 
 /// The part of a branch that has yet to land.
 pub(super) struct Unlanded {
@@ -19,25 +21,37 @@ pub(super) struct Unlanded {
 }
 
 pub(super) enum Replayed {
-    /// The new tip, with anything about it that its author would not expect.
-    At(CommitId, Option<String>),
-    Conflict {
-        files: Vec<String>,
-        note: Option<String>,
-    },
+    At(Arrival),
+    Conflict { files: Vec<String>, note: String },
+}
+
+pub(super) struct Arrival {
+    pub tip: CommitId,
+    /// Anything about it that its author would not expect.
+    pub notes: Vec<String>,
+    /// Each of the author's commits that got a new hash, with that hash.
+    pub rewritten: Vec<(CommitId, CommitId)>,
+}
+
+impl Arrival {
+    pub(super) fn already_at(tip: &CommitId) -> Self {
+        let notes = vec!["its changes were already on staging, so it added no commit".into()];
+        Self { tip: tip.clone(), notes, rewritten: Vec::new() }
+    }
 }
 
 pub(super) struct Replay<'a> {
-    pub repo: &'a Repo,
+    pub project: &'a Project,
+    pub policy: &'a Policy,
     pub merger: &'a Merger<'a>,
     pub committer: &'a Committer<'a>,
     pub regenerator: &'a Regenerator<'a>,
     pub entry: &'a Entry,
     pub unlanded: &'a Unlanded,
     pub notes: Vec<String>,
+    /// Of the merges that the result is made from.
+    pub remarks: Vec<Remark>,
 }
-
-pub(super) const ALREADY_THERE: &str = "its changes were already on staging, so it added no commit";
 
 /// Short of the whole rest of a branch.
 const MOST_TAKEN_AS_ONE: usize = 32;
@@ -48,106 +62,217 @@ struct Picked {
     is_folded: bool,
     /// The tip had what some commits change.
     dropped_any: bool,
+    rewritten: Vec<(CommitId, CommitId)>,
 }
 
+/// A tree, or the files that conflict.
 type Settled = Result<TreeId, Vec<String>>;
 
 impl Replay<'_> {
-    pub(super) fn onto(mut self, tip: &CommitId, strategy: Strategy) -> Result<Replayed> {
+    pub(super) fn onto(mut self, tip: &CommitId) -> Result<Replayed, Fault> {
+        let (repo, strategy) = (&self.project.repo, self.policy.train.strategy);
         let Unlanded { commits, has_merges, .. } = self.unlanded;
+        if *has_merges {
+            let tree = self.net_change(tip)?;
+            return self.as_one_commit(tip, tree, "it contains merge commits, so its net change is one commit");
+        }
         let keeps_commits = strategy == Strategy::Rebase || (strategy == Strategy::Squash && commits.len() == 1);
-        let (tree, why_one_commit) = if *has_merges {
-            (self.net_change(tip)?, "it contains merge commits, so its net change is one commit")
-        } else {
-            let tree = match self.pick_each(tip, keeps_commits)? {
-                Ok(picked) => {
-                    self.note_second_thoughts(tip, &picked)?;
-                    if keeps_commits && !picked.is_folded {
-                        return Ok(self.arrived(tip, picked.tip));
-                    }
-                    Ok(self.repo.tree_of(&picked.tip)?)
-                }
-                Err(files) => Err(files),
-            };
-            (tree, "its commits conflict one by one but not as a whole, so it is one commit")
-        };
-        self.notes.extend((strategy == Strategy::Rebase).then(|| why_one_commit.into()));
-        let new_tip = match tree {
+        let picked = match self.pick_each(tip, keeps_commits)? {
+            Ok(picked) => picked,
             Err(files) => return Ok(self.conflict(files)),
-            Ok(tree) if tree == self.repo.tree_of(tip)? => tip.clone(),
-            Ok(tree) if strategy == Strategy::Merge => {
-                let summary = self.entry.summary.as_ref().map(|summary| format!("\n{}\n", summary.trim_end()));
-                let message = format!("Merge branch '{}'\n{}", self.entry.branch, summary.unwrap_or_default());
-                self.committer.write_new(tree, vec![tip.clone(), self.entry.head.clone()], &message)?
-            }
-            Ok(tree) => self.committer.write(&Commit { tree, parents: vec![tip.clone()], ..self.squashed()? })?,
         };
-        Ok(self.arrived(tip, new_tip))
+        let picked_tree = repo.tree_of(&picked.tip)?;
+        if let Some(tree) = self.correction(tip, &picked.tip)? {
+            if let Ok(tree) = &tree {
+                self.note_second_thoughts(tip, &repo.scaffold_commit(tree, &[])?)?;
+            }
+            return self.as_one_commit(
+                tip,
+                tree,
+                "its commits differ one by one from its net change, so it is one commit",
+            );
+        }
+        if picked.is_folded || picked.dropped_any {
+            self.note_second_thoughts(tip, &picked.tip)?;
+        }
+        if keeps_commits && !picked.is_folded {
+            return Ok(self.arrived(tip, picked.tip, picked.rewritten)?);
+        }
+        self.as_one_commit(
+            tip,
+            Ok(picked_tree),
+            "its commits conflict one by one but not as a whole, so it is one commit",
+        )
     }
 
-    fn arrived(self, tip: &CommitId, new_tip: CommitId) -> Replayed {
+    fn as_one_commit(mut self, tip: &CommitId, tree: Settled, why: &str) -> Result<Replayed, Fault> {
+        let tree = match tree {
+            Ok(tree) => tree,
+            Err(files) => return Ok(self.conflict(files)),
+        };
+        if tree == self.project.repo.tree_of(tip)? {
+            return Ok(self.arrived(tip, tip.clone(), Vec::new())?);
+        }
+        if self.policy.train.strategy == Strategy::Merge {
+            let summary = self.entry.summary.as_ref().map(|summary| format!("\n{}\n", summary.trim_end()));
+            let message = format!("Merge branch '{}'\n{}", self.entry.branch, summary.unwrap_or_default());
+            let merge = self.committer.authored_now(tree, vec![tip.clone(), self.entry.head.clone()], &message);
+            let merge = self.committer.write(&merge)?;
+            return Ok(self.arrived(tip, merge, Vec::new())?);
+        }
+        if self.policy.train.strategy == Strategy::Rebase {
+            self.notes.push(why.into());
+        }
+        let squash = self.committer.write(&Commit { tree, parents: vec![tip.clone()], ..self.squashed()? })?;
+        let rewritten = self.unlanded.commits.iter().map(|old| (old.clone(), squash.clone())).collect();
+        Ok(self.arrived(tip, squash, rewritten)?)
+    }
+
+    /// A change that is nowhere, because a merge driver dropped it, has not landed.
+    fn arrived(mut self, tip: &CommitId, new_tip: CommitId, rewritten: Vec<(CommitId, CommitId)>) -> Result<Replayed> {
         self.regenerator.take_failure();
-        let note = if new_tip == *tip { ALREADY_THERE.to_owned() } else { self.notes.join("; ") };
-        Replayed::At(new_tip, Some(note).filter(|note| !note.is_empty()))
+        let dropped = self.remarks.iter().filter(|remark| remark.dropped_the_change);
+        let dropped = BTreeSet::from_iter(dropped.map(|remark| remark.file.clone()));
+        if !dropped.is_empty() && self.project.repo.tree_of(tip)? == self.project.repo.tree_of(&new_tip)? {
+            return Ok(self.conflict(Vec::from_iter(dropped)));
+        }
+        if new_tip == *tip {
+            return Ok(Replayed::At(Arrival::already_at(tip)));
+        }
+        self.notes.extend(self.words_on_drivers());
+        Ok(Replayed::At(Arrival { tip: new_tip, notes: self.notes, rewritten }))
     }
 
     fn conflict(&self, files: Vec<String>) -> Replayed {
-        Replayed::Conflict { files, note: self.regenerator.take_failure() }
+        let causes = Vec::from_iter(self.regenerator.take_failure().into_iter().chain(self.words_on_drivers()));
+        Replayed::Conflict { files, note: causes.join("; ") }
+    }
+
+    fn words_on_drivers(&self) -> Option<String> {
+        let words = Vec::from_iter(BTreeSet::from_iter(self.remarks.iter().map(|remark| &remark.words)));
+        if words.is_empty() { None } else { Some(some_of(&words)) }
     }
 
     /// The rebase: commits that become empty are dropped, and those already in place keep their hashes.
     ///
-    /// The other strategies take their tree from it too. A net change would hide that a commit undoes
-    /// part of an earlier one, which has landed under another hash.
-    fn pick_each(&mut self, start: &CommitId, may_land: bool) -> Result<Result<Picked, Vec<String>>> {
-        let (repo, mut rest) = (self.repo, self.unlanded.commits.as_slice());
-        let (mut tip, mut dropped_any, mut is_folded) = (start.clone(), false, false);
+    /// The other strategies take their tree from it too, so that all of them land the same files.
+    fn pick_each(&mut self, start: &CommitId, may_land: bool) -> Result<Result<Picked, Vec<String>>, Fault> {
+        let (repo, mut rest) = (&self.project.repo, self.unlanded.commits.as_slice());
+        let mut picked = Picked { tip: start.clone(), is_folded: false, dropped_any: false, rewritten: Vec::new() };
         while let [id, later @ ..] = rest {
             let commit = repo.commit(id)?;
             let parent = commit.parents.first().unwrap_or(start).clone();
-            if parent == tip {
-                (tip, rest) = (id.clone(), later);
+            if parent == picked.tip {
+                (picked.tip, rest) = (id.clone(), later);
                 continue;
             }
-            let (taken, tree) = match self.fewest_that_apply(&parent, &tip, rest)? {
+            let (taken, tree) = match self.fewest_that_apply(&parent, &picked.tip, rest)? {
                 Ok(applied) => applied,
                 Err(files) => return Ok(Err(files)),
             };
             rest = &rest[taken..];
-            if tree == repo.tree_of(&tip)? && (taken > 1 || commit.tree != repo.tree_of(&parent)?) {
-                dropped_any = true;
+            if tree == repo.tree_of(&picked.tip)? && (taken > 1 || commit.tree != repo.tree_of(&parent)?) {
+                picked.dropped_any = true;
                 continue;
             }
-            is_folded |= taken > 1;
-            tip = match may_land && !is_folded {
-                true => self.committer.write(&Commit { tree, parents: vec![tip], ..commit })?,
-                false => repo.scaffold_commit(&tree, &[tip])?,
-            };
+            picked.is_folded |= taken > 1;
+            if may_land && !picked.is_folded {
+                picked.tip = self.committer.write(&Commit { tree, parents: vec![picked.tip], ..commit })?;
+                picked.rewritten.push((id.clone(), picked.tip.clone()));
+            } else {
+                picked.tip = repo.scaffold_commit(&tree, &[picked.tip])?;
+            }
         }
-        let adds_nothing = dropped_any && repo.tree_of(&tip)? == repo.tree_of(start)?;
-        Ok(Ok(Picked { tip: if adds_nothing { start.clone() } else { tip }, is_folded, dropped_any }))
+        if picked.dropped_any && repo.tree_of(&picked.tip)? == repo.tree_of(start)? {
+            picked.tip = start.clone();
+        }
+        Ok(Ok(picked))
     }
 
-    /// Where a branch changes a file and changes it back, and staging has changed it too, nothing says
-    /// whose word is the later. So the author is told which stands.
-    fn note_second_thoughts(&mut self, tip: &CommitId, picked: &Picked) -> Result<()> {
-        let repo = self.repo;
-        let first = self.unlanded.commits.first().filter(|_| picked.is_folded || picked.dropped_any);
-        let parents = first.map(|first| repo.commit(first)).transpose()?.map(|first| first.parents).unwrap_or_default();
-        let Some(fork) = parents.into_iter().next() else { return Ok(()) };
+    /// Where the unlanded commits begin.
+    fn fork(&self) -> Result<Option<CommitId>> {
+        let Some(first) = self.unlanded.commits.first() else { return Ok(None) };
+        Ok(self.project.repo.commit(first)?.parents.into_iter().next())
+    }
+
+    /// The branch's net change on the tip, if picking its commits has given something else.
+    ///
+    /// Picked one by one, a commit that makes a peer's change too comes to nothing, and the commit
+    /// that takes it back then undoes the peer's. Only a child may do that, to its own parent.
+    fn correction(&mut self, tip: &CommitId, picked: &CommitId) -> Result<Option<Settled>, Fault> {
+        let Some(fork) = self.fork()?.filter(|_| self.unlanded.commits.len() > 1) else { return Ok(None) };
+        let mut net = self.merger.outcome_of_applying(&fork, tip, &self.entry.head)?;
+        if self.differences(&net.merged, picked)?.is_empty() {
+            return Ok(None);
+        }
+        if let Some(parent) = self.landed_parent(tip, |head| self.merger.outcome_of_applying(&fork, tip, head))? {
+            net = self.merger.outcome_of_applying(&parent, tip, &self.entry.head)?;
+            if self.differences(&net.merged, picked)?.is_empty() {
+                return Ok(None);
+            }
+        }
+        self.notes.clear();
+        self.remarks.clear();
+        Ok(Some(self.settle(tip, net)?))
+    }
+
+    /// The files in which a merge is sure of another result than the picked one.
+    fn differences(&self, merged: &Merged, picked: &CommitId) -> Result<Vec<String>> {
+        let (tree, unsure) = match merged {
+            Merged::Clean(tree) => (tree, [].as_slice()),
+            Merged::Conflict { tree, files } => (tree, files.as_slice()),
+        };
+        let repo = &self.project.repo;
+        let changes = repo.changes(Some(tree), &repo.tree_of(picked)?)?;
+        let is_generated = |path: &String| self.policy.regenerate.iter().any(|rule| rule.paths.matches(path));
+        // Git moves a conflicting file aside as `path~COMMIT`.
+        let is_unsure = |path: &String| {
+            let rests = unsure.iter().filter_map(|file| path.strip_prefix(file.as_str()));
+            rests.into_iter().any(|rest| rest.is_empty() || rest.starts_with(['~', '/']))
+        };
+        let paths = changes.iter().map(|change| change.path.to_string());
+        Ok(paths.filter(|path| !is_unsure(path) && !is_generated(path)).collect())
+    }
+
+    /// The newest commit that the branch was stacked on, and all of whose change the tip has under other hashes.
+    fn landed_parent(
+        &self,
+        tip: &CommitId,
+        put_on_tip: impl Fn(&CommitId) -> Result<Outcome, Fault>,
+    ) -> Result<Option<CommitId>, Fault> {
+        let tree = self.project.repo.tree_of(tip)?;
+        // A subtree's commits cannot be merged by themselves.
+        let related = self.related_commits()?;
+        for head in parent_heads(self.project, self.entry, &self.unlanded.commits)? {
+            if !related.contains(&head) {
+                continue;
+            }
+            let Outcome { merged, remarks } = put_on_tip(&head)?;
+            if remarks.is_empty() && matches!(merged, Merged::Clean(merged) if merged == tree) {
+                return Ok(Some(head));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Where a branch changes a file and changes it back, and staging has changed it too, the author is told which stands.
+    fn note_second_thoughts(&mut self, tip: &CommitId, result: &CommitId) -> Result<()> {
+        let repo = &self.project.repo;
+        let Some(fork) = self.fork()? else { return Ok(()) };
         let (mut touched, mut before) = (BTreeSet::new(), &fork);
         for commit in &self.unlanded.commits {
             touched.extend(repo.changed_paths(std::mem::replace(&mut before, commit), commit)?);
         }
         let doubtful = &(&touched - &repo.changed_paths(&fork, &self.entry.head)?) & &repo.changed_paths(&fork, tip)?;
-        let landing = repo.changed_paths(tip, &picked.tip)?;
-        for (files, outcome) in
-            [(&doubtful & &landing, "that undoes staging's change"), (&doubtful - &landing, "staging's change stands")]
-        {
-            let files = Vec::from_iter(files);
-            self.notes.extend(
-                (!files.is_empty()).then(|| format!("it changes {} and changes it back; {outcome}", some_of(&files))),
-            );
+        let landing = repo.changed_paths(tip, result)?;
+        for (files, outcome) in [
+            (&doubtful & &landing, "that undoes staging's change, which it was stacked on"),
+            (&doubtful - &landing, "staging's change stands"),
+        ] {
+            if !files.is_empty() {
+                self.notes
+                    .push(format!("it changes {} and changes it back; {outcome}", some_of(&Vec::from_iter(files))));
+            }
         }
         Ok(())
     }
@@ -158,19 +283,20 @@ impl Replay<'_> {
         parent: &CommitId,
         tip: &CommitId,
         commits: &[CommitId],
-    ) -> Result<Result<(usize, TreeId), Vec<String>>> {
-        let mut conflicts = Vec::new();
+    ) -> Result<Result<(usize, TreeId), Vec<String>>, Fault> {
+        let (mut conflicts, earlier_remarks) = (Vec::new(), self.remarks.len());
         for (last, taken) in commits.iter().zip(1..) {
             let is_an_end = taken == 1 || taken == commits.len();
             if !is_an_end && taken > MOST_TAKEN_AS_ONE {
                 continue;
             }
-            let settled = match self.merger.apply(parent, tip, last)? {
-                // Regenerating takes too long to try for every length.
-                Merged::Conflict { .. } if !is_an_end => continue,
-                merged => self.settle(tip, merged)?,
-            };
-            match settled {
+            let outcome = self.merger.outcome_of_applying(parent, tip, last)?;
+            // Regenerating takes too long to try for every length.
+            if !is_an_end && matches!(outcome.merged, Merged::Conflict { .. }) {
+                continue;
+            }
+            self.remarks.truncate(earlier_remarks);
+            match self.settle(tip, outcome)? {
                 Ok(tree) => return Ok(Ok((taken, tree))),
                 Err(files) => conflicts = files,
             }
@@ -178,14 +304,20 @@ impl Replay<'_> {
         Ok(Err(conflicts))
     }
 
-    fn net_change(&mut self, tip: &CommitId) -> Result<Settled> {
+    fn net_change(&mut self, tip: &CommitId) -> Result<Settled, Fault> {
+        let repo = &self.project.repo;
         // With the landed heads among its parents, git finds the bases as if they had been merged.
-        let parents = [std::slice::from_ref(tip), &self.unlanded.landed_heads].concat();
-        let ours = self.repo.scaffold_commit(&self.repo.tree_of(tip)?, &parents)?;
-        self.settle(tip, self.merger.merge(&ours, &self.entry.head)?)
+        let mut parents = [std::slice::from_ref(tip), &self.unlanded.landed_heads].concat();
+        let mut ours = repo.scaffold_commit(&repo.tree_of(tip)?, &parents)?;
+        if let Some(parent) = self.landed_parent(tip, |head| self.merger.outcome_of_merging(&ours, head))? {
+            parents.push(parent);
+            ours = repo.scaffold_commit(&repo.tree_of(tip)?, &parents)?;
+        }
+        Ok(self.settle(tip, self.merger.outcome_of_merging(&ours, &self.entry.head)?)?)
     }
 
-    fn settle(&mut self, tip: &CommitId, merged: Merged) -> Result<Settled> {
+    fn settle(&mut self, tip: &CommitId, Outcome { merged, remarks }: Outcome) -> Result<Settled> {
+        self.remarks.extend(remarks);
         let (tree, files) = match merged {
             Merged::Clean(tree) => return Ok(Ok(tree)),
             Merged::Conflict { tree, files } => (tree, files),
@@ -196,11 +328,24 @@ impl Replay<'_> {
         Ok(Ok(tree))
     }
 
+    /// The unlanded commits, without the history of other projects that they merge in.
+    fn related_commits(&self) -> Result<HashSet<CommitId>> {
+        let mut foreign = HashSet::new();
+        for id in &self.unlanded.commits {
+            if self.project.repo.commit(id)?.parents.iter().all(|parent| foreign.contains(parent)) {
+                foreign.insert(id);
+            }
+        }
+        Ok(self.unlanded.commits.iter().filter(|id| !foreign.contains(id)).cloned().collect())
+    }
+
     /// The first author, and every message.
     fn squashed(&self) -> Result<Commit> {
-        let all = self.unlanded.commits.iter().map(|id| self.repo.commit(id)).collect::<Result<Vec<_>>>()?;
+        let (repo, related) = (&self.project.repo, self.related_commits()?);
+        let own = self.unlanded.commits.iter().filter(|id| related.contains(id));
+        let all = own.map(|id| repo.commit(id)).collect::<Result<Vec<_>>>()?;
         let written: Vec<&Commit> = all.iter().filter(|commit| commit.parents.len() < 2).collect();
-        let Some(&first) = written.first() else { return self.repo.commit(&self.entry.head) };
+        let Some(&first) = written.first() else { return repo.commit(&self.entry.head) };
         let summary = self.entry.summary.iter().map(|summary| summary.as_bytes());
         let messages = summary.chain(written.iter().map(|commit| commit.message.as_slice()));
         let joined =

@@ -49,7 +49,7 @@ pub(super) fn warn_of_conflict(caller: &Caller, loaded: &Loaded, staging: &Commi
         let own_fork = store.fork_among(&new.branch, &new.commits, new.fork.clone())?;
         let Some(fork) = own_fork.as_ref().filter(|fork| *fork != staging) else { return Ok(Vec::new()) };
         // Until staging has what the branch is stacked on, be that a peer or main, there is nothing to compare.
-        let has_landed = store.entry_that_landed(fork)?.is_some();
+        let has_landed = train::Landed::on(&caller.project, staging).has_commit(fork)?;
         if own_fork != new.fork && !has_landed {
             return Ok(Vec::new());
         }

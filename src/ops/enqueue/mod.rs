@@ -184,17 +184,15 @@ fn landed_already(project: &Project, branch: &str, head: &CommitId, staging: &Co
     let Some(entry) = latest.filter(|entry| entry.state == State::Landed && entry.head == *head) else {
         return Ok(None);
     };
-    match (project.store.revert_of(entry.id)?, &entry.landed_commit) {
-        (Some(revert), _) if project.repo.is_ancestor(head, staging)? => {
-            let message =
-                format!("{} landed and was reverted by #{}; its commits are history now", entry.label(), revert.id);
-            Err(Error::refused("was_reverted", message, format!("to bring it back: land revert {}", revert.id)))
-        }
-        (None, Some(landed)) if !project.store.may_be_undone(&entry)? && project.repo.holds(staging, landed)? => {
-            Ok(Some(entry.id))
-        }
-        _ => Ok(None),
+    let landed = train::Landed::on(project, staging);
+    if let Some(revert) = landed.revert_of(&entry)?
+        && project.repo.is_ancestor(head, staging)?
+    {
+        let message =
+            format!("{} landed and was reverted by #{}; its commits are history now", entry.label(), revert.id);
+        return Err(Error::refused("was_reverted", message, format!("to bring it back: land revert {}", revert.id)));
     }
+    Ok(if landed.has_entry(&entry)? { Some(entry.id) } else { None })
 }
 
 fn open_among(caller: &Caller, names: &[String]) -> Result<Vec<EntryId>> {

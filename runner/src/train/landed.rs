@@ -1,0 +1,76 @@
+//! The one answer to "has this landed?".
+//!
+//! The store says what landed once. Staging may have been reset since, or a revert may have landed.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use crate::error::Result;
+use crate::model::{CommitId, Entry, EntryId};
+use crate::project::Project;
+
+/// What has landed, as one commit of staging sees it.
+pub struct Landed<'a> {
+    project: &'a Project,
+    staging: CommitId,
+    in_history: RefCell<HashMap<EntryId, bool>>,
+}
+
+impl<'a> Landed<'a> {
+    pub fn on(project: &'a Project, staging: &CommitId) -> Self {
+        Self { project, staging: staging.clone(), in_history: RefCell::default() }
+    }
+
+    /// Whether staging's history has the entry's landing, reverted since or not.
+    pub fn history_has(&self, entry: &Entry) -> Result<bool> {
+        let Some(landed) = &entry.landed_commit else { return Ok(false) };
+        if let Some(&known) = self.in_history.borrow().get(&entry.id) {
+            return Ok(known);
+        }
+        let holds = self.project.repo.holds(&self.staging, landed)?;
+        self.in_history.borrow_mut().insert(entry.id, holds);
+        Ok(holds)
+    }
+
+    /// The revert of this entry that is in force.
+    pub fn revert_of(&self, entry: &Entry) -> Result<Option<Entry>> {
+        for revert in self.project.store.landed_reverts_of(entry.id)? {
+            if self.has_entry(&revert)? {
+                return Ok(Some(revert));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether staging has the entry's change.
+    pub fn has_entry(&self, entry: &Entry) -> Result<bool> {
+        if !self.history_has(entry)? {
+            return Ok(false);
+        }
+        // One that added no commit relied on another's change, which any later revert may have taken away.
+        if entry.landed_on == entry.landed_commit {
+            return Ok(!self.project.store.has_any_revert_since(entry)?);
+        }
+        Ok(self.revert_of(entry)?.is_none())
+    }
+
+    /// Whether staging has the change of this commit of an author's branch, under whatever hash.
+    pub fn has_commit(&self, source: &CommitId) -> Result<bool> {
+        for entry in self.project.store.entries_that_brought(source)? {
+            if self.has_entry(&entry)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Like `has_commit`, but a commit that was reverted counts too.
+    pub fn has_ever_had_commit(&self, source: &CommitId) -> Result<bool> {
+        for entry in self.project.store.entries_that_brought(source)? {
+            if self.history_has(&entry)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}

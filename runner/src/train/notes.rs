@@ -1,0 +1,17 @@
+//! Git notes follow the commits that land under new hashes.
+
+use crate::git::Repo;
+use crate::model::Landing;
+
+/// Git decides by `notes.rewriteRef` and its kin, as after a rebase. The commits have landed
+/// already, and the originals keep their notes, so a failure here holds nothing up.
+pub(super) fn copy(repo: &Repo, landings: &[Landing]) {
+    let pairs = landings.iter().flat_map(|landing| &landing.rewritten);
+    let input = String::from_iter(pairs.map(|(old, new)| format!("{old} {new}\n")));
+    if input.is_empty() {
+        return;
+    }
+    if let Err(error) = repo.git().args(["notes", "copy", "--for-rewrite=rebase"]).input(input).run() {
+        tracing::warn!(%error, "the notes were not copied");
+    }
+}
