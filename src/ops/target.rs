@@ -37,15 +37,27 @@ pub fn branch_and_head(caller: &Caller, policy: &Policy, name: Option<&str>) -> 
 pub fn find_entry(caller: &Caller, name: &str) -> Result<Entry> {
     let Project { repo, store } = &caller.project;
     let id = name.trim_start_matches('#').parse().ok().map(EntryId);
+    let branch = name.strip_prefix("refs/heads/").unwrap_or(name);
+    let of_branch = store.latest_entry_of(branch)?;
     if let Some(entry) = id.map(|id| store.find_entry(id)).transpose()?.flatten() {
+        let means_another = match &of_branch {
+            _ if name.starts_with('#') => false,
+            Some(latest) => latest.id != entry.id,
+            None => repo.branch_tip(branch)?.is_some(),
+        };
+        if means_another {
+            let message = format!("{name} is both a branch and the id of {}", entry.label());
+            let hint = format!("write refs/heads/{name} for the branch, or '#{}' for the entry", entry.id);
+            return Err(Error::usage("ambiguous_name", message, hint));
+        }
         return Ok(entry);
     }
-    if let Some(entry) = store.latest_entry_of(name.strip_prefix("refs/heads/").unwrap_or(name))? {
+    if let Some(entry) = of_branch {
         return Ok(entry);
     }
-    if repo.branch_tip(name)?.is_some() && !is_trunk(caller, name) {
-        let message = format!("the branch {name} has never been enqueued");
-        return Err(Error::usage("unknown_entry", message, format!("land enqueue {}", quote(name))));
+    if repo.branch_tip(branch)?.is_some() && !is_trunk(caller, branch) {
+        let message = format!("the branch {branch} has never been enqueued");
+        return Err(Error::usage("unknown_entry", message, format!("land enqueue {}", quote(branch))));
     }
     let by_commit = repo.resolve(name)?.map(|commit| entry_of_commit(caller, &commit)).transpose()?.flatten();
     by_commit.ok_or_else(|| {

@@ -32,7 +32,7 @@ enum Name {
 
 fn names(names: Vec<Name>) -> Vec<String> {
     let spell = |name| match name {
-        Name::Id(id) => id.to_string(),
+        Name::Id(id) => format!("#{id}"),
         Name::Text(text) => text,
     };
     names.into_iter().map(spell).collect()

@@ -1,6 +1,9 @@
 //! All that would go with a worktree and exists nowhere else.
 
+use std::path::{Path, PathBuf};
+
 use land_runner::Result;
+use land_runner::error::IoContext;
 use land_runner::git::Worktree;
 use land_runner::model::CommitId;
 use land_runner::platform::{self, Occupant, ProcessId};
@@ -85,23 +88,19 @@ pub fn users(worktree: &Worktree, with_callers: bool) -> Option<Loss> {
 /// Looks through a checkout and every one inside it, whatever their settings hide.
 fn in_files(checkout: &Worktree, prefix: &str, found: &mut Vec<Loss>) -> Result<()> {
     let root = &checkout.path;
-    let status = ["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty", "--ignored=matching"];
-    let (mut edited, mut untracked, mut inner) = (checkout.hidden_edits()?, Vec::new(), Vec::new());
+    let status = ["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty"];
+    let (mut edited, mut untracked) = (checkout.hidden_edits()?, Vec::new());
     for record in checkout.git().args(status).arg("--untracked-files=normal").run()?.records() {
         match record.split_at_checked(3) {
             Some(("?? ", path)) => untracked.push(path.to_owned()),
-            Some(("!! ", path)) if root.join(path).join(".git").exists() && !root.join(path).is_symlink() => {
-                inner.push(path.trim_end_matches('/').to_owned());
-            }
-            Some(("!! ", _)) | None => {}
+            None => {}
             Some((_, path)) => edited.push(path.to_owned()),
         }
     }
     let index = checkout.git().args(["ls-files", "--stage", "-z"]).run()?.records();
     for (_, path) in index.iter().filter_map(|record| record.strip_prefix("160000 ")?.split_once('\t')) {
-        if root.join(path).join(".git").exists() {
-            inner.push(path.to_owned());
-        } else if root.join(path).read_dir().is_ok_and(|mut files| files.next().is_some()) {
+        let folder = root.join(path);
+        if !folder.join(".git").exists() && folder.read_dir().is_ok_and(|mut files| files.next().is_some()) {
             // Git never looks into the folder of a submodule that is not checked out.
             untracked.push(format!("{path}/"));
         }
@@ -114,14 +113,49 @@ fn in_files(checkout: &Worktree, prefix: &str, found: &mut Vec<Loss>) -> Result<
         let paths: Vec<String> = paths.iter().map(|path| format!("{prefix}{path}")).collect();
         found.extend((!paths.is_empty()).then(|| Loss::new(kind, format!("{what}: {}", some_of(&paths)), hint)));
     }
-    for path in inner {
-        let (root, name) = (root.join(&path), format!("{prefix}{path}"));
-        // With its `.git` named, a damaged checkout is an error rather than a look at the one around it.
-        let inner = Worktree { git_dir: root.join(".git"), path: root.clone(), ..checkout.clone() };
-        in_files(&inner, &format!("{name}/"), found)?;
-        if root.join(".git").is_dir() {
-            submodules::in_repository(&root.join(".git"), &name, None, found)?;
+    for folder in repositories_below(root)? {
+        let path = folder.strip_prefix(root).unwrap_or(&folder).display().to_string();
+        let (git_dir, name) = (folder.join(".git"), format!("{prefix}{path}"));
+        if is_checkout(&folder) {
+            // With its `.git` named, a damaged checkout is an error rather than a look at the one around it.
+            let inner = Worktree { git_dir: git_dir.clone(), path: folder, ..checkout.clone() };
+            in_files(&inner, &format!("{name}/"), found)?;
+            if git_dir.is_dir() {
+                submodules::in_repository(&git_dir, &name, None, found)?;
+            }
+        } else if !index.iter().any(|record| record.ends_with(&format!("\t{path}/HEAD"))) {
+            // A bare repository that the project tracks, as for its tests, is in its commits.
+            submodules::in_repository(&folder, &name, None, found)?;
         }
     }
     Ok(())
+}
+
+/// The outermost repositories inside a checkout. Git tells of none in an ignored or a tracked folder.
+fn repositories_below(root: &Path) -> Result<Vec<PathBuf>> {
+    let mut repositories = Vec::new();
+    let mut pending = vec![root.to_owned()];
+    while let Some(folder) = pending.pop() {
+        for entry in std::fs::read_dir(&folder).doing("read", &folder)? {
+            let entry = entry.doing("read", &folder)?;
+            let path = entry.path();
+            if entry.file_name() == ".git" || !entry.file_type().doing("read", &path)?.is_dir() {
+                continue;
+            }
+            let is_bare = path.join("HEAD").is_file() && path.join("objects").is_dir() && path.join("refs").is_dir();
+            if is_bare || is_checkout(&path) {
+                repositories.push(path);
+            } else {
+                pending.push(path);
+            }
+        }
+    }
+    repositories.sort();
+    Ok(repositories)
+}
+
+/// Some tools put an empty `.git` in their caches.
+fn is_checkout(folder: &Path) -> bool {
+    let git = folder.join(".git");
+    git.join("objects").is_dir() || std::fs::read(&git).is_ok_and(|text| text.starts_with(b"gitdir:"))
 }

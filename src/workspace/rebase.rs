@@ -60,6 +60,7 @@ impl Rebase<'_> {
         self.add(&announced, None)?;
 
         let backup = self.backup_ref();
+        let stash_before = self.stash()?;
         let rebased = self.start(&backup)?;
         self.undo_false_start()?;
         let carried: Vec<String> = status.iter().map(|(_, path)| path.clone()).collect();
@@ -72,7 +73,16 @@ impl Rebase<'_> {
             }
             return Ok(Rebased { backup: (!carried.is_empty()).then_some(backup), carried, conflicts });
         }
+        let was_in_stash = self.take_back_from_stash(&stash_before)?;
         let is_restored = carried.is_empty() || self.restore_index(staged, &announced)?;
+        if !rebased.status.success() && was_in_stash {
+            let changed = some_of(&carried);
+            let message = format!(
+                "git cannot rebase here, because it calls one of these changed even when it is freshly checked out: {changed}"
+            );
+            let hint = "git add --renormalize FILE, commit that, then land sync";
+            return Err(Error::refused("rebase_refused", message, hint));
+        }
         if !rebased.status.success() {
             let message = format!("git did not rebase the branch: {}", rebased.complaint());
             return Err(Error::refused("rebase_refused", message, "mend that, then land sync"));
@@ -86,14 +96,17 @@ impl Rebase<'_> {
     fn start(&self, backup: &str) -> Result<land_runner::process::Output> {
         let (base, steps) = match self.replay.has_merges {
             true => (self.head, format!("merge {} # Merge {}\n", self.onto, self.onto_name)),
-            false if self.replay.kept.is_empty() => (self.onto, "noop\n".into()),
-            false => (self.onto, self.replay.kept.iter().map(|commit| format!("pick {commit}\n")).collect()),
+            false if self.replay.picks().next().is_none() => (self.onto, "noop\n".into()),
+            false => (self.onto, self.replay.picks().map(|commit| format!("pick {commit}\n")).collect()),
         };
         let git_dir = &self.worktree.git_dir;
         let mut file = tempfile::NamedTempFile::new_in(git_dir).doing("write in", git_dir)?;
         file.write_all(steps.as_bytes()).doing("write", file.path())?;
-        self.git()
-            .env("GIT_SEQUENCE_EDITOR", EDITOR)
+        let mut git = self.git();
+        for driver in &self.replay.rehearsal.overruled_drivers {
+            git = git.config(&format!("merge.{driver}.driver=git merge-file -L HEAD -L base -L mine %A %O %B"));
+        }
+        git.env("GIT_SEQUENCE_EDITOR", EDITOR)
             .env("LAND_STEPS", file.path())
             .env("LAND_BACKUP", backup)
             .env("LAND_UNWRAP", UNWRAP)
@@ -108,10 +121,41 @@ impl Rebase<'_> {
         if let Ok(saved) = std::fs::read_to_string(state.join("autostash"))
             && !state.join("head-name").exists()
         {
-            self.git().args(["stash", "apply", "--quiet", saved.trim()]).run()?;
+            self.put_back(saved.trim())?;
             std::fs::remove_dir_all(&state).doing("remove", &state)?;
         }
         Ok(())
+    }
+
+    /// The stash's entries, newest first, each as `COMMIT SUBJECT`.
+    fn stash(&self) -> Result<Vec<String>> {
+        if self.repo.ref_target("refs/stash")?.is_none() {
+            return Ok(Vec::new());
+        }
+        let log = ["log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "refs/stash", "--"];
+        Ok(self.repo.git().args(log).run()?.text().lines().map(str::to_owned).collect())
+    }
+
+    /// Git leaves its autostash in the shared stash when a file is in its way. `true` if it has.
+    fn take_back_from_stash(&self, before: &[String]) -> Result<bool> {
+        for entry in self.stash()?.iter().filter(|entry| !before.contains(entry)) {
+            let Some(saved) = entry.strip_suffix(" autostash").and_then(CommitId::parse) else { continue };
+            if self.repo.commit(&saved)?.parents.first() != self.repo.resolve("HEAD")?.as_ref() {
+                continue;
+            }
+            self.put_back(saved.as_str())?;
+            // Others may have stashed meanwhile.
+            if let Some(position) = self.stash()?.iter().position(|other| other == entry) {
+                self.git().args(["stash", "drop", "--quiet", &format!("stash@{{{position}}}")]).run()?;
+            }
+            return Ok(true);
+        }
+        Ok(false)
+    }
+
+    /// Makes the files those of an autostash that was made on this very `HEAD`.
+    fn put_back(&self, saved: &str) -> Result<()> {
+        self.git().args(["read-tree", "--reset", "-u", saved]).run().map(drop)
     }
 
     fn backup_ref(&self) -> String {

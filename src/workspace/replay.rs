@@ -1,5 +1,7 @@
 //! Which of a branch's commits a sync keeps.
 
+mod content;
+
 use std::collections::HashSet;
 use std::path::PathBuf;
 
@@ -8,8 +10,10 @@ use land_runner::clock::Timestamp;
 use land_runner::error::IoContext;
 use land_runner::git::Repo;
 use land_runner::model::{CommitId, Entry, State};
+use land_runner::train::parent_heads;
 use serde::{Deserialize, Serialize};
 
+use self::content::{Comparison, Rehearsal, Repair};
 use super::Trunk;
 
 pub struct Replay {
@@ -25,6 +29,9 @@ pub struct Replay {
     pub undone: Option<Entry>,
     /// A rebase would lose what was done inside a merge commit.
     pub has_merges: bool,
+    pub rehearsal: Rehearsal,
+    /// To be picked after the kept ones.
+    pub repair: Option<Repair>,
     borrowed: Vec<Borrowed>,
 }
 
@@ -42,7 +49,7 @@ fn borrowed_file(repo: &Repo) -> PathBuf {
 
 impl Replay {
     /// `peer` is the branch that `onto` is the tip of, or whose landed work it has.
-    pub fn plan(trunk: &Trunk<'_>, head: &CommitId, onto: &CommitId, peer: Option<&str>) -> Result<Self> {
+    pub fn plan(trunk: &Trunk<'_>, branch: &str, head: &CommitId, onto: &CommitId, peer: Option<&str>) -> Result<Self> {
         let (repo, store) = (&trunk.project.repo, &trunk.project.store);
         let graph = repo.graph(&[head], &[onto, &trunk.staging])?;
         let mut borrowed: Vec<Borrowed> =
@@ -51,7 +58,6 @@ impl Replay {
 
         let (mut replaced, mut rewritten) = (HashSet::new(), HashSet::new());
         if graph.contains(head) {
-            replaced.extend(with_twins_in(repo, onto, head)?);
             rewritten.extend(peer.map(|peer| once_committed_on(repo, peer)).transpose()?.into_iter().flatten());
         }
         for Borrowed { commit, peer: lender, at_millis } in &borrowed {
@@ -74,6 +80,13 @@ impl Replay {
         let discarded = Vec::from_iter(commits.iter().filter(is_discarded).cloned());
         let is_dropped =
             |commit: &CommitId| done_with.contains(commit) || replaced.contains(commit) || rewritten.contains(commit);
+        let is_merge = |commit: &CommitId| graph.parents(commit).is_some_and(|parents| parents.len() > 1);
+        // The branch's own work begins after the last commit that the records account for.
+        let own = &commits[commits.iter().rposition(is_dropped).map_or(0, |last| last + 1)..];
+        let comparison = Comparison::with(repo, onto);
+        let landed = HashSet::<CommitId>::from_iter(comparison.landed_among(&commits, !commits.iter().any(is_merge))?);
+        let discarded = Vec::from_iter(discarded.into_iter().filter(|commit| !landed.contains(commit)));
+        let is_dropped = |commit: &CommitId| is_dropped(commit) || landed.contains(commit);
         let (dropped, kept): (Vec<_>, Vec<_>) = commits.iter().cloned().partition(is_dropped);
         let absent =
             Vec::from_iter(dropped.iter().filter(|commit| !trunk.landed.has_commit(commit).unwrap_or(true)).cloned());
@@ -84,8 +97,51 @@ impl Replay {
             let incoming = incoming.reachable_from(onto).into_iter();
             borrowed.extend(incoming.map(|commit| Borrowed { commit, peer: peer.into(), at_millis }));
         }
-        let has_merges = kept.iter().any(|commit| graph.parents(commit).is_some_and(|parents| parents.len() > 1));
-        Ok(Self { kept, dropped, discarded, revived, undone, has_merges, borrowed })
+        let has_merges = kept.iter().any(is_merge);
+        let mut replay = Self {
+            kept,
+            dropped,
+            discarded,
+            revived,
+            undone,
+            has_merges,
+            rehearsal: Rehearsal::default(),
+            repair: None,
+            borrowed,
+        };
+        if !has_merges && (!replay.dropped.is_empty() || !repo.is_ancestor(onto, head)?) {
+            replay.rehearsal = comparison.rehearse(&replay.kept)?;
+            replay.repair = replay.repair_of(trunk, &comparison, branch, own)?;
+        }
+        Ok(replay)
+    }
+
+    /// As in a train, a branch that borrowed a peer's change and gave it back must not undo it.
+    fn repair_of(
+        &self,
+        trunk: &Trunk<'_>,
+        comparison: &Comparison<'_>,
+        branch: &str,
+        own: &[CommitId],
+    ) -> Result<Option<Repair>> {
+        let (Some(picked), [first, .., head]) = (&self.rehearsal.tree, own) else { return Ok(None) };
+        // A net change from there would lack the kept commits before it.
+        if !self.rehearsal.overruled_drivers.is_empty() || !self.kept.iter().all(|commit| own.contains(commit)) {
+            return Ok(None);
+        }
+        let Some(start) = comparison.parent_of(first)? else { return Ok(None) };
+        let Some(repair) = comparison.repair(picked, &start, head)? else { return Ok(None) };
+        let landed = Vec::from_iter(own.iter().take_while(|commit| self.dropped.contains(commit)));
+        let parents = parent_heads(trunk.project, &Entry::unqueued(branch, head.clone(), ""), own)?;
+        match parents.iter().find(|parent| landed.contains(parent)) {
+            Some(parent) => comparison.repair(picked, parent, head),
+            None => Ok(Some(repair)),
+        }
+    }
+
+    /// The commits to pick, in order.
+    pub fn picks(&self) -> impl Iterator<Item = &CommitId> {
+        self.kept.iter().chain(self.repair.iter().map(|repair| &repair.commit))
     }
 
     /// Notes whose commits the branch is about to stand on, for the next sync.
@@ -93,25 +149,6 @@ impl Replay {
         let path = borrowed_file(repo);
         std::fs::write(&path, serde_json::json!(self.borrowed).to_string()).doing("write", &path)
     }
-}
-
-/// The commits whose very patch `onto` has under another hash. After a revert that proves nothing.
-fn with_twins_in(repo: &Repo, onto: &CommitId, head: &CommitId) -> Result<Vec<CommitId>> {
-    let reverts = ["rev-list", "-1", "--grep=This reverts", &format!("{head}..{onto}"), "--"];
-    if !repo.git().args(reverts).run()?.stdout.is_empty() {
-        return Ok(Vec::new());
-    }
-    let marked = ["rev-list", "--cherry-mark", "--right-only", "--no-merges", &format!("{onto}...{head}"), "--"];
-    let marked = repo.git().args(marked).run()?.text();
-    let mut twins: Vec<CommitId> = marked.lines().filter_map(|line| CommitId::parse(line.strip_prefix('=')?)).collect();
-    // All empty commits are each other's twins.
-    twins.retain(|twin| !is_empty(repo, twin).unwrap_or(true));
-    Ok(twins)
-}
-
-fn is_empty(repo: &Repo, commit: &CommitId) -> Result<bool> {
-    let commit = repo.commit(commit)?;
-    commit.parents.first().map_or(Ok(false), |parent| Ok(repo.tree_of(parent)? == commit.tree))
 }
 
 /// What the peer wrote itself, by its reflog. Commits that only passed through it may be ours.

@@ -11,7 +11,7 @@ use crate::model::{CommitId, Entry, State};
 use crate::project::Project;
 
 /// Those of `commits` at which another branch's work ends, or work that this branch has landed. Newest first.
-pub(super) fn parent_heads(project: &Project, entry: &Entry, commits: &[CommitId]) -> Result<Vec<CommitId>> {
+pub fn parent_heads(project: &Project, entry: &Entry, commits: &[CommitId]) -> Result<Vec<CommitId>> {
     let Project { repo, store } = project;
     let log = ["log", "--walk-reflogs", "--no-show-signature", "--format=%H %gD %gs", "--branches", "--"];
     let log = repo.git().args(log).run()?.text();

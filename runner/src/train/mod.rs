@@ -20,6 +20,7 @@ mod upstream;
 
 pub use assemble::{Assembler, Derailment, Train};
 pub use landed::Landed;
+pub use lineage::parent_heads;
 pub use lineup::Lineup;
 pub use pauses::{base_context, interrupted};
 pub use promote::{Itinerary, Promoted, Promotion};

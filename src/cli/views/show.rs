@@ -86,7 +86,7 @@ fn stream(caller: &Caller, name: &str, json: bool) -> Result<String> {
     if is_mid_line {
         Screen::out().end();
     }
-    Ok(id.to_string())
+    Ok(format!("#{id}"))
 }
 
 impl Render for Story {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use land_runner::Result;
+use land_runner::{Project, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -89,9 +89,16 @@ impl Tool for LandStatus {
     type Reply = Entries;
 
     fn run(self, caller: &Caller, call: &Call<'_>) -> Result<Self::Reply> {
-        let name = match self.id.map(|id| id.to_string()).or(self.branch) {
-            Some(name) => name,
-            None => ops::branch_and_head(caller, &caller.policy()?.policy, None)?.0,
+        let Project { repo, store } = &caller.project;
+        let name = match (self.id, self.branch) {
+            (Some(id), _) => format!("#{id}"),
+            (None, Some(branch))
+                if repo.branch_tip(&branch)?.is_some() || store.latest_entry_of(&branch)?.is_some() =>
+            {
+                format!("refs/heads/{branch}")
+            }
+            (None, Some(name)) => name,
+            (None, None) => format!("refs/heads/{}", ops::branch_and_head(caller, &caller.policy()?.policy, None)?.0),
         };
         let entry = ops::find_entry(caller, &name)?;
         if self.wait {

@@ -2,7 +2,7 @@
 
 use land_runner::config::Loaded;
 use land_runner::git::{Merged, Merger, Worktree};
-use land_runner::model::{CommitId, Entry, PauseReason};
+use land_runner::model::{CommitId, Entry, PauseReason, Strategy};
 use land_runner::store::NewEntry;
 use land_runner::text::{count, quote, some_of};
 use land_runner::{Error, Project, Result, train};
@@ -77,6 +77,25 @@ pub(super) fn warn_of_comebacks(caller: &Caller, NewEntry { branch, commits, .. 
         let (label, state, peer) = (old.label(), old.state, quote(&old.branch));
         let message = format!("{branch} will land the commits of {label}, which was {state}");
         caller.warn(format!("{message}\n  {undo}, then land sync --onto {peer}"));
+    }
+    Ok(())
+}
+
+/// Of another project's history, as `git subtree` merges it in.
+pub(super) fn warn_of_flattening(caller: &Caller, loaded: &Loaded, new: &NewEntry) -> Result<()> {
+    if loaded.policy.train.strategy == Strategy::Merge {
+        return Ok(());
+    }
+    for commit in &new.commits {
+        if caller.project.repo.commit(commit)?.parents.is_empty() {
+            caller.warn(format!(
+                "{} merges unrelated history, which will land as one commit without it, so a later git subtree pull \
+                 fails\n  to keep it: land cancel {}, and set strategy = \"merge\" under [train] in .land.toml",
+                new.branch,
+                quote(&new.branch)
+            ));
+            break;
+        }
     }
     Ok(())
 }

@@ -1,8 +1,9 @@
 //! Putting branches, and the reverse of landed entries, in the queue.
 
 mod advice;
+mod stacks;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
 use land_runner::config::Loaded;
@@ -12,7 +13,8 @@ use land_runner::process::wait_until;
 use land_runner::store::NewEntry;
 use land_runner::{Error, Project, Result, train};
 
-use self::advice::{check_committed, warn_of_comebacks, warn_of_conflict, warn_of_pause};
+use self::advice::{check_committed, warn_of_comebacks, warn_of_conflict, warn_of_flattening, warn_of_pause};
+use self::stacks::{Span, Stacks};
 use super::wait::Entries;
 use super::{Caller, Outcome, branch_and_head, branch_named, check_length, find_entry, runner};
 
@@ -45,7 +47,7 @@ pub fn enqueue(caller: &Caller, request: &Enqueue) -> Result<Entries> {
     let (statuses, prepared, pins) = std::thread::scope(|scope| {
         let statuses = scope.spawn(|| Vec::from_iter(worktrees.iter().map(|worktree| worktree.status(true))));
         let prepared = prepare(caller, request, &names);
-        let heads = prepared.iter().flat_map(|(_, _, entries)| entries).map(|new| new.head.clone());
+        let heads = prepared.iter().flat_map(|(_, _, entries)| entries).map(|described| described.new.head.clone());
         let pins = caller.project.repo.prepare_pins(heads);
         (statuses.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), prepared, pins)
     });
@@ -54,13 +56,16 @@ pub fn enqueue(caller: &Caller, request: &Enqueue) -> Result<Entries> {
         check_committed(caller, worktree, status?, request.allow_dirty)?;
     }
     let mut arrivals = Vec::new();
-    for described in described {
+    for Described { new: described, is_stacked } in described {
         arrivals.push(match landed_already(&caller.project, &described.branch, &described.head, &staging)? {
             Some(id) => Arrival::Repeat(id),
             None => {
                 let intents = crate::coordination::clear_for_landing(caller, &described.branch)?;
                 let new = NewEntry { intents, ..described };
-                warn_of_conflict(caller, &loaded, &staging, &new);
+                if !is_stacked {
+                    warn_of_conflict(caller, &loaded, &staging, &new);
+                }
+                warn_of_flattening(caller, &loaded, &new)?;
                 warn_of_comebacks(caller, &new)?;
                 Arrival::New(Box::new(new))
             }
@@ -71,22 +76,31 @@ pub fn enqueue(caller: &Caller, request: &Enqueue) -> Result<Entries> {
     admit(caller, &arrivals, pins, request.no_run)
 }
 
+struct Described {
+    new: NewEntry,
+    /// On another entry that is open, or about to be.
+    is_stacked: bool,
+}
+
 /// The policy, staging's tip, and an entry for each name.
-fn prepare(caller: &Caller, request: &Enqueue, names: &[Option<&str>]) -> Result<(Loaded, CommitId, Vec<NewEntry>)> {
+fn prepare(caller: &Caller, request: &Enqueue, names: &[Option<&str>]) -> Result<(Loaded, CommitId, Vec<Described>)> {
     let loaded = caller.policy()?.with_gate()?;
     let heads = names.iter().map(|name| branch_and_head(caller, &loaded.policy, *name)).collect::<Result<Vec<_>>>()?;
-    let (after, staging) = (open_among(caller, &request.after)?, train::latest_staging(&caller.project, &loaded)?);
-    let as_requested = |(branch, head)| {
-        let (priority, summary, meta) = (request.priority, request.summary.clone(), request.meta.clone());
-        Ok(NewEntry {
-            priority,
-            summary,
-            meta,
+    let (after, staging) = (ids_of(caller, &request.after)?, train::latest_staging(&caller.project, &loaded)?);
+    let mut stacks = Stacks::read(&caller.project, &heads, [&staging, &loaded.main_tip])?;
+    let mut entries = Vec::new();
+    for (branch, head) in heads {
+        let span = stacks.span_of(&branch, &head);
+        let is_stacked = span.is_stacked;
+        let new = NewEntry {
+            priority: request.priority,
+            summary: request.summary.clone(),
+            meta: request.meta.clone(),
             after: after.clone(),
-            ..describe(caller, &loaded, &staging, branch, head)?
-        })
-    };
-    let entries = heads.into_iter().map(as_requested).collect::<Result<_>>()?;
+            ..describe(caller, branch, head, span)
+        };
+        entries.push(Described { new, is_stacked });
+    }
     Ok((loaded, staging, entries))
 }
 
@@ -114,7 +128,9 @@ pub fn revert(caller: &Caller, name: &str, no_run: bool) -> Result<Entries> {
         }
     }
     let (summary, pins) = (Some(format!("Revert {}", entry.branch)), repo.prepare_pins([head.clone()]));
-    let new = NewEntry { reverts: Some(entry.id), summary, ..describe(caller, &loaded, &staging, branch, head)? };
+    let (commits, fork) = repo.graph(&[&head], &[&staging, &loaded.main_tip])?.commits_and_fork(&head);
+    let span = Span { commits, fork, is_stacked: false };
+    let new = NewEntry { reverts: Some(entry.id), summary, ..describe(caller, branch, head, span) };
     admit(caller, &[Arrival::New(Box::new(new))], pins, no_run)
 }
 
@@ -133,14 +149,18 @@ fn admit(caller: &Caller, arrivals: &[Arrival], pins: Pins<'_>, no_run: bool) ->
     pins.set()?;
     let entries = store.write(|tx| {
         let mut ids = Vec::new();
+        let mut seen = HashSet::new();
         for arrival in arrivals {
             let id = match arrival {
                 Arrival::Repeat(id) => *id,
                 Arrival::New(new) => tx.admit(new)?.id,
             };
-            tx.apply_objections(&tx.entry(id)?)?;
-            ids.extend((!ids.contains(&id)).then_some(id));
+            if seen.insert(id) {
+                ids.push(id);
+            }
         }
+        // Only now, so that what is stacked on a rejected head shares its fate.
+        ids.iter().try_for_each(|&id| tx.apply_objections(&tx.entry(id)?))?;
         ids.into_iter().map(|id| tx.entry(id)).collect::<Result<Vec<_>>>()
     })?;
     drop(arriving);
@@ -155,15 +175,8 @@ fn admit(caller: &Caller, arrivals: &[Arrival], pins: Pins<'_>, no_run: bool) ->
     Ok(Entries::accepted(entries.into_iter().map(Outcome::without_log).collect()))
 }
 
-fn describe(caller: &Caller, loaded: &Loaded, staging: &CommitId, branch: String, head: CommitId) -> Result<NewEntry> {
-    let repo = &caller.project.repo;
-    // A branch with a damaged history is for the runner to reject, with the cause.
-    let graph = repo.graph(&[&head], &[staging, &loaded.main_tip]).or_else(|error| match error.code {
-        "git_failed" if repo.missing_object(&head, staging)?.is_some() => Ok(Default::default()),
-        _ => Err(error),
-    })?;
-    let (commits, fork) = graph.commits_and_fork(&head);
-    Ok(NewEntry {
+fn describe(caller: &Caller, branch: String, head: CommitId, Span { commits, fork, .. }: Span) -> NewEntry {
+    NewEntry {
         commits,
         fork,
         branch,
@@ -175,7 +188,7 @@ fn describe(caller: &Caller, loaded: &Loaded, staging: &CommitId, branch: String
         meta: BTreeMap::new(),
         intents: Vec::new(),
         reverts: None,
-    })
+    }
 }
 
 /// The entry under which this very head landed, if staging still has it.
@@ -195,14 +208,14 @@ fn landed_already(project: &Project, branch: &str, head: &CommitId, staging: &Co
     Ok(if landed.has_entry(&entry)? { Some(entry.id) } else { None })
 }
 
-fn open_among(caller: &Caller, names: &[String]) -> Result<Vec<EntryId>> {
-    let mut open = Vec::new();
+fn ids_of(caller: &Caller, names: &[String]) -> Result<Vec<EntryId>> {
+    let mut ids = Vec::new();
     for name in names {
-        match find_entry(caller, name)? {
-            entry if entry.state.is_open() => open.push(entry.id),
-            entry if entry.state == State::Landed => {}
-            entry => caller.warn(format!("{} is {} already, so --after has no effect", entry.label(), entry.state)),
+        let entry = find_entry(caller, name)?;
+        if !entry.state.is_open() && entry.state != State::Landed {
+            caller.warn(format!("{} is {} already, so --after has no effect", entry.label(), entry.state));
         }
+        ids.push(entry.id);
     }
-    Ok(open)
+    Ok(ids)
 }

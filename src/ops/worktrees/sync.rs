@@ -53,7 +53,7 @@ pub fn sync(caller: &Caller, onto: Option<&str>) -> Result<Synced> {
         let message = format!("{branch} has no history in common with {onto}");
         return Err(Error::refused("unrelated_history", message, "land worktree add NAME, and redo the work there"));
     }
-    let replay = Replay::plan(&trunk, &from, &base, peer.as_deref())?;
+    let replay = Replay::plan(&trunk, &branch, &from, &base, peer.as_deref())?;
     let is_in_place = repo.is_ancestor(&base, &from)? && (replay.dropped.is_empty() || replay.has_merges);
     let mut rebased = Rebased { carried: Vec::new(), conflicts: Vec::new(), backup: None };
     if !is_in_place {
@@ -121,6 +121,16 @@ fn target(caller: &Caller, trunk: &Trunk<'_>, policy: &Policy, name: Option<&str
 }
 
 fn warn_of_fates(caller: &Caller, replay: &Replay) -> Result<()> {
+    for remark in &replay.rehearsal.remarks {
+        caller.warn(format!("{}\n  to see the branch as it was: git reflog", remark.words));
+    }
+    for driver in &replay.rehearsal.overruled_drivers {
+        caller.warn(format!("the merge driver {driver:?} would drop a whole commit, so its files were merged as text"));
+    }
+    if let Some(repair) = &replay.repair {
+        let message = format!("this branch changes {} and changes it back", some_of(&repair.files));
+        caller.warn(format!("{message}, which would undo a landed change; a last commit keeps that change"));
+    }
     if let Some(entry) = &replay.revived {
         let message =
             format!("{} was reverted, but its commits stay here and land again with the next enqueue", entry.label());

@@ -51,7 +51,7 @@ export async function refreshStory() {
   const mine = reading;
   if (!mine) return;
   /** @type {Story} */
-  const story = await get(`v1/entries/${mine.id}`);
+  const story = await get(`v1/entries/%23${mine.id}`);
   const { entry, runs } = story;
   const run = runs.find(({ id }) => id === mine.chosenRun) ?? runs.find(({ log }) => log === entry.log) ?? runs.at(-1);
   if (mine !== reading) return;

@@ -12,6 +12,7 @@ use crate::text::{quote, shorten};
 /// What a driver did that the author of the merged change would not expect.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Remark {
+    pub driver: String,
     pub file: String,
     /// The file is as it was, and lacks the change.
     pub dropped_the_change: bool,
@@ -95,7 +96,12 @@ impl Driver {
             Fault::Driver(Error::internal("merge_driver_failed", message).with_hint(hint))
         };
         let remark = |dropped_the_change, what: String| {
-            Ok(Some(Remark { file: file.clone(), dropped_the_change, words: format!("{driver} {what}") }))
+            Ok(Some(Remark {
+                driver: self.name.clone(),
+                file: file.clone(),
+                dropped_the_change,
+                words: format!("{driver} {what}"),
+            }))
         };
         // A shell gives 126 and 127 for a command that it cannot start, and 128 and more for a signal.
         match text("status").ok().and_then(|status| status.trim().parse::<u8>().ok()) {

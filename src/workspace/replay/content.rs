@@ -1,0 +1,142 @@
+//! What the files say of a branch's commits, where the queue has no record of them.
+
+use std::collections::BTreeSet;
+
+use land_runner::Result;
+use land_runner::git::{Committer, Merged, Merger, Outcome, Remark, Repo};
+use land_runner::model::{CommitId, TreeId};
+use land_runner::text::some_of;
+
+/// A commit that gives back what a branch's commits, picked one by one, would take from the target.
+pub struct Repair {
+    pub commit: CommitId,
+    pub files: Vec<String>,
+}
+
+pub(super) struct Comparison<'a> {
+    repo: &'a Repo,
+    merger: Merger<'a>,
+    onto: &'a CommitId,
+}
+
+impl<'a> Comparison<'a> {
+    pub(super) fn with(repo: &'a Repo, onto: &'a CommitId) -> Self {
+        Self { repo, merger: Merger::new(repo), onto }
+    }
+
+    pub(super) fn parent_of(&self, commit: &CommitId) -> Result<Option<CommitId>> {
+        Ok(self.repo.commit(commit)?.parents.into_iter().next())
+    }
+
+    /// The commits whose very change the target has under other hashes: one for one, or the first
+    /// few as a squash. `commits` are the branch's, parents first.
+    pub(super) fn landed_among(&self, commits: &[CommitId], is_linear: bool) -> Result<Vec<CommitId>> {
+        let (repo, onto) = (self.repo, self.onto);
+        let Some(head) = commits.last() else { return Ok(Vec::new()) };
+        // After a revert, that a change was once made proves nothing.
+        let reverts = ["rev-list", "-1", "--grep=This reverts", &format!("{head}..{onto}"), "--"];
+        let mut theirs = Vec::new();
+        if repo.git().args(reverts).run()?.stdout.is_empty() {
+            let graph = repo.graph(&[onto], &[head])?;
+            for commit in graph.reachable_from(onto) {
+                if let Some([parent, ..]) = graph.parents(&commit) {
+                    theirs.push(Step { files: repo.changed_paths(parent, &commit)?, parent: parent.clone(), commit });
+                }
+            }
+        }
+
+        let mut landed = Vec::new();
+        for commit in commits {
+            if let [parent] = repo.commit(commit)?.parents.as_slice()
+                && self.is_among(&theirs, parent, commit)?
+            {
+                landed.push(commit.clone());
+            }
+        }
+        let Some(fork) = self.parent_of(&commits[0])?.filter(|_| is_linear) else { return Ok(landed) };
+        let changed_there = repo.changed_paths(&fork, onto)?;
+        let mut landed_tree = repo.tree_of(&fork)?;
+        for (position, commit) in commits.iter().enumerate() {
+            // Commits that add up to nothing are the author's own, such as one that is empty on purpose.
+            let tree = repo.tree_of(commit)?;
+            if tree == landed_tree || tree == repo.tree_of(&fork)? {
+                continue;
+            }
+            let may_be_there = repo.changed_paths(&fork, commit)?.is_subset(&changed_there);
+            if self.is_among(&theirs, &fork, commit)? || (may_be_there && self.gives(&fork, commit, onto, onto)?) {
+                landed.extend_from_slice(&commits[..=position]);
+                landed_tree = tree;
+            }
+        }
+        Ok(landed)
+    }
+
+    /// Git's patch ids will not do for this: they overlook white space, and where in a file a change is.
+    fn is_among(&self, steps: &[Step], old: &CommitId, new: &CommitId) -> Result<bool> {
+        let files = self.repo.changed_paths(old, new)?;
+        for step in steps.iter().filter(|step| !files.is_empty() && step.files == files) {
+            if self.gives(old, new, &step.parent, &step.commit)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Whether the change from `old` to `new`, made on `tip`, gives the files of `result` by no driver's whim.
+    fn gives(&self, old: &CommitId, new: &CommitId, tip: &CommitId, result: &CommitId) -> Result<bool> {
+        let (Outcome { merged, remarks }, wanted) =
+            (self.merger.outcome_of_applying(old, tip, new)?, self.repo.tree_of(result)?);
+        Ok(remarks.is_empty() && matches!(merged, Merged::Clean(tree) if tree == wanted))
+    }
+
+    /// Picks the commits without touching a file, as far as they apply.
+    pub(super) fn rehearse(&self, commits: &[CommitId]) -> Result<Rehearsal> {
+        let mut tip = self.onto.clone();
+        let mut rehearsal = Rehearsal { tree: None, remarks: Vec::new(), overruled_drivers: BTreeSet::new() };
+        for commit in commits {
+            let Some(parent) = self.parent_of(commit)? else { return Ok(rehearsal) };
+            let Outcome { merged, remarks } = self.merger.outcome_of_applying(&parent, &tip, commit)?;
+            let Merged::Clean(tree) = merged else { return Ok(rehearsal) };
+            let becomes_empty = tree == self.repo.tree_of(&tip)?;
+            for remark in remarks {
+                if becomes_empty && remark.dropped_the_change {
+                    rehearsal.overruled_drivers.insert(remark.driver);
+                } else {
+                    rehearsal.remarks.push(remark);
+                }
+            }
+            tip = self.repo.scaffold_commit(&tree, &[])?;
+        }
+        rehearsal.tree = Some(self.repo.tree_of(&tip)?);
+        Ok(rehearsal)
+    }
+
+    /// `None` if the picks give what the net change from `start` to `head` gives.
+    pub(super) fn repair(&self, picked: &TreeId, start: &CommitId, head: &CommitId) -> Result<Option<Repair>> {
+        let repo = self.repo;
+        let Merged::Clean(net) = self.merger.apply(start, self.onto, head)? else { return Ok(None) };
+        let files = Vec::from_iter(repo.changes(Some(picked), &net)?.iter().map(|change| change.path.to_string()));
+        if files.is_empty() {
+            return Ok(None);
+        }
+        let message = format!("Keep the landed change to {}\n", some_of(&files));
+        let commit = Committer::new(repo)?.write_new(net, vec![repo.scaffold_commit(picked, &[])?], &message)?;
+        Ok(Some(Repair { commit, files }))
+    }
+}
+
+/// One commit of the target.
+struct Step {
+    parent: CommitId,
+    commit: CommitId,
+    files: BTreeSet<String>,
+}
+
+#[derive(Default)]
+pub struct Rehearsal {
+    /// `None` if a commit conflicts.
+    pub(super) tree: Option<TreeId>,
+    pub remarks: Vec<Remark>,
+    /// The merge drivers that would leave nothing of a commit, so that git would drop it.
+    pub overruled_drivers: BTreeSet<String>,
+}
