@@ -33,13 +33,14 @@ fn an_install_runs_once_until_any_manifest_changes_and_then_starts_from_nothing(
 fn nothing_that_a_set_up_made_from_another_tree_decides() {
     let python = r#"site=.venv/lib/python3/site-packages; mkdir -p $site/shop-1.dist-info; touch .venv/pyvenv.cfg
         echo "{\"url\": \"file://$PWD\", \"dir_info\": {}}" >$site/shop-1.dist-info/direct_url.json
-        cp src/value .venv"#;
+        cp src/value .venv/built"#;
     for (setup, output) in [
         ("mkdir -p node_modules/x dist; cp src/value dist", "dist/value"),
         ("mkdir -p node_modules/.made; cp src/value node_modules/.made", "node_modules/.made/value"),
-        ("mkdir -p node_modules/lib; cp src/value node_modules/lib", "node_modules/lib/value"),
+        ("mkdir -p node_modules/lib; cp src/value node_modules/lib/built", "node_modules/lib/built"),
+        ("mkdir -p node_modules/own; cp src/value node_modules/own", "node_modules/own/value"),
         ("cp src/value generated", "generated"),
-        (python, ".venv/value"),
+        (python, ".venv/built"),
     ] {
         let repo = with_setup(setup, &format!("grep -q good {output}"), "may_modify = ['generated']");
         assert!(is_green(&repo, "good", "true"), "{setup}");

@@ -1,11 +1,13 @@
 //! Finds the project's own files among installed dependencies, where an installer copied them instead of linking.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::kinds::is_real_folder;
 use super::listing::Listing;
 use crate::folder::entries_of;
 use crate::gate::copies::normalized;
@@ -21,6 +23,43 @@ pub(super) fn copies_any_of(changed: &BTreeSet<String>, root: &Path, listing: &L
     let mut sources = listing.named("package.json").flat_map(|manifest| copied_node_packages(root, manifest));
     // A changed submodule stands for all the files in it.
     sources.any(|source| changed.iter().any(|path| Path::new(path).starts_with(&source) || source.starts_with(path)))
+}
+
+/// The tracked files that are in `folders` too, with the same name and contents, whatever put them there.
+pub(super) fn copied_files<'a>(
+    root: &Path,
+    listing: &Listing,
+    folders: impl Iterator<Item = &'a PathBuf>,
+) -> BTreeSet<String> {
+    let mut by_name: HashMap<&OsStr, Vec<&String>> = HashMap::new();
+    for path in listing.tracked.keys() {
+        by_name.entry(Path::new(path).file_name().unwrap_or_default()).or_default().push(path);
+    }
+    let mut sizes = HashMap::new();
+    let mut copied = BTreeSet::new();
+    let mut pending: Vec<PathBuf> = folders.map(|path| root.join(path)).filter(|path| is_real_folder(path)).collect();
+    while let Some(folder) = pending.pop() {
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                pending.push(entry.path());
+                continue;
+            }
+            let Some(namesakes) = by_name.get(entry.file_name().as_os_str()) else { continue };
+            // Empty files are alike by chance.
+            let Some(size) = size_of_file(&entry.path()).filter(|size| *size > 0) else { continue };
+            for &path in namesakes {
+                let tracked_size = *sizes.entry(path).or_insert_with(|| size_of_file(&root.join(path)));
+                if tracked_size == Some(size) && fs::read(root.join(path)).ok() == fs::read(entry.path()).ok() {
+                    copied.insert(path.clone());
+                }
+            }
+        }
+    }
+    copied
+}
+
+fn size_of_file(path: &Path) -> Option<u64> {
+    path.symlink_metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len())
 }
 
 fn read_json(path: &Path) -> Value {

@@ -44,8 +44,8 @@ enum Setup {
     Unfinished,
     /// It built something that goes after each run, so it has to run each time.
     Builds,
-    /// It made only these, which stay.
-    Installed(Vec<String>),
+    /// All that it `made` stays. That holds copies of the tracked files in `copied`.
+    Installed { made: Vec<String>, copied: BTreeSet<String> },
 }
 
 impl Record {
@@ -81,8 +81,10 @@ impl<'a> SweptSlot<'a> {
         let mut setup = Setup::Unfinished;
         if let (Some(last), Some(changed)) = (last, &changed) {
             let is_half_installed = job.setup.is_some() && matches!(last.setup, Setup::Unfinished);
+            let has_old_copy = matches!(&last.setup, Setup::Installed { copied, .. } if !copied.is_disjoint(changed));
             rules.keeps_dependencies = last.inputs == inputs
                 && !is_half_installed
+                && !has_old_copy
                 && !installed::copies_any_of(changed, root, &listing, &survey.kept);
             rules.keeps_caches = !has_link(changed, root);
             if rules.keeps_dependencies {
@@ -109,7 +111,9 @@ impl<'a> SweptSlot<'a> {
     pub(super) fn is_set_up(&self) -> bool {
         match &self.record.setup {
             Setup::Unfinished | Setup::Builds => false,
-            Setup::Installed(made) => made.iter().all(|path| self.slot.work_tree.join(path).symlink_metadata().is_ok()),
+            Setup::Installed { made, .. } => {
+                made.iter().all(|path| self.slot.work_tree.join(path).symlink_metadata().is_ok())
+            }
         }
     }
 
@@ -122,14 +126,19 @@ impl<'a> SweptSlot<'a> {
     pub(super) fn finish_setup(&mut self) -> Result<Vec<String>> {
         let checkout = self.slot.checkout()?;
         let rules = Rules { keep: &self.job.keep, copies: self.copies, keeps_dependencies: true, keeps_caches: true };
-        let survey = Survey::of(&self.slot.work_tree, &Listing::of(&checkout)?, &rules);
+        let listing = Listing::of(&checkout)?;
+        let survey = Survey::of(&self.slot.work_tree, &listing, &rules);
         let needed = survey.leftovers.iter().filter(|path| !path.ends_with(kinds::MADE_ON_DEMAND));
         let mut built: Vec<String> = needed.map(|path| path.to_string_lossy().into_owned()).collect();
         if !self.job.may_modify.is_empty() {
             built.extend(changed_files(&checkout, &self.job.commit, &MANIFESTS)?);
         }
         self.record.setup = if built.is_empty() {
-            Setup::Installed(survey.kept.iter().map(|path| path.to_string_lossy().into_owned()).collect())
+            let dependencies = survey.kept.iter().filter(|path| !self.job.keep.matches(&path.to_string_lossy()));
+            Setup::Installed {
+                made: survey.kept.iter().map(|path| path.to_string_lossy().into_owned()).collect(),
+                copied: installed::copied_files(&self.slot.work_tree, &listing, dependencies),
+            }
         } else {
             Setup::Builds
         };
