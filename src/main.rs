@@ -10,5 +10,5 @@ mod serve;
 mod workspace;
 
 fn main() -> std::process::ExitCode {
-    cli::main()
+    land_runner::process::supervise_if_asked().unwrap_or_else(cli::main)
 }

@@ -83,6 +83,11 @@ pub fn processes_marked(variable: &str) -> Vec<u32> {
     os::all_pids().into_iter().filter(|&pid| os::has_variable(pid, variable)).collect()
 }
 
+/// Starts this very program again. On Linux that holds even after an upgrade has replaced its file.
+pub(crate) fn running_program() -> std::io::Result<PathBuf> {
+    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
+}
+
 pub fn host_name() -> String {
     nix::unistd::gethostname().map(|name| name.to_string_lossy().into_owned()).unwrap_or_default()
 }

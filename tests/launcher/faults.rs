@@ -131,7 +131,7 @@ fn a_damaged_file_on_a_worker_is_not_the_candidates_fault() {
         2,
         &format!(
             r#"cd "$(find "$SANDBOX/far" -name repository)"
-            mv .git/objects/pack packs; cat packs/*.pack | git unpack-objects -q; rm -rf .git/worktrees
+            mv .git/objects/pack packs; cat packs/*.pack | git unpack-objects -q; find "$SANDBOX/far" -name slots -prune -exec rm -rf {{}} +
             object=.git/objects/{}/{}; head -c 20 $object >cut; mv -f cut $object; worker"#,
             &blob[..2],
             &blob[2..]

@@ -1,7 +1,7 @@
 //! Gates that `gate.launcher` runs elsewhere, and what a slot holds, here or there.
 
 mod attributes;
-mod far;
+pub mod far;
 mod faults;
 mod submodules;
 mod transfer;

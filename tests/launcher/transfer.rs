@@ -92,7 +92,7 @@ fn shallow_and_partial_clones_send_what_they_have() {
 fn the_runner_checks_nothing_out() {
     let repo = far_repo("");
     repo.branch("feature").write("a.txt", "a").land(["try"]).success();
-    assert!(!repo.git(["worktree", "list"]).contains("land-scratch-gate"));
+    assert_eq!(Finished::of(&mut repo.command("find", ["../cache", "-name", "README"])).success().stdout, "");
 }
 
 #[test]

@@ -116,19 +116,19 @@ fn ignored_files_that_the_policy_names_are_copied_in() {
 }
 
 #[test]
-fn a_slot_that_lost_its_git_file_is_rebuilt_and_no_parent_repository_is_touched() {
+fn a_slot_that_lost_its_git_folder_is_rebuilt_and_no_parent_repository_is_touched() {
     let repo = TestRepo::with_policy("[gate]\ncommand = 'pwd >$SANDBOX/slot'");
     let outer = repo.at(&repo.sandbox.root);
     outer.git(["init", "--quiet"]);
     outer.commit_file("precious.txt", "committed");
     outer.save("precious.txt", "edited");
     assert!(lands(&repo, "one", "a.txt", ""));
-    std::fs::remove_file(format!("{}/.git", repo.sandbox.read("slot").trim())).unwrap();
+    std::fs::remove_dir_all(format!("{}/.git", repo.sandbox.read("slot").trim())).unwrap();
     assert!(lands(&repo, "two", "b.txt", ""));
     std::fs::remove_dir_all(repo.sandbox.path("cache")).unwrap();
     assert!(lands(&repo, "three", "c.txt", ""));
     assert_eq!(outer.read("precious.txt"), "edited");
-    assert_eq!(repo.git(["worktree", "list"]).matches("land-scratch").count(), 1);
+    assert_eq!(repo.git(["worktree", "list"]).matches("land-scratch").count(), 0);
 }
 
 #[test]

@@ -41,22 +41,16 @@ fn a_rejected_commit_and_its_log_are_kept_for_fourteen_days() {
 
 #[test]
 fn a_slot_is_emptied_fourteen_days_after_its_last_use_and_then_works_again() {
-    let repo = TestRepo::new();
+    let repo = TestRepo::with_policy("[gate]\ncommand = 'pwd >$SANDBOX/slot'");
     repo.branch("first").write("a.txt", "a").enqueue();
     repo.land(["run"]).success();
-    let listing = || repo.git(["worktree", "list", "--porcelain"]);
-    let slot = listing()
-        .lines()
-        .filter_map(|line| line.strip_prefix("worktree "))
-        .map(PathBuf::from)
-        .find(|path| path.starts_with(repo.sandbox.path("cache")));
-    let slot = slot.unwrap();
+    let slot = PathBuf::from(repo.sandbox.read("slot").trim());
     let after_days = |days: u32| {
         let owner = File::options().write(true).open(slot.with_file_name("owner")).unwrap();
         owner.set_modified(SystemTime::now() - DAY * days).unwrap();
         repo.database().execute_batch("UPDATE queue SET swept_at = 0").unwrap();
         repo.land(["run"]).success();
-        (slot.exists(), listing().contains("land-scratch"))
+        (slot.exists(), !repo.git(["for-each-ref", "refs/land/slots"]).is_empty())
     };
     assert_eq!(after_days(13), (true, true));
     let in_use = File::open(slot.with_file_name("lock")).unwrap();

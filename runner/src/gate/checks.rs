@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::copies::{copy_ignored_files, remove_copies};
-use super::environment::{LOCK_WAIT_VARIABLE, isolated_command};
+use super::environment::LOCK_WAIT_VARIABLE;
 use super::job::{Caches, Job, Report, Verdict};
 use super::slot::{Slot, note};
 use super::tampering::changed_files;
@@ -123,7 +123,7 @@ impl SlotRun<'_> {
         }
         self.say(&format!("{name}: {}", line.to_string().replace('\n', " ")))?;
         let lock_wait = open_lock_file(&slot.note_path(note::LOCK_WAIT))?;
-        let mut command = isolated_command(self.repo, line, &slot.work_tree);
+        let mut command = slot.command(line);
         command
             .env("LAND_COMMIT", job.commit.as_str())
             .env("LAND_BASE", job.base.as_str())

@@ -63,12 +63,27 @@ impl Storage {
         Some(self.path_of(pointer)).filter(|path| path.is_file())
     }
 
-    fn borrow(&self, pointer: &Pointer, from: &Path) -> Result<()> {
-        let target = self.path_of(pointer);
-        fs::create_dir_all(target.parent().unwrap_or(&self.0))
-            .and_then(|()| fs::hard_link(from, &target).or_else(|_| fs::copy(from, &target).map(drop)))
-            .doing("copy", from)
+    /// Takes each content that it lacks from the first lender that has it.
+    fn borrow_all(&self, pointers: &[Pointer], lenders: &[Self]) -> Result<()> {
+        for pointer in pointers.iter().filter(|pointer| self.find(pointer).is_none()) {
+            if let Some(from) = lenders.iter().find_map(|lender| lender.find(pointer)) {
+                link_or_copy(&from, &self.path_of(pointer)).doing("copy", &from)?;
+            }
+        }
+        Ok(())
     }
+}
+
+/// The target is never seen half written.
+fn link_or_copy(from: &Path, target: &Path) -> std::io::Result<()> {
+    let folder = target.parent().unwrap_or(target);
+    fs::create_dir_all(folder)?;
+    if fs::hard_link(from, target).is_ok() {
+        return Ok(());
+    }
+    let draft = tempfile::NamedTempFile::new_in(folder)?;
+    fs::copy(from, draft.path())?;
+    draft.persist(target).map(drop).map_err(|failure| failure.error)
 }
 
 fn pointers_in_index(git: Git) -> Result<Vec<Pointer>> {
@@ -100,29 +115,41 @@ pub(super) fn missing(pointers: &[Pointer], detail: &str) -> Error {
     Error::internal("git_failed", format!("the contents of these LFS files are missing: {}{detail}", some_of(&paths)))
 }
 
+#[derive(PartialEq)]
+pub(super) enum Filled {
+    FromThisMachine,
+    FromServer,
+}
+
 /// Replaces every pointer in a checkout with its contents, whatever the user's filter skips.
 /// `copies` are other repositories that may hold them.
-pub(super) fn fill(checkout: &Checkout, copies: &[PathBuf]) -> Result<()> {
+pub(super) fn fill(checkout: &Checkout, copies: &[PathBuf]) -> Result<Filled> {
     let mut unfilled = pointers_in_index(checkout.git())?;
     let mut all_are_filled = || {
         unfilled.retain(|pointer| pointer.stands_in(&checkout.work_tree));
         unfilled.is_empty().then_some(()).ok_or_else(|| unfilled.clone())
     };
-    let Err(wanted) = all_are_filled() else { return Ok(()) };
+    let Err(wanted) = all_are_filled() else { return Ok(Filled::FromThisMachine) };
 
     let lenders: Vec<Storage> = copies.iter().filter_map(|copy| Storage::of(copy).ok().flatten()).collect();
     if !lenders.is_empty() {
-        let own = Storage::set_up(&checkout.git_dir)?;
-        for pointer in wanted.iter().filter(|pointer| own.find(pointer).is_none()) {
-            lenders.iter().find_map(|lender| lender.find(pointer)).map_or(Ok(()), |from| own.borrow(pointer, &from))?;
-        }
+        Storage::set_up(&checkout.git_dir)?.borrow_all(&wanted, &lenders)?;
     } else if Storage::of(&checkout.git_dir)?.is_none() {
-        return Ok(());
+        return Ok(Filled::FromThisMachine);
     }
     checkout.git().args(["lfs", "checkout"]).run()?;
     if all_are_filled().is_ok() {
-        return Ok(());
+        return Ok(Filled::FromThisMachine);
     }
     let pull = checkout.git().args(["lfs", "pull", "--include=", "--exclude="]).output()?;
-    all_are_filled().map_err(|left| missing(&left, &format!("\n{}", pull.stderr.trim())))
+    all_are_filled().map_err(|left| missing(&left, &format!("\n{}", pull.stderr.trim())))?;
+    Ok(Filled::FromServer)
+}
+
+/// Gives the user's repository the contents that only the slot has, of the files in its index.
+pub(super) fn hand_over(checkout: &Checkout, common_dir: &Path) -> Result<()> {
+    match Storage::of(common_dir)?.zip(Storage::of(&checkout.git_dir)?) {
+        Some((users, own)) => users.borrow_all(&pointers_in_index(checkout.git())?, &[own]),
+        None => Ok(()),
+    }
 }

@@ -1,19 +1,24 @@
-//! Scratch worktrees, kept between runs so that builds stay warm.
+//! Scratch checkouts, kept between runs so that builds stay warm.
 //!
 //! A slot's folder holds the worktree and, beside it where no gate looks, our notes on it.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::tree::{Checkout, remove_folder, whole_tree};
+use super::environment::isolated_command;
+use super::expiry::remove_linked_slots;
+use super::tree::{Checkout, remove_folder};
+use super::{git_folder, lfs};
+use crate::config::CommandLine;
 use crate::error::{Error, IoContext, Result};
 use crate::folder::entries_of;
 use crate::git::{Git, Repo, SCRATCH_PREFIX};
 use crate::lock::{Place, Ticket};
-use crate::model::CommitId;
+use crate::model::{CommitId, TreeId};
 use crate::process::{Group, end_abandoned_group, wait_until};
 use crate::project::open_lock_file;
 
@@ -30,9 +35,12 @@ pub(crate) struct Slot<'a> {
     repo: &'a Repo,
     /// `LAND_SLOT`.
     pub number: usize,
+    name: String,
     folder: PathBuf,
     pub work_tree: PathBuf,
     lock: File,
+    /// The commit that a candidate builds on, if its changes are judged here.
+    base: Option<CommitId>,
 }
 
 /// Notes in a slot's folder.
@@ -60,6 +68,18 @@ fn slots_dir(repo: &Repo) -> PathBuf {
     repo.scratch_dir().join("slots")
 }
 
+pub(super) fn name_of(folder: &Path) -> String {
+    folder.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+pub(super) fn work_tree_in(folder: &Path) -> PathBuf {
+    folder.join(format!("{SCRATCH_PREFIX}{}", name_of(folder)))
+}
+
+pub(super) fn git_dirs_of_slots(repo: &Repo) -> Vec<PathBuf> {
+    entries_of(&slots_dir(repo)).iter().map(|folder| work_tree_in(folder).join(".git")).collect()
+}
+
 fn has_live_owner(folder: &Path) -> bool {
     fs::read_to_string(folder.join(note::OWNER)).is_ok_and(|ticket| Place::at(ticket.as_ref()).is_some())
 }
@@ -79,6 +99,7 @@ impl<'a> Slot<'a> {
     /// Takes the lowest number that no other live ticket has.
     pub(crate) fn acquire(repo: &'a Repo, pool: Pool, ticket: &Ticket) -> Result<Self> {
         end_abandoned_gates(repo);
+        remove_linked_slots(repo);
         let number = ticket.take_seat_number()?;
         let pool = format!("{pool:?}").to_lowercase();
         // A stopped runner keeps its folder locked, and may write there when it wakes: take the next.
@@ -90,13 +111,17 @@ impl<'a> Slot<'a> {
             if wait_until(Duration::from_millis(250), || !matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock)))
             {
                 end_abandoned_group(&folder.join(note::GROUP));
-                let slot =
-                    Self { repo, number, work_tree: folder.join(format!("{SCRATCH_PREFIX}{name}")), folder, lock };
+                let slot = Self { repo, number, name, work_tree: work_tree_in(&folder), folder, lock, base: None };
                 slot.set_note(note::OWNER, &ticket.path().to_string_lossy())?;
                 return Ok(slot);
             }
             spare += 1;
         }
+    }
+
+    /// From now on a submodule that differs from `base` has to be there.
+    pub(super) fn judging_changes_since(self, base: &CommitId) -> Self {
+        Self { base: Some(base.clone()), ..self }
     }
 
     pub(super) fn note_path(&self, note: &str) -> PathBuf {
@@ -115,69 +140,81 @@ impl<'a> Slot<'a> {
         let _ = fs::remove_file(self.note_path(note));
     }
 
-    /// A process group for one command in this slot.
-    pub(crate) fn group(&self) -> Result<Group> {
-        Group::start(Some(&self.lock))?.recorded_at(&self.note_path(note::GROUP))
+    /// One of the project's commands, to run in this slot as it would in CI.
+    pub(crate) fn command(&self, line: &CommandLine) -> Command {
+        let mut command = isolated_command(self.repo, line, &self.work_tree);
+        // Should it remove `.git`, git must not go on to a repository above the cache, such as the user's home.
+        let mut ceilings = self.folder.clone().into_os_string();
+        if let Some(inherited) = std::env::var_os("GIT_CEILING_DIRECTORIES") {
+            ceilings.push(":");
+            ceilings.push(inherited);
+        }
+        command.env("CI", "true").env("GIT_CEILING_DIRECTORIES", ceilings);
+        command
     }
 
-    /// Git's folder for this worktree, if the two still point at each other.
-    fn git_dir(&self) -> Option<PathBuf> {
-        let git_dir = Checkout::at(self.work_tree.clone())?.git_dir;
-        let work_tree = self.work_tree.canonicalize().ok()?;
-        self.repo.linked_git_dirs().contains(&(git_dir.clone(), work_tree)).then_some(git_dir)
+    /// A process group for one command in this slot.
+    pub(crate) fn group(&self) -> Result<Group> {
+        Group::in_slot(&self.lock, &self.note_path(note::GROUP))
     }
 
     pub(super) fn checkout(&self) -> Result<Checkout> {
-        let damaged =
-            || Error::internal("slot_damaged", format!("{} is no longer a worktree", self.work_tree.display()));
-        Ok(Checkout { git_dir: self.git_dir().ok_or_else(damaged)?, work_tree: self.work_tree.clone() })
+        let damaged = || Error::internal("slot_damaged", format!("{} has lost its .git", self.work_tree.display()));
+        Checkout::at(self.work_tree.clone()).filter(Checkout::is_ours).ok_or_else(damaged)
     }
 
+    /// Git in the slot. The objects that it writes are gone after the next checkout; see `write_tree`.
     pub(crate) fn git(&self) -> Result<Git> {
         Ok(self.checkout()?.git())
     }
 
+    /// Writes the slot's index as a tree, and gives the user's repository all that the tree holds.
+    pub(crate) fn write_tree(&self) -> Result<TreeId> {
+        let checkout = self.checkout()?;
+        let written = checkout.git().arg("write-tree").run()?.text();
+        let unreadable = || Error::internal("git_failed", format!("git write-tree answered {written:?}"));
+        let tree = TreeId::parse(&written).ok_or_else(unreadable)?;
+        let pack = checkout.git().args(["pack-objects", "--quiet", "--stdout", "--revs", "--local"]);
+        let pack = pack.input(format!("{written}\n")).run()?.stdout;
+        self.repo.git().args(["unpack-objects", "-q"]).input(pack).run()?;
+        if checkout.git_dir.join("lfs").is_dir() {
+            lfs::hand_over(&checkout, self.repo.common_dir())?;
+        }
+        Ok(tree)
+    }
+
     /// Leaves exactly the commit's files and whatever it ignores. A damaged slot is rebuilt.
     pub(crate) fn check_out(&self, commit: &CommitId) -> Result<()> {
+        git_folder::pin(self.repo, &self.name, commit)?;
         let was_cut_off = self.note(note::PREPARING).is_some();
         self.set_note(note::PREPARING, "")?;
-        if was_cut_off || self.reset_to(commit).is_err() {
+        if was_cut_off || self.reuse(commit).is_err() {
             self.wipe()?;
-            self.create(commit)?;
-            self.reset_to(commit)?;
+            git_folder::create(&self.work_tree.join(".git"), commit)?;
+            self.own_checkout()?.reset(self.repo, commit, self.base.as_ref())?;
         }
         self.clear_note(note::PREPARING);
         Ok(())
     }
 
-    fn reset_to(&self, commit: &CommitId) -> Result<()> {
-        self.checkout()?.reset(self.repo, commit)
+    fn reuse(&self, commit: &CommitId) -> Result<()> {
+        let checkout = self.own_checkout()?;
+        if self.checkout()?.git_dir != checkout.git_dir {
+            return Err(Error::internal("slot_damaged", "the slot's .git leads elsewhere"));
+        }
+        checkout.restore_git_folder()?;
+        checkout.reset(self.repo, commit, self.base.as_ref())
     }
 
-    fn create(&self, commit: &CommitId) -> Result<()> {
-        let add = || {
-            let options = ["worktree", "add", "--quiet", "--force", "--force", "--detach", "--no-checkout"];
-            whole_tree(self.repo.git()).args(options).arg(&self.work_tree).arg(commit.as_str()).run().map(drop)
-        };
-        // Git trips over a worktree that another git is halfway through making.
-        add().or_else(|_| {
-            std::thread::sleep(Duration::from_millis(fastrand::u64(50..250)));
-            self.wipe()?;
-            add()
-        })
+    /// The checkout as it should be, with no link on the way to its git folder.
+    fn own_checkout(&self) -> Result<Checkout> {
+        let folder = self.folder.canonicalize().doing("find", &self.folder)?;
+        Ok(Checkout { git_dir: work_tree_in(&folder).join(".git"), work_tree: self.work_tree.clone() })
     }
 
-    /// Removes the worktree, its registration and what we knew of it.
+    /// Removes the worktree and what we knew of it.
     pub(crate) fn wipe(&self) -> Result<()> {
         self.clear_note(note::SETUP);
-        let name = self.work_tree.file_name().unwrap_or_default();
-        let real = self.folder.canonicalize().doing("find", &self.folder)?.join(name);
-        for (git_dir, root) in self.repo.linked_git_dirs() {
-            let is_half_made = git_dir.file_name() == Some(name) && !root.join(".git").exists();
-            if root == real || is_half_made {
-                remove_folder(&git_dir)?;
-            }
-        }
         remove_folder(&self.work_tree)
     }
 }

@@ -1,16 +1,17 @@
 //! A commit's submodules, and where on this machine their commits are.
 //!
 //! Each commit is taken from a copy here if there is one, since its author may not have pushed it
-//! yet. Nothing is written to the repository's shared configuration.
+//! yet.
 
 use std::path::{Path, PathBuf};
 
+use super::slot::git_dirs_of_slots;
 use super::tree::{Checkout, git_in, remove_folder, stays_inside, whole_tree};
 use crate::error::{Error, IoContext, Result};
-use crate::git::{Git, Repo, SCRATCH_PREFIX};
+use crate::git::{Git, Repo};
 use crate::model::CommitId;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub(super) struct Submodule {
     pub name: String,
     pub path: String,
@@ -24,24 +25,33 @@ pub(super) struct Submodule {
 pub(super) struct Copies {
     pub git_dirs: Vec<PathBuf>,
     work_trees: Vec<PathBuf>,
+    /// The git folders below this are those of slots.
+    scratch_dir: PathBuf,
 }
 
 impl Copies {
     pub(super) fn of(repo: &Repo) -> Self {
-        let mut linked: Vec<PathBuf> = repo.linked_git_dirs().into_iter().map(|(git_dir, _)| git_dir).collect();
+        let mut git_dirs = vec![repo.common_dir().to_owned()];
+        git_dirs.extend(repo.linked_git_dirs().into_iter().map(|(git_dir, _)| git_dir));
         // Another slot may be wiped at any moment, so those come last.
-        linked.sort_by_key(|git_dir| {
-            git_dir.file_name().is_some_and(|name| name.to_string_lossy().starts_with(SCRATCH_PREFIX))
-        });
-        Self { git_dirs: [vec![repo.common_dir().to_owned()], linked].concat(), work_trees: repo.worktree_roots() }
+        git_dirs.extend(git_dirs_of_slots(repo));
+        Self { git_dirs, work_trees: repo.worktree_roots(), scratch_dir: repo.scratch_dir() }
     }
 
     pub(super) fn inside(&self, submodule: &Submodule) -> Self {
         let work_trees: Vec<PathBuf> = self.work_trees.iter().map(|root| root.join(&submodule.path)).collect();
-        let absorbed = self.git_dirs.iter().map(|git_dir| git_dir.join("modules").join(&submodule.name));
-        // `git submodule add` of a folder that was a repository already leaves its git folder there.
-        let embedded = work_trees.iter().map(|root| root.join(".git"));
-        Self { git_dirs: embedded.chain(absorbed).filter(|git_dir| git_dir.is_dir()).collect(), work_trees }
+        let checked_out = work_trees.iter().filter_map(|root| Some(Checkout::at(root.clone())?.git_dir));
+        let mut git_dirs = Vec::from_iter(checked_out);
+        for absorbed in self.git_dirs.iter().map(|git_dir| git_dir.join("modules").join(&submodule.name)) {
+            if absorbed.is_dir() && !git_dirs.contains(&absorbed) {
+                git_dirs.push(absorbed);
+            }
+        }
+        Self { git_dirs, work_trees, scratch_dir: self.scratch_dir.clone() }
+    }
+
+    pub(super) fn user_has_one(&self) -> bool {
+        self.git_dirs.iter().any(|git_dir| !git_dir.starts_with(&self.scratch_dir))
     }
 
     pub(super) fn holding(&self, commit: &CommitId) -> Option<&Path> {
@@ -101,22 +111,36 @@ pub(super) fn clear_outdated(checkout: &Checkout, links: &[&str], wanted: &[Subm
 }
 
 impl Submodule {
-    /// Gives it a repository in `parent` that has its commit. `None` for an optional one that no copy has.
-    pub(super) fn obtain(&self, parent: &Checkout, copies: &Copies) -> Result<Option<Checkout>> {
+    /// Gives it a repository in `parent` that has its commit. `None` if it is left empty.
+    pub(super) fn obtain(&self, parent: &Checkout, copies: &Copies, may_stay_empty: bool) -> Result<Option<Checkout>> {
         let git_dir = parent.git_dir.join("modules").join(&self.name);
         let own = Checkout { git_dir, work_tree: parent.work_tree.join(&self.path) };
         let is_in_place = Checkout::at(own.work_tree.clone()).is_some_and(|found| found.git_dir == own.git_dir);
-        if is_in_place && (has_commit(&own.git_dir, &self.commit) || self.fetch(&own, copies)) {
-            return Ok(Some(own));
+        if is_in_place && own.is_ours() {
+            own.restore_git_folder()?;
+            if has_commit(&own.git_dir, &self.commit) || self.fetch(&own, copies) {
+                return Ok(Some(own));
+            }
         }
 
+        self.empty(parent, &own)?;
+        let copy = copies.holding(&self.commit);
+        if copy.is_none() && self.is_optional {
+            return Ok(None);
+        }
+        match self.clone_into(parent, &own, copy) {
+            Ok(()) => Ok(Some(own)),
+            Err(error) if copy.is_none() && may_stay_empty && error.code == "git_failed" => {
+                self.empty(parent, &own).map(|()| None)
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    fn empty(&self, parent: &Checkout, own: &Checkout) -> Result<()> {
         parent.remove(&self.path)?;
         remove_folder(&own.git_dir)?;
-        std::fs::create_dir_all(&own.work_tree).doing("create", &own.work_tree)?;
-        match copies.holding(&self.commit) {
-            None if self.is_optional => Ok(None),
-            copy => self.clone_into(parent, &own, copy).map(|()| Some(own)),
-        }
+        std::fs::create_dir_all(&own.work_tree).doing("create", &own.work_tree)
     }
 
     fn fetch(&self, own: &Checkout, copies: &Copies) -> bool {
@@ -129,6 +153,8 @@ impl Submodule {
     fn clone_into(&self, parent: &Checkout, own: &Checkout, copy: Option<&Path>) -> Result<()> {
         let mut git = whole_tree(Git::as_user(&parent.work_tree)).config("core.hooksPath=/dev/null");
         git = git.env("GIT_LFS_SKIP_SMUDGE", "1").config(&format!("submodule.{}.active=true", self.name));
+        // Left to itself, ssh would wait at the terminal for a password.
+        git = git.env("SSH_ASKPASS_REQUIRE", "force").env("SSH_ASKPASS", "false");
         if let Some(copy) = copy {
             let url = format!("submodule.{}.url={}", self.name, copy.display());
             git = git.config("protocol.file.allow=always").config(&url);

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use super::mirror::mirror;
 use super::tree::Checkout;
 use crate::config::Globs;
 use crate::error::{IoContext, Result};
@@ -9,12 +10,17 @@ use crate::model::CommitId;
 
 /// The paths outside `may_modify` that differ from a fresh checkout of `commit`.
 pub(super) fn changed_files(checkout: &Checkout, commit: &CommitId, may_modify: &Globs) -> Result<Vec<String>> {
-    // A check can hide its edit with `skip-worktree` or `assume-unchanged`.
-    if checkout.git().args(["ls-files", "-v", "-z"]).run()?.records().iter().any(|record| !record.starts_with("H ")) {
-        checkout.git().args(["read-tree", commit.as_str()]).run()?;
+    // A check can hide its edit from the index that it uses, with `skip-worktree` or `assume-unchanged`.
+    let scratch = tempfile::tempdir_in(&checkout.git_dir).doing("create a folder in", &checkout.git_dir)?;
+    let index = scratch.path().join("index");
+    let git = || checkout.git().env("GIT_INDEX_FILE", &index);
+    if checkout.is_ours() {
+        mirror(&checkout.saved_index(), &index)?;
+    } else {
+        git().args(["read-tree", commit.as_str()]).run()?;
     }
     let form = ["diff", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=untracked", "-z"];
-    let diff = checkout.git().config("diff.autoRefreshIndex=true").args(form).args([commit.as_str(), "--"]);
+    let diff = git().config("diff.autoRefreshIndex=true").args(form).args([commit.as_str(), "--"]);
     let (mut changed, mut doubtful) = (Vec::new(), Vec::new());
     for [summary, path] in diff.run()?.records().as_chunks().0.iter().filter(|[_, path]| !may_modify.matches(path)) {
         match Vec::from_iter(summary.split(' '))[..] {

@@ -4,11 +4,18 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use super::lfs;
+use super::mirror::mirror_folder;
+use super::settings::Settings;
 use super::submodules::{self, Copies};
-use crate::error::{Error, IoContext, Result};
+use super::{git_folder, lfs};
+use crate::error::{IoContext, Result};
 use crate::git::{Git, Repo};
 use crate::model::CommitId;
+
+/// In a git folder, a copy of it as our last checkout left it.
+const SAVED: &str = "land-saved";
+/// Too large to copy. The stores only grow, and each submodule has a copy of its own.
+const NOT_SAVED: [&str; 4] = [SAVED, "objects", "lfs", "modules"];
 
 /// A slot's worktree, or a submodule in it.
 pub(super) struct Checkout {
@@ -16,57 +23,103 @@ pub(super) struct Checkout {
     pub work_tree: PathBuf,
 }
 
+/// What the slot's own repository, or one submodule, is to hold.
+struct Level<'a> {
+    commit: &'a CommitId,
+    /// A submodule that cannot be fetched may stay empty only if it is as in this commit, and the user
+    /// does without it too. With `None`, any may.
+    base: Option<&'a CommitId>,
+    /// `None` for a commit that is known to have no submodules.
+    copies: Option<&'a Copies>,
+    rewrites_all: bool,
+}
+
 impl Checkout {
-    /// The checkout that the folder's `.git` file names.
+    /// The checkout that the folder's `.git` is, names or links to.
     pub(super) fn at(work_tree: PathBuf) -> Option<Self> {
-        let git_dir = gix::discover::path::from_gitdir_file(&work_tree.join(".git")).ok()?.canonicalize().ok()?;
-        Some(Self { git_dir, work_tree })
+        let mut git_dir = work_tree.join(".git");
+        if !git_dir.is_dir() {
+            git_dir = gix::discover::path::from_gitdir_file(&git_dir).ok()?;
+        }
+        Some(Self { git_dir: git_dir.canonicalize().ok()?, work_tree })
     }
 
-    /// Whether its git folder points back at it, as a linked worktree's does.
-    pub(super) fn is_registered(&self) -> bool {
-        let pointer = fs::read_to_string(self.git_dir.join("gitdir")).unwrap_or_default();
-        let [named, own] =
-            [self.git_dir.join(pointer.trim_end_matches('\n')), self.work_tree.join(".git")].map(fs::canonicalize);
-        named.is_ok_and(|named| own.is_ok_and(|own| named == own))
+    /// Whether its git folder is one that we have checked a commit out with.
+    pub(super) fn is_ours(&self) -> bool {
+        self.git_dir.join(SAVED).join("HEAD").is_file()
+    }
+
+    pub(super) fn saved_index(&self) -> PathBuf {
+        self.git_dir.join(SAVED).join("index")
+    }
+
+    fn save_git_folder(&self) -> Result<()> {
+        mirror_folder(&self.git_dir, &self.git_dir.join(SAVED), &NOT_SAVED)
+    }
+
+    /// Undoes all that a gate did to the git folder: its refs, stash, settings, hooks, locks and index.
+    pub(super) fn restore_git_folder(&self) -> Result<()> {
+        if self.git_dir.join("modules").is_symlink() {
+            remove_folder(&self.git_dir.join("modules"))?;
+        }
+        mirror_folder(&self.git_dir.join(SAVED), &self.git_dir, &NOT_SAVED)
     }
 
     pub(super) fn git(&self) -> Git {
         whole_tree(Git::at(&self.git_dir, Some(&self.work_tree)))
     }
 
-    /// Leaves exactly the commit's files and whatever it ignores.
-    pub(super) fn reset(&self, repo: &Repo, commit: &CommitId) -> Result<()> {
-        let copies = || Copies::of(repo);
-        self.reset_level(commit, repo.file_at(commit, ".gitmodules")?.is_some().then(copies).as_ref(), "0")?;
-        if repo.common_dir().join("lfs").is_dir() { lfs::fill(self, &[]) } else { Ok(()) }
+    /// Leaves exactly the commit's files and whatever it ignores. For `base`, see [`Level`].
+    pub(super) fn reset(&self, repo: &Repo, commit: &CommitId, base: Option<&CommitId>) -> Result<()> {
+        let settings = Settings::of(repo)?;
+        let rewrites_all = git_folder::refresh(&self.git_dir, repo, &settings, commit)?;
+        let has_lfs = repo.common_dir().join("lfs").is_dir() || settings.has("lfs.storage");
+        let mut checkout = self.git().env("GIT_LFS_SKIP_SMUDGE", if has_lfs { "1" } else { "0" });
+        if settings.is_partial_clone() {
+            // What git has to download is then there for every slot and every later run.
+            checkout = checkout.env("GIT_OBJECT_DIRECTORY", repo.common_dir().join("objects"));
+        }
+        let copies = repo.file_at(commit, ".gitmodules")?.map(|_| Copies::of(repo));
+        self.reset_level(&Level { commit, base, copies: copies.as_ref(), rewrites_all }, checkout)?;
+        if has_lfs && lfs::fill(self, &[repo.common_dir().to_owned()])? == lfs::Filled::FromServer {
+            lfs::hand_over(self, repo.common_dir())?;
+        }
+        if !has_lfs && self.git_dir.join("lfs").is_dir() {
+            // The commit has the project's first LFS files, and the filter has downloaded them.
+            lfs::fill(self, &[])?;
+            lfs::hand_over(self, repo.common_dir())?;
+        }
+        self.save_git_folder()
     }
 
-    /// `copies` is `None` for a commit that is known to have no submodules.
-    fn reset_level(&self, commit: &CommitId, copies: Option<&Copies>, skip_smudge: &str) -> Result<()> {
-        let index = self.git().args(["ls-files", "-v", "--stage", "-z"]).run()?.records();
-        // A gate can hide a file from git with `skip-worktree` or a sparse checkout.
-        if index.iter().any(|record| !record.starts_with("H ")) {
-            return Err(Error::internal("slot_damaged", "the slot's index hides files"));
-        }
+    fn reset_level(&self, level: &Level<'_>, checkout: Git) -> Result<()> {
+        let Level { commit, base, copies, rewrites_all } = *level;
+        let index = self.git().args(["ls-files", "--stage", "-z"]).run()?.records();
         let wanted = copies.map(|_| submodules::declared(&self.git_dir, commit)).transpose()?.unwrap_or_default();
-        let links = index.iter().filter_map(|record| record.strip_prefix("H 160000 ")?.split_once('\t'));
+        let links = index.iter().filter_map(|record| record.strip_prefix("160000 ")?.split_once('\t'));
         submodules::clear_outdated(self, &Vec::from_iter(links.map(|(_, path)| path)), &wanted)?;
 
-        if !index.is_empty() && self.attributes_change(commit)? {
+        if !index.is_empty() && (rewrites_all || self.attributes_change(commit)?) {
             // Git rewrites only the files whose blobs differ, unless it has forgotten what it wrote.
             self.git().args(["read-tree", "HEAD"]).run()?;
         }
-        let checkout = self.git().env("GIT_LFS_SKIP_SMUDGE", skip_smudge);
         checkout.args(["checkout", "--quiet", "--force", "--detach", commit.as_str(), "--"]).run()?;
         self.git().args(["clean", "-ffdq"]).run()?;
 
-        for (submodule, copies) in wanted.iter().filter_map(|submodule| Some((submodule, copies?.inside(submodule)))) {
-            if let Some(inner) = submodule.obtain(self, &copies)? {
-                // Its LFS contents may be in a copy alone, where the filter would not look.
-                inner.reset_level(&submodule.commit, Some(&copies), "1")?;
-                lfs::fill(&inner, &copies.git_dirs)?;
-            }
+        let Some(copies) = copies.filter(|_| !wanted.is_empty()) else { return Ok(()) };
+        let on_base = base.map(|base| submodules::declared(&self.git_dir, base)).transpose()?;
+        for submodule in &wanted {
+            let copies = copies.inside(submodule);
+            let may_stay_empty =
+                on_base.as_ref().is_none_or(|on_base| on_base.contains(submodule) && !copies.user_has_one());
+            let Some(inner) = submodule.obtain(self, &copies, may_stay_empty)? else { continue };
+            let before = on_base.iter().flatten().find(|old| old.name == submodule.name);
+            let base = base.map(|_| &before.unwrap_or(submodule).commit);
+            let level = Level { commit: &submodule.commit, base, copies: Some(&copies), rewrites_all: false };
+            // Its LFS contents may be in a copy alone, where the filter would not look.
+            inner.reset_level(&level, inner.git().env("GIT_LFS_SKIP_SMUDGE", "1"))?;
+            lfs::fill(&inner, &copies.git_dirs)?;
+            inner.save_git_folder()?;
         }
         Ok(())
     }

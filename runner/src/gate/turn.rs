@@ -48,7 +48,7 @@ pub fn execute(
             return Ok(Report::without_verdict(Verdict::Stopped));
         }
         let should_stop = || should_stop() || ticket.is_revoked();
-        let slot = Slot::acquire(repo, pool, &ticket)?;
+        let slot = Slot::acquire(repo, pool, &ticket)?.judging_changes_since(&job.base);
         match policy.gate.launcher.is_empty() {
             true => run_here(repo, policy, job, &slot, &should_stop, log),
             false => Dispatch { repo, policy, job, pool, slot: &slot, should_stop: &should_stop }.run(log),

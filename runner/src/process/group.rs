@@ -5,7 +5,9 @@
 
 use std::fs::File;
 use std::io::{PipeReader, Read};
-use std::os::fd::AsFd;
+use std::net::Shutdown;
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -16,6 +18,7 @@ use nix::sys::signal::Signal;
 use serde::{Deserialize, Serialize};
 
 use super::helper::{describe, spawn, wait_until};
+use super::terminal;
 use crate::error::{IoContext, Result};
 use crate::platform::{ProcessId, marked_members, signal_group};
 
@@ -66,6 +69,8 @@ pub struct Group {
     watchdog: Child,
     marker: String,
     record: Option<PathBuf>,
+    /// The lock of the slot that it runs in, if it must be kept from our terminal.
+    slot_lock: Option<File>,
 }
 
 impl Group {
@@ -79,11 +84,20 @@ impl Group {
         watchdog.args(["-c", WATCHDOG]).current_dir("/").process_group(0);
         watchdog.stdin(Stdio::piped()).stdout(held.map_or_else(Stdio::null, Stdio::from)).stderr(Stdio::null());
         let watchdog = spawn(&mut watchdog).doing("start", "/bin/sh")?;
-        Ok(Self { watchdog, marker: crate::text::unique_name(), record: None })
+        Ok(Self { watchdog, marker: crate::text::unique_name(), record: None, slot_lock: None })
+    }
+
+    /// A group for one command in a slot. What `run` starts in it has no controlling terminal.
+    pub fn in_slot(lock: &File, record: &Path) -> Result<Self> {
+        let mut group = Self::start(Some(lock))?.recorded_at(record)?;
+        if terminal::is_attached() {
+            group.slot_lock = Some(lock.try_clone().doing("share a lock with", "land")?);
+        }
+        Ok(group)
     }
 
     /// Writes the group down for `end_abandoned_group`, in case we and the watchdog are both stuck or dead.
-    pub fn recorded_at(mut self, path: &Path) -> Result<Self> {
+    pub(super) fn recorded_at(mut self, path: &Path) -> Result<Self> {
         let record = Record { leader: ProcessId::of(self.watchdog.id()), marker: self.marker.clone() };
         std::fs::write(path, serde_json::json!(record).to_string()).doing("write", path)?;
         self.record = Some(path.to_owned());
@@ -102,7 +116,11 @@ impl Group {
     }
 
     /// Runs one command with stdin closed, and then ends whatever it left in the group.
-    pub fn run(self, mut command: Command, watch: Watch<'_>) -> Result<Ending> {
+    pub fn run(mut self, mut command: Command, watch: Watch<'_>) -> Result<Ending> {
+        if let Some((lock, record)) = self.slot_lock.take().zip(self.record.as_ref()) {
+            let supervisor = terminal::supervisor(&command, record)?;
+            return self.run_through(supervisor, lock, watch);
+        }
         let program = command.get_program().to_owned();
         let (reader, writer) = std::io::pipe().doing("make a pipe for", &program)?;
         let errors = writer.try_clone().doing("make a pipe for", &program)?;
@@ -112,7 +130,7 @@ impl Group {
             Ok(child) => child,
             Err(cause) => return Ok(Ending::CannotStart(cause)),
         };
-        let ending = self.follow(&mut child, &mut Pipe { reader, open: true }, watch);
+        let ending = self.follow(&mut child, &mut Pipe { reader, open: true }, watch, &|| self.terminate());
         drop(self);
         // It may have left the group.
         let _ = child.kill();
@@ -120,7 +138,34 @@ impl Group {
         ending
     }
 
-    fn follow(&self, child: &mut Child, pipe: &mut Pipe, watch: Watch<'_>) -> Result<Ending> {
+    /// Leaves the command to a supervisor in another session, and keeps the clock and the output here.
+    fn run_through(self, mut supervisor: Command, lock: File, watch: Watch<'_>) -> Result<Ending> {
+        let (reader, writer) = std::io::pipe().doing("make a pipe for", "land")?;
+        let (ours, theirs) = UnixStream::pair().doing("make a socket for", "land")?;
+        let spawned = self.spawn(supervisor.stdin(OwnedFd::from(theirs)).stdout(lock).stderr(writer));
+        drop(supervisor);
+        let mut child = match spawned {
+            Ok(child) => child,
+            Err(cause) => return Ok(Ending::CannotStart(cause)),
+        };
+        let ask_to_end = || drop(ours.shutdown(Shutdown::Write));
+        let ending = self.follow(&mut child, &mut Pipe { reader, open: true }, watch, &ask_to_end);
+        ask_to_end();
+        if !wait_until(GRACE, || !matches!(child.try_wait(), Ok(None))) {
+            let _ = child.kill();
+        }
+        let _ = child.wait();
+        // A supervisor that was killed has left its group on record.
+        if let Some(record) = &self.record {
+            end_abandoned_group(record);
+        }
+        match ending? {
+            Ending::Exited(_) => terminal::read_ending(&ours),
+            cut_short => Ok(cut_short),
+        }
+    }
+
+    fn follow(&self, child: &mut Child, pipe: &mut Pipe, watch: Watch<'_>, ask_to_end: &dyn Fn()) -> Result<Ending> {
         let (mut counted, mut last_tick) = (Duration::ZERO, Instant::now());
         let ending = loop {
             if pipe.open {
@@ -146,7 +191,7 @@ impl Group {
                 break Ending::TimedOut(limit);
             }
         };
-        self.terminate();
+        ask_to_end();
         let deadline = Instant::now() + if matches!(ending, Ending::Exited(_)) { LINGER } else { GRACE };
         while pipe.open && Instant::now() < deadline {
             pipe.pump(watch.output)?;

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use crate::config::{Policy, Regenerate};
 use crate::error::Result;
-use crate::gate::{Pool, Slot, copy_ignored_files, ignored_files_to_copy, isolated_command};
+use crate::gate::{Pool, Slot, copy_ignored_files, ignored_files_to_copy};
 use crate::git::Repo;
 use crate::lock::{Line, Party};
 use crate::model::{CommitId, TreeId};
@@ -58,7 +58,7 @@ impl<'a> Regenerator<'a> {
             slot.git()?.args(["ls-files", "--modified", "--others", "--exclude-standard", "-z"]).run()?.records();
         touched.retain(is_generated);
         slot.git()?.args(["update-index", "--add", "--remove", "-z", "--stdin"]).input(touched.join("\0")).run()?;
-        let tree = TreeId::parse(&slot.git()?.arg("write-tree").run()?.text());
+        let tree = Some(slot.write_tree()?);
         // A change made only in the generated file would vanish, and be called landed.
         if tree == Some(self.repo.tree_of(tip)?) {
             self.failure.replace(Some("regenerating would drop the whole change".into()));
@@ -69,7 +69,7 @@ impl<'a> Regenerator<'a> {
 
     /// How the command failed, if it did.
     fn run(&self, slot: &Slot<'_>, rule: &Regenerate) -> Result<Option<String>> {
-        let mut command = isolated_command(self.repo, &rule.command, &slot.work_tree);
+        let mut command = slot.command(&rule.command);
         command.envs(&self.policy.gate.env);
         let mut said = Vec::new();
         let watch = Watch {

@@ -9,7 +9,7 @@ use super::frames::{Frame, Kind};
 use super::launcher::Launcher;
 use super::link::{Link, Noise, broken, out_of_turn};
 use super::messages::{Answer, CopiedFile, Order, VERSION};
-use super::sources::{Source, gather};
+use super::sources::{IfAbsent, Source, gather};
 use crate::config::{CommandLine, Policy};
 use crate::error::{Error, IoContext, Result};
 use crate::gate::checks::failed_checkout;
@@ -85,9 +85,9 @@ impl Dispatch<'_> {
 
     /// The worker has no access to any server, so a checkout here downloads what nobody has fetched yet.
     fn gather(&self) -> Result<Vec<Source>> {
-        gather(self.repo, self.job).or_else(|_| {
+        gather(self.repo, self.job, IfAbsent::Fail).or_else(|_| {
             self.slot.check_out(&self.job.commit)?;
-            gather(self.repo, self.job)
+            gather(self.repo, self.job, IfAbsent::LeaveOut)
         })
     }
 

@@ -27,13 +27,21 @@ pub(super) struct Source {
     contents: Vec<PathBuf>,
 }
 
+/// What to do about a submodule whose commit is not on this machine.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum IfAbsent {
+    Fail,
+    /// A checkout here has found that it may stay empty.
+    LeaveOut,
+}
+
 /// Fails with `git_failed`, and the name, if a submodule's commit or an LFS file is not on this machine.
-pub(super) fn gather(repo: &Repo, job: &Job) -> Result<Vec<Source>> {
+pub(super) fn gather(repo: &Repo, job: &Job, if_absent: IfAbsent) -> Result<Vec<Source>> {
     let part = Part { names: Vec::new(), commit: job.commit.clone(), base: job.base.clone(), lfs: Vec::new() };
     let own = Source::new(part, repo.common_dir(), &[repo.common_dir().to_owned()])?;
     let mut sources = Vec::new();
     match repo.file_at(&job.commit, ".gitmodules")? {
-        Some(_) => own.add_with_submodules(&Copies::of(repo), &mut sources)?,
+        Some(_) => own.add_with_submodules(&Copies::of(repo), if_absent, &mut sources)?,
         None => sources.push(own),
     }
     Ok(sources)
@@ -82,7 +90,7 @@ impl Source {
         Ok(Self { part, git_dir: git_dir.to_owned(), contents })
     }
 
-    fn add_with_submodules(self, copies: &Copies, sources: &mut Vec<Self>) -> Result<()> {
+    fn add_with_submodules(self, copies: &Copies, if_absent: IfAbsent, sources: &mut Vec<Self>) -> Result<()> {
         let (declared, names) = (submodules::declared(&self.git_dir, &self.part.commit)?, self.part.names.clone());
         sources.push(self);
         for submodule in declared {
@@ -91,9 +99,9 @@ impl Source {
                 Some(git_dir) => {
                     let names = [names.as_slice(), &[submodule.name]].concat();
                     let part = Part { names, base: commit.clone(), commit, lfs: Vec::new() };
-                    Self::new(part, git_dir, &copies.git_dirs)?.add_with_submodules(&copies, sources)?;
+                    Self::new(part, git_dir, &copies.git_dirs)?.add_with_submodules(&copies, if_absent, sources)?;
                 }
-                None if submodule.is_optional => {}
+                None if submodule.is_optional || if_absent == IfAbsent::LeaveOut => {}
                 None => {
                     let message = format!("commit {commit} of the submodule {} is missing", submodule.path);
                     return Err(Error::internal("git_failed", message));

@@ -1,0 +1,186 @@
+//! The configuration of a slot's git folder: a copy of the user's, less what ties it to their checkout.
+//!
+//! It is no `include`, because git would judge each `includeIf` by the slot's path.
+
+use std::fs::File;
+use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
+
+use super::tree::{git_in, remove_folder};
+use crate::error::{IoContext, Result};
+use crate::git::{Git, Repo};
+use crate::model::CommitId;
+
+/// Keys that begin like this say where the user's files, hooks and stores are, or how they are laid out.
+const NOT_COPIED: [&str; 10] = [
+    "core.bare",
+    "core.hookspath",
+    "core.repositoryformatversion",
+    "core.sparsecheckout",
+    "core.worktree",
+    "extensions.",
+    "hook.",
+    "include.",
+    "includeif.",
+    "index.sparse",
+];
+
+/// A slot holds the whole tree, keeps its own LFS contents, and leaves nothing running.
+const FIXED: [(&str, &str); 8] = [
+    ("core.repositoryformatversion", "1"),
+    ("core.bare", "false"),
+    ("core.fsmonitor", "false"),
+    ("core.ignorestat", "false"),
+    ("core.sparsecheckout", "false"),
+    ("gc.auto", "0"),
+    ("maintenance.auto", "false"),
+    ("lfs.storage", "lfs"),
+];
+
+#[derive(Clone, PartialEq)]
+struct Setting {
+    key: Vec<u8>,
+    /// `None` for a key that stands alone, which means true.
+    value: Option<Vec<u8>>,
+}
+
+impl Setting {
+    fn new(key: &str, value: &str) -> Self {
+        Self { key: key.into(), value: Some(value.into()) }
+    }
+
+    fn is_under(&self, prefix: &str) -> bool {
+        self.key.starts_with(prefix.as_bytes())
+    }
+
+    fn is_copied(&self) -> bool {
+        self.is_under("extensions.partialclone") || !NOT_COPIED.iter().any(|prefix| self.is_under(prefix))
+    }
+
+    fn write(&self, text: &mut Vec<u8>) {
+        let is_dot = |byte: &u8| *byte == b'.';
+        let (Some(first), Some(last)) = (self.key.iter().position(is_dot), self.key.iter().rposition(is_dot)) else {
+            return;
+        };
+        text.push(b'[');
+        text.extend(&self.key[..first]);
+        if first < last {
+            text.push(b' ');
+            write_quoted(&self.key[first + 1..last], text);
+        }
+        text.extend(b"]\n\t");
+        text.extend(&self.key[last + 1..]);
+        if let Some(value) = &self.value {
+            text.extend(b" = ");
+            write_quoted(value, text);
+        }
+        text.push(b'\n');
+    }
+}
+
+fn write_quoted(words: &[u8], text: &mut Vec<u8>) {
+    text.push(b'"');
+    for &byte in words {
+        match byte {
+            b'\n' => text.extend(b"\\n"),
+            b'"' | b'\\' => text.extend([b'\\', byte]),
+            _ => text.push(byte),
+        }
+    }
+    text.push(b'"');
+}
+
+/// What git reads for one repository, in its order.
+pub(super) struct Settings {
+    /// From the system's files and the user's own, which every repository reads.
+    global: Vec<Setting>,
+    local: Vec<Setting>,
+}
+
+impl Settings {
+    pub(super) fn of(repo: &Repo) -> Result<Self> {
+        Self::read(repo.git())
+    }
+
+    fn read(git: Git) -> Result<Self> {
+        let listing = git.args(["config", "--list", "--show-scope", "-z"]).run()?.stdout;
+        let mut settings = Self { global: Vec::new(), local: Vec::new() };
+        for [scope, record] in Vec::from_iter(listing.split(|&byte| byte == 0)).as_chunks().0 {
+            let mut parts = record.splitn(2, |&byte| byte == b'\n').map(<[u8]>::to_vec);
+            let setting = Setting { key: parts.next().unwrap_or_default(), value: parts.next() };
+            match *scope {
+                b"local" | b"worktree" => settings.local.push(setting),
+                b"command" => {}
+                _ => settings.global.push(setting),
+            }
+        }
+        Ok(settings)
+    }
+
+    fn all(&self) -> impl Iterator<Item = &Setting> {
+        self.global.iter().chain(&self.local)
+    }
+
+    pub(super) fn has(&self, prefix: &str) -> bool {
+        self.all().any(|setting| setting.is_under(prefix))
+    }
+
+    pub(super) fn is_partial_clone(&self) -> bool {
+        self.has("extensions.partialclone") || self.all().any(|setting| setting.key.ends_with(b".promisor"))
+    }
+
+    /// The settings that decide the bytes of a file on disk.
+    pub(super) fn conversions(&self) -> Vec<u8> {
+        let prefixes = ["filter.", "core.autocrlf", "core.eol", "core.symlinks", "core.attributesfile"];
+        let mut text = Vec::new();
+        for setting in self.all().filter(|setting| prefixes.iter().any(|prefix| setting.is_under(prefix))) {
+            setting.write(&mut text);
+        }
+        text
+    }
+
+    /// Writes the configuration of the git folder that is to hold `commit`.
+    pub(super) fn copy_to(&self, git_dir: &Path, commit: &CommitId) -> Result<()> {
+        let mut own = Vec::from_iter(self.local.iter().filter(|setting| setting.is_copied()).cloned());
+        own.extend(FIXED.map(|(key, value)| Setting::new(key, value)));
+        if commit.as_str().len() == 64 {
+            own.push(Setting::new("extensions.objectformat", "sha256"));
+        }
+        // A hook installer would write into the folder that all the user's repositories share.
+        if self.global.iter().any(|setting| setting.is_under("core.hookspath")) {
+            own.push(Setting::new("core.hookspath", &git_dir.join("hooks").to_string_lossy()));
+        }
+        write_file(git_dir, &own)?;
+        if self.global.iter().any(|setting| setting.is_under("includeif.")) {
+            let unseen = self.global_beyond(&Self::read(git_in(git_dir))?);
+            write_file(git_dir, &[unseen, own].concat())?;
+        }
+        Ok(())
+    }
+
+    /// The global settings that `other` does not get. No more are repeated than the order of a key's
+    /// values demands, since some keys add up, as `http.extraHeader` does.
+    fn global_beyond(&self, other: &Self) -> Vec<Setting> {
+        fn values<'a>(settings: &'a [Setting], key: &[u8]) -> Vec<&'a Setting> {
+            settings.iter().filter(|setting| setting.key == key).collect()
+        }
+        let mut unseen = Vec::new();
+        for (position, setting) in self.global.iter().enumerate() {
+            let so_far = values(&self.global[..=position], &setting.key);
+            if setting.is_copied() && !values(&other.global, &setting.key).starts_with(&so_far) {
+                unseen.push(setting.clone());
+            }
+        }
+        unseen
+    }
+}
+
+/// For its owner alone, since a remote's address can hold a password.
+fn write_file(git_dir: &Path, settings: &[Setting]) -> Result<()> {
+    let (path, mut text) = (git_dir.join("config"), Vec::new());
+    settings.iter().for_each(|setting| setting.write(&mut text));
+    remove_folder(&path)?;
+    let file = File::options().write(true).create_new(true).mode(0o600).open(&path);
+    file.and_then(|mut file| file.write_all(&text)).doing("write", &path)
+}
