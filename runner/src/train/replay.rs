@@ -74,7 +74,7 @@ impl Replay<'_> {
         let Unlanded { commits, has_merges, .. } = self.unlanded;
         if *has_merges {
             let tree = self.net_change(tip)?;
-            return self.as_one_commit(tip, tree, "it contains merge commits, so its net change is one commit");
+            return self.in_one_commit(tip, tree, "it contains merge commits, so its net change is one commit");
         }
         let keeps_commits = strategy == Strategy::Rebase || (strategy == Strategy::Squash && commits.len() == 1);
         let picked = match self.pick_each(tip, keeps_commits)? {
@@ -86,7 +86,7 @@ impl Replay<'_> {
             if let Ok(tree) = &tree {
                 self.note_second_thoughts(tip, &repo.scaffold_commit(tree, &[])?)?;
             }
-            return self.as_one_commit(
+            return self.in_one_commit(
                 tip,
                 tree,
                 "its commits differ one by one from its net change, so it is one commit",
@@ -98,14 +98,14 @@ impl Replay<'_> {
         if keeps_commits && !picked.is_folded {
             return Ok(self.arrived(tip, picked.tip, picked.rewritten)?);
         }
-        self.as_one_commit(
+        self.in_one_commit(
             tip,
             Ok(picked_tree),
             "its commits conflict one by one but not as a whole, so it is one commit",
         )
     }
 
-    fn as_one_commit(mut self, tip: &CommitId, tree: Settled, why: &str) -> Result<Replayed, Fault> {
+    fn in_one_commit(mut self, tip: &CommitId, tree: Settled, why: &str) -> Result<Replayed, Fault> {
         let tree = match tree {
             Ok(tree) => tree,
             Err(files) => return Ok(self.conflict(files)),
