@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use proptest::prelude::Rng;
+use proptest::test_runner::{RngAlgorithm, TestRng};
 use serde_json::{Value, json};
 
 use crate::support::TestRepo;
@@ -163,4 +165,51 @@ fn it_works_with_sha256_and_with_a_git_that_takes_no_batches() {
     let old_git = r#"case "$*" in *merge-tree*--stdin*) exit 129;; esac; PATH=${PATH#*:} exec git "$@""#;
     repo.sandbox.install_program("git", old_git);
     assert_eq!(conflicts(), json!([pair("a", "b", &["new"])]));
+}
+
+#[test]
+fn a_crowd_gets_the_verdicts_of_git_and_is_grouped_by_file() {
+    const AGENTS: usize = 14;
+    let repo = TestRepo::new();
+    // Few different lines, so that diffs are ambiguous and edits often come to the same.
+    let start = ["a\n", "b\n", "a\n", "\n", "c\n", "c\n", "d\n", "\n", "e\n", "a\n", "f\n", "g"];
+    let files = ["notes", "one", "two"];
+    files.iter().for_each(|file| repo.save(file, start.concat()));
+    repo.save(".gitattributes", "notes merge=union\n");
+    repo.commit_all("Add files");
+    repo.git(["branch", "--force", "staging", "main"]);
+    let mut random = TestRng::deterministic_rng(RngAlgorithm::ChaCha);
+    let mut below = |limit: usize| random.next_u32() as usize % limit;
+    let names = Vec::from_iter((0..AGENTS).map(|number| format!("agent{number:02}")));
+    for agent in names.iter().map(|name| repo.branch(name)) {
+        for file in files {
+            let mut lines = start.to_vec();
+            let from = below(lines.len());
+            let to = (from + below(3)).min(lines.len());
+            let new = Vec::from_iter((0..below(3)).map(|_| ["a\n", "c\n", "x\n", "y\n"][below(4)]));
+            lines.splice(from..to, new);
+            agent.save(file, lines.concat());
+        }
+        agent.save("added", ["same\n", "other\n"][usize::from(below(7) == 0)]);
+        agent.commit_all("Edit");
+    }
+    let mut expected = Vec::new();
+    for (position, one) in names.iter().enumerate() {
+        for other in &names[position + 1..] {
+            let merged = repo.try_git(["merge-tree", "--write-tree", "--name-only", "--no-messages", one, other]);
+            if !merged.status.success() {
+                expected.push(pair(one, other, &Vec::from_iter(merged.stdout.lines().skip(1))));
+            }
+        }
+    }
+    let count_merges = r#"case "$*" in *merge-tree*--stdin*) tee -a "$SANDBOX/merges" | PATH=${PATH#*:} git "$@";;
+                          *) PATH=${PATH#*:} exec git "$@";; esac"#;
+    repo.sandbox.install_program("git", count_merges);
+    let reply = repo.land_json(["radar"]).fails_with(3, "conflict");
+    assert_eq!(reply["conflicts"], json!(expected));
+    assert!(repo.sandbox.read("merges").lines().count() < AGENTS * (AGENTS - 1) / 4);
+    assert_eq!(reply["files"][1]["path"], "notes");
+    assert_eq!(reply["files"][1]["conflicting"], json!([]));
+    assert_eq!(reply["files"][0]["changed_by"], json!(names));
+    repo.land(["radar"]).exits(3).says("added: 14 change it");
 }

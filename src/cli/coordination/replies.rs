@@ -127,19 +127,44 @@ impl Render for Notices {
     }
 }
 
+/// More pairs than this are told by file.
+const PAIRS_SHOWN: usize = 20;
+
+fn radar_by_pair(out: &mut Screen, Radar { sweep, .. }: &Radar) {
+    for pair in &sweep.conflicts {
+        out.toned(Tone::Bad, "✗ ").line(format!("{} conflict", pair.between.join(" and ")));
+        pair.files.iter().take(FILES_SHOWN).for_each(|file| out.indented(file));
+        if pair.files.len() > FILES_SHOWN {
+            out.indented(format!("and {} more", pair.files.len() - FILES_SHOWN));
+        }
+    }
+    for pair in &sweep.overlaps {
+        let (names, files) = (pair.between.join(" and "), some_of(&pair.files));
+        out.toned(Tone::Quiet, "~ ").line(format!("{names} both change {files}, without conflict"));
+    }
+}
+
+fn radar_by_file(out: &mut Screen, Radar { sweep, .. }: &Radar) {
+    for file in &sweep.files {
+        let start = format!("{}: {} change it", file.path, file.changed_by.len());
+        if file.conflicting.is_empty() {
+            out.toned(Tone::Quiet, "~ ").line(format!("{start}, without conflict"));
+            out.indented(some_of(&file.changed_by));
+        } else {
+            out.toned(Tone::Bad, "✗ ").line(format!("{start}, and {} conflict", file.conflicting.len()));
+            out.indented(some_of(&file.conflicting));
+        }
+    }
+    out.toned(Tone::Quiet, "every pair is in: land radar --json").end();
+}
+
 impl Render for Radar {
     fn render(&self, out: &mut Screen) {
         let sweep = &self.sweep;
-        for pair in &sweep.conflicts {
-            out.toned(Tone::Bad, "✗ ").line(format!("{} conflict", pair.between.join(" and ")));
-            pair.files.iter().take(FILES_SHOWN).for_each(|file| out.indented(file));
-            if pair.files.len() > FILES_SHOWN {
-                out.indented(format!("and {} more", pair.files.len() - FILES_SHOWN));
-            }
-        }
-        for pair in &sweep.overlaps {
-            let (names, files) = (pair.between.join(" and "), some_of(&pair.files));
-            out.toned(Tone::Quiet, "~ ").line(format!("{names} both change {files}, without conflict"));
+        if sweep.conflicts.len() + sweep.overlaps.len() > PAIRS_SHOWN {
+            radar_by_file(out, self);
+        } else {
+            radar_by_pair(out, self);
         }
         for alike in sweep.unknown.chunk_by(|a, b| (&a.between[0], &a.cause) == (&b.between[0], &b.cause)) {
             let others = some_of(&Vec::from_iter(alike.iter().map(|unknown| &unknown.between[1])));

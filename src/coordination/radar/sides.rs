@@ -1,6 +1,6 @@
 //! What each worktree holds that has not landed, read without touching its index.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
@@ -32,6 +32,7 @@ pub struct Side {
     pub start: CommitId,
     /// Its commits since then, parents first.
     pub commits: Vec<CommitId>,
+    commit_set: HashSet<CommitId>,
     pub edits: Edits,
     /// All of its work, committed or not.
     pub footprint: Footprint,
@@ -108,9 +109,10 @@ impl Side {
         let start = work::start_in(project, graph, &head, staging)?;
         let start = start.ok_or_else(|| unjudgeable("it has no history in common with staging"))?;
         let landed = HashSet::<CommitId>::from_iter(graph.reachable_from(&start));
-        let commits = graph.reachable_from(&head).into_iter().filter(|commit| !landed.contains(commit)).collect();
+        let commits = Vec::from_iter(graph.reachable_from(&head).into_iter().filter(|commit| !landed.contains(commit)));
+        let commit_set = commits.iter().cloned().collect();
         let (name, worktree) = (name.to_owned(), worktree.clone());
-        let side = Self { name, worktree, head, start, commits, edits, footprint: Footprint::default() };
+        let side = Self { name, worktree, head, start, commits, commit_set, edits, footprint: Footprint::default() };
         Ok(Self { footprint: side.footprint_since(&project.repo, &side.start)?, ..side })
     }
 
@@ -123,8 +125,7 @@ impl Side {
 
     /// The newest unlanded commit that both have, if one is stacked on the other.
     pub fn last_shared_with(&self, other: &Self) -> Option<&CommitId> {
-        let theirs = BTreeSet::from_iter(&other.commits);
-        self.commits.iter().rfind(|commit| theirs.contains(commit))
+        self.commits.iter().rfind(|commit| other.commit_set.contains(commit))
     }
 }
 

@@ -3,7 +3,7 @@
 //! Two sides are each put on top of staging before they meet, as in a train. So neither is blamed
 //! for what has landed between their starts.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use land_runner::config::Policy;
 use land_runner::git::{Merged, Worktree};
@@ -12,9 +12,10 @@ use land_runner::{Project, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::crowds::Crowds;
 use super::footprint::{Footprint, GitPath};
 use super::parallel;
-use super::sides::{self, Edit, Side, footprint_of_staging, on_disk};
+use super::sides::{self, Edit, Side, footprint_of_staging, on_disk, unjudgeable};
 use super::workbench::{Draft, Workbench};
 
 /// A larger file that nobody else touches is not read just to see whether it is another's new name.
@@ -33,8 +34,19 @@ pub struct Unknown {
     pub cause: String,
 }
 
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct SharedFile {
+    pub path: String,
+    /// All that meet in it, named as in the pairs.
+    pub changed_by: Vec<String>,
+    /// Those of them that conflict there with at least one other.
+    pub conflicting: Vec<String>,
+}
+
 #[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 pub struct Sweep {
+    /// The conflicts and overlaps, by file.
+    pub files: Vec<SharedFile>,
     /// Files that git cannot merge.
     pub conflicts: Vec<Pair>,
     /// Files that both change, and that merge cleanly or are regenerated.
@@ -43,7 +55,7 @@ pub struct Sweep {
     pub unknown: Vec<Unknown>,
     /// How many were looked at.
     pub worktrees: usize,
-    /// How many pairs touched the same paths, and so were merged.
+    /// How many pairs touched the same paths, and so were compared.
     pub merged: usize,
 }
 
@@ -69,15 +81,7 @@ pub fn sweep(project: &Project, policy: &Policy, staging: &CommitId) -> Result<S
         let other = meeting.other.map_or(&policy.staging, |other| &sides[other].name);
         let between = [sides[meeting.side].name.clone(), other.clone()];
         let mut conflicting = match merged {
-            Ok(Merged::Clean(_)) => Vec::new(),
-            Ok(Merged::Conflict { files, .. }) if files.is_empty() => {
-                sweep.unknown.push(Unknown {
-                    between,
-                    cause: "git sees a conflict over a renamed folder, but in no file".into(),
-                });
-                continue;
-            }
-            Ok(Merged::Conflict { files, .. }) => files,
+            Ok(files) => files,
             Err(error) => {
                 sweep.unknown.push(Unknown { between, cause: error.message });
                 continue;
@@ -92,7 +96,26 @@ pub fn sweep(project: &Project, policy: &Policy, staging: &CommitId) -> Result<S
             list.extend((!files.is_empty()).then(|| Pair { between: between.clone(), files }));
         }
     }
+    sweep.files = by_file(&sweep);
     Ok(sweep)
+}
+
+fn by_file(sweep: &Sweep) -> Vec<SharedFile> {
+    let mut files: BTreeMap<&String, HashMap<&String, bool>> = BTreeMap::new();
+    for (pairs, is_conflict) in [(&sweep.overlaps, false), (&sweep.conflicts, true)] {
+        for pair in pairs {
+            for path in &pair.files {
+                files.entry(path).or_default().extend(pair.between.iter().map(|name| (name, is_conflict)));
+            }
+        }
+    }
+    let describe = |(path, names): (&String, HashMap<&String, bool>)| {
+        let mut changed_by = Vec::from_iter(names.keys().map(ToString::to_string));
+        changed_by.sort();
+        let conflicting = changed_by.iter().filter(|name| names[name]).cloned().collect();
+        SharedFile { path: path.clone(), changed_by, conflicting }
+    };
+    files.into_iter().map(describe).collect()
 }
 
 /// The worktrees that have any work, by name. Those that cannot be read go into `sweep`.
@@ -201,14 +224,14 @@ fn relevant_edits<'a>(side: &'a Side, contested: &BTreeSet<GitPath>) -> Vec<(&'a
     side.edits.iter().filter(|(path, _)| contested.contains(*path) || may_be_renamed(path)).collect()
 }
 
-/// One result for each meeting. However many there are, git is started a fixed number of times, and once for each side.
+/// The conflicting files of each meeting.
 fn merge(
     project: &Project,
     staging: &CommitId,
     sides: &[Side],
     contested: &[BTreeSet<GitPath>],
     meetings: &[Meeting],
-) -> Result<Vec<Result<Merged>>> {
+) -> Result<Vec<Result<Vec<String>>>> {
     let involved =
         BTreeSet::from_iter(meetings.iter().flat_map(|meeting| meeting.other.into_iter().chain([meeting.side])));
     let involved = Vec::from_iter(involved);
@@ -232,15 +255,38 @@ fn merge(
 
     let on_top = |(Merged::Clean(tree) | Merged::Conflict { tree, .. })| Draft::of_tree(staging, &tree);
     let rebased = commit(with_staging.iter().map(|(&side, merged)| (side, merged.clone().map(on_top))).collect())?;
-    let pairs = meetings.iter().enumerate().filter_map(|(position, meeting)| {
-        let commit_of = |side| rebased.get(&side).filter(|_| !meeting.is_stacked).unwrap_or(&live[&side]);
-        Some((position, pair(commit_of(meeting.side), commit_of(meeting.other?))))
-    });
-    let mut with_peers = merge(pairs.collect())?;
-    let result = |(position, meeting): (usize, &Meeting)| {
-        with_peers.remove(&position).unwrap_or_else(|| with_staging[&meeting.side].clone())
-    };
-    Ok(meetings.iter().enumerate().map(result).collect())
+    let on_staging = |side: usize| rebased.get(&side).unwrap_or(&live[&side]);
+    let sound = involved.iter().filter_map(|&side| Some((side, on_staging(side).as_ref().ok()?)));
+    // Whatever git cannot diff, it explains for each pair when it merges them.
+    let crowds = Crowds::read(&bench, staging, sides, &sound.collect()).unwrap_or_default();
+
+    let (mut results, mut in_doubt) = (Vec::new(), BTreeMap::new());
+    for (position, &Meeting { side, other, is_stacked, .. }) in meetings.iter().enumerate() {
+        let mut result = Ok(Vec::new());
+        match other {
+            None => result = with_staging[&side].clone().and_then(conflicting_files),
+            Some(other) if is_stacked => drop(in_doubt.insert(position, pair(&live[&side], &live[&other]))),
+            Some(other) => match crowds.conflicts(side, other) {
+                Some(files) => result = Ok(files),
+                None => drop(in_doubt.insert(position, pair(on_staging(side), on_staging(other)))),
+            },
+        }
+        results.push(result);
+    }
+    for (position, merged) in merge(in_doubt)? {
+        results[position] = merged.and_then(conflicting_files);
+    }
+    Ok(results)
+}
+
+fn conflicting_files(merged: Merged) -> Result<Vec<String>> {
+    match merged {
+        Merged::Clean(_) => Ok(Vec::new()),
+        Merged::Conflict { files, .. } if files.is_empty() => {
+            Err(unjudgeable("git sees a conflict over a renamed folder, but in no file"))
+        }
+        Merged::Conflict { files, .. } => Ok(files),
+    }
 }
 
 /// Hands all the inputs that exist to `work` at once; the failures pass through.

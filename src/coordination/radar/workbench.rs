@@ -89,7 +89,7 @@ impl Workbench {
         git.env("GIT_OBJECT_DIRECTORY", self.path("objects")).config("core.fsync=none").config("core.compression=0")
     }
 
-    fn git(&self) -> Git {
+    pub fn git(&self) -> Git {
         self.writing_here(Git::at(&self.common_dir, Some(&self.path("files"))))
             .env("GIT_INDEX_FILE", self.path("index"))
     }
