@@ -22,6 +22,8 @@ impl Project {
     /// Opens the state of `repo`, creating it if need be.
     pub fn open(repo: Repo) -> Result<Self> {
         let store = Store::open(&repo.state_file()).map_err(|error| repo.explain_read_only(error))?;
+        // A caller that may only read still gets everything but the old logs.
+        let _ = store.follow_logs_to(&repo.logs_dir());
         Ok(Self { repo, store })
     }
 

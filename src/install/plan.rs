@@ -29,7 +29,7 @@ enum Step {
     RemoveIfEmpty(PathBuf),
     Move { from: PathBuf, to: PathBuf },
     Link { path: PathBuf, target: PathBuf },
-    Configure(Vec<String>),
+    Configure { file: PathBuf, args: Vec<String> },
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -153,11 +153,11 @@ impl<'a> Plan<'a> {
         self.steps.push(Step::RemoveIfEmpty(folder.into()));
     }
 
-    /// Runs `git config --local` with these arguments.
-    pub(super) fn configure(&mut self, args: &[&str]) {
+    /// Runs `git config` on this file, with these arguments.
+    pub(super) fn configure(&mut self, file: &Path, args: &[&str]) {
         let words: Vec<String> = args.iter().map(|word| quote(word)).collect();
-        self.note("update", &self.repo.common_dir().join("config"), format!("git config {}", words.join(" ")));
-        self.steps.push(Step::Configure(args.iter().map(ToString::to_string).collect()));
+        self.note("update", file, format!("git config {}", words.join(" ")));
+        self.steps.push(Step::Configure { file: file.into(), args: args.iter().map(ToString::to_string).collect() });
     }
 
     pub(super) fn leave_alone(&mut self, path: &Path, reason: impl Into<String>) {
@@ -187,7 +187,9 @@ impl<'a> Plan<'a> {
             Step::Link { path, target } => {
                 make_room(path).and_then(|()| std::os::unix::fs::symlink(target, path)).doing("link", path)
             }
-            Step::Configure(args) => self.repo.git().args(["config", "--local"]).args(args).run().map(drop),
+            Step::Configure { file, args } => {
+                self.repo.git().args(["config", "--file"]).arg(file).args(args).run().map(drop)
+            }
         })
     }
 }

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::path::PathBuf;
 
 use land_runner::config::Policy;
-use land_runner::git::is_branch_name;
+use land_runner::git::{check_name_length, is_branch_name};
 use land_runner::model::{CommitId, Entry};
 use land_runner::train::{Itinerary, Promoted, Promotion};
 use land_runner::{Error, Result, gate};
@@ -99,6 +99,7 @@ fn wait_until_staging_has_main(caller: &Caller, promotion: &Promotion<'_>, patie
 }
 
 fn check_proposal(policy: &Policy, branch: &str) -> Result<()> {
+    check_name_length(branch)?;
     if policy.remote.is_none() {
         let message = "--branch pushes to a remote, and the policy names none";
         return Err(Error::usage("no_remote", message, "set `remote` in .land.toml"));

@@ -12,7 +12,7 @@ use land_runner::process::{Ending, Group, Watch};
 use land_runner::text::quote;
 use land_runner::{Error, Result, gate};
 
-use super::{port, removal};
+use super::{port, post_checkout, removal};
 use crate::ops::Caller;
 
 /// How much of the set-up's output is kept to explain a failure.
@@ -153,9 +153,7 @@ fn furnish(
         gate::copy_ignored_files(&from, &files, path)?;
     }
     // As `git worktree add` would have, had it written the files itself.
-    let nothing = "0".repeat(start.as_str().len());
-    let hook = ["hook", "run", "--ignore-missing", "post-checkout", "--", &nothing, start.as_str(), "1"];
-    if let Err(error) = Git::as_user(path).args(hook).run() {
+    if let Err(error) = post_checkout::run(&caller.folder, path, start) {
         caller.warn(format!("the post-checkout hook failed: {error}"));
     }
     if let Some(setup) = &policy.worktree.setup {

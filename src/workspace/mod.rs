@@ -4,6 +4,7 @@ mod create;
 mod landed;
 mod losses;
 mod port;
+mod post_checkout;
 mod rebase;
 mod removal;
 mod replay;

@@ -55,3 +55,10 @@ wait_until() {
         sleep 0.1
     done
 }
+
+exits() {
+    wanted=$1 status=0
+    shift
+    "$@" >"$SANDBOX/said" 2>&1 || status=$?
+    case " $wanted " in *" $status "*) ;; *) fail "$* exited $status: $(cat "$SANDBOX/said")" ;; esac
+}

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use gix::bstr::ByteSlice;
 
+use super::case::{Files, is_spelled_otherwise};
 use super::command::{Git, failure};
 use super::lock_record::LockRecord;
 use super::refs::RefEdit;
@@ -96,7 +97,7 @@ impl Checkout<'_> {
         edited.extend(worktree.status(false)?.into_iter().map(|(code, path)| (path, code)));
         let on_disk = |change: &Change| worktree.path.join(OsStr::from_bytes(&change.path));
         let is_file = |entry: Option<TreeEntry>| entry.is_some_and(|entry| !entry.mode.is_commit());
-        let tracked: BTreeSet<PathBuf> = changes.iter().filter(|change| is_file(change.old)).map(on_disk).collect();
+        let tracked: Files = changes.iter().filter(|change| is_file(change.old)).map(on_disk).collect();
 
         let (mut arrived, mut in_the_way) = (Vec::new(), BTreeSet::new());
         for change in &changes {
@@ -105,6 +106,10 @@ impl Checkout<'_> {
             let obstacle = match code {
                 // Git leaves a submodule's folder as it is, unless a file takes its place.
                 _ if !is_file(change.old) && !is_file(change.new) && (change.new.is_none() || path.is_dir()) => None,
+                // An earlier attempt has renamed it, in case alone.
+                Some(code) if code == "D " && change.new.is_none() && is_spelled_otherwise(&worktree.path, &path) => {
+                    None
+                }
                 Some(_) => Some(path.clone()),
                 None if is_file(change.old) => None,
                 None => untracked_obstacle(&worktree.path, &path, &tracked),
@@ -156,7 +161,7 @@ impl Worktree {
     /// The untracked or ignored files that writing these paths would overwrite.
     pub fn untracked_at(&self, paths: &BTreeSet<String>) -> Result<Vec<String>> {
         let listing = self.git().args(["ls-files", "-z"]).run()?.records();
-        let tracked: BTreeSet<PathBuf> = listing.iter().map(|path| self.path.join(path)).collect();
+        let tracked: Files = listing.iter().map(|path| self.path.join(path)).collect();
         let is_submodule = |path: &PathBuf| tracked.contains(path) && path.join(".git").exists();
         let paths = paths.iter().map(|path| self.path.join(path)).filter(|path| !is_submodule(path));
         let found: BTreeSet<PathBuf> =
@@ -167,7 +172,7 @@ impl Worktree {
 
 /// What git does not track at `path`, above it or below it. `read-tree` would silently overwrite
 /// an ignored file.
-fn untracked_obstacle(root: &Path, path: &Path, tracked: &BTreeSet<PathBuf>) -> Option<PathBuf> {
+fn untracked_obstacle(root: &Path, path: &Path, tracked: &Files) -> Option<PathBuf> {
     let is_folder = |path: &Path| path.symlink_metadata().ok().map(|metadata| metadata.is_dir());
     let above: Vec<&Path> = path.ancestors().take_while(|above| *above != root).collect();
     if let Some(file) = above.into_iter().rev().find(|above| is_folder(above) == Some(false)) {

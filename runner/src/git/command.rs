@@ -1,4 +1,4 @@
-//! Builds a git command that the caller's environment and hooks cannot steer.
+//! Builds a git command: either as the user would run it, or one that their environment and hooks cannot steer.
 
 use std::ffi::OsStr;
 use std::os::unix::process::CommandExt;
@@ -8,26 +8,41 @@ use std::process::Command;
 use crate::error::{Error, Result};
 use crate::process::{self, Output};
 
-/// Variables that point git at some repository. A git hook hands these to its children.
-pub const REPOSITORY_VARIABLES: [&str; 17] = [
+/// Variables that belong to one git command and its repository. A git hook hands these to its children.
+pub const REPOSITORY_VARIABLES: [&str; 25] = [
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_ATTR_SOURCE",
+    "GIT_AUTHOR_DATE",
     "GIT_COMMON_DIR",
     "GIT_CONFIG",
     "GIT_CONFIG_PARAMETERS",
     "GIT_DIR",
+    "GIT_GLOB_PATHSPECS",
     "GIT_GRAFT_FILE",
+    "GIT_ICASE_PATHSPECS",
     "GIT_IMPLICIT_WORK_TREE",
     "GIT_INDEX_FILE",
     "GIT_INTERNAL_SUPER_PREFIX",
+    "GIT_LITERAL_PATHSPECS",
     "GIT_NAMESPACE",
+    "GIT_NOGLOB_PATHSPECS",
     "GIT_NO_REPLACE_OBJECTS",
     "GIT_OBJECT_DIRECTORY",
     "GIT_PREFIX",
     "GIT_QUARANTINE_PATH",
+    "GIT_REFERENCE_BACKEND",
+    "GIT_REFLOG_ACTION",
     "GIT_REPLACE_REF_BASE",
     "GIT_SHALLOW_FILE",
     "GIT_WORK_TREE",
 ];
+
+/// Variables that change what git prints for us to read.
+const OUTPUT_VARIABLES: [&str; 3] = ["GIT_DIFF_OPTS", "GIT_EXTERNAL_DIFF", "GIT_FLUSH"];
+
+/// What our own commands can set off. `core.hooksPath` does not reach hooks that the configuration defines.
+const HOOK_EVENTS: [&str; 6] =
+    ["post-checkout", "post-index-change", "post-merge", "pre-auto-gc", "pre-push", "reference-transaction"];
 
 const OLDEST_VERSION: (u32, u32) = (2, 38);
 
@@ -39,33 +54,51 @@ pub struct Git {
 }
 
 impl Git {
-    /// Git with the user's hooks, finding the repository from `folder` as their own command would.
+    /// Git as the user would run it in `folder`, but that it asks for no password. Their hooks inherit
+    /// every variable and setting that is added to it, and its words are in their language.
     pub fn as_user(folder: &Path) -> Self {
         let mut command = Command::new("git");
         for variable in REPOSITORY_VARIABLES {
             command.env_remove(variable);
         }
-        command.current_dir(folder).env("GIT_TERMINAL_PROMPT", "0").env("GIT_OPTIONAL_LOCKS", "0");
-        // Some failures can be told apart only by their words.
-        command.env("LC_ALL", "C").env_remove("LANGUAGE");
+        command.current_dir(folder).env("GIT_TERMINAL_PROMPT", "0");
         Self { command, input: None, subcommand: None }
     }
 
-    /// Git on exactly this git folder, with no hooks and nothing running in the background.
-    pub fn at(git_dir: &Path, work_tree: Option<&Path>) -> Self {
-        Self::with_hooks_at(git_dir, work_tree).config("core.hooksPath=/dev/null")
+    /// Git for our own work, finding the repository from `folder`: no hooks, and nothing in the background.
+    pub fn without_hooks(folder: &Path) -> Self {
+        let mut git = Self::as_user(folder);
+        for (name, value) in std::env::vars_os() {
+            let is_a_file = Path::new(&value).is_absolute() && !Path::new(&value).starts_with("/dev");
+            let traces_into_output = name.as_encoded_bytes().starts_with(b"GIT_TRACE") && !is_a_file;
+            if traces_into_output || OUTPUT_VARIABLES.iter().any(|listed| name == *listed) {
+                git.command.env_remove(name);
+            }
+        }
+        // Some failures can be told apart only by their words. Unlike `LC_ALL`, this leaves filters and
+        // merge drivers their encoding and their order of sorting.
+        git.command.env("LANGUAGE", "en").env("GIT_OPTIONAL_LOCKS", "0");
+        // Its own group keeps Ctrl-C from cutting a write short.
+        git.command.process_group(0).arg("--no-replace-objects");
+        for event in HOOK_EVENTS {
+            git = git.config(&format!("hook.{event}.enabled=false"));
+        }
+        let background = ["gc.auto=0", "maintenance.auto=false", "core.fsmonitor=false"];
+        background
+            .into_iter()
+            .fold(git, Self::config)
+            .config("core.hooksPath=/dev/null")
+            .config("submodule.recurse=false")
     }
 
-    pub(super) fn with_hooks_at(git_dir: &Path, work_tree: Option<&Path>) -> Self {
-        let mut git = Self::as_user(work_tree.unwrap_or(git_dir));
-        // Its own group keeps Ctrl-C from cutting a write short.
-        git.command.process_group(0).arg("--no-replace-objects").arg("--git-dir").arg(git_dir);
+    /// Like `without_hooks`, on exactly this git folder.
+    pub fn at(git_dir: &Path, work_tree: Option<&Path>) -> Self {
+        let mut git = Self::without_hooks(work_tree.unwrap_or(git_dir));
+        git.command.arg("--git-dir").arg(git_dir);
         if let Some(work_tree) = work_tree {
             git.command.arg("--work-tree").arg(work_tree);
         }
-        ["gc.auto=0", "maintenance.auto=false", "core.fsmonitor=false", "submodule.recurse=false"]
-            .into_iter()
-            .fold(git, Self::config)
+        git
     }
 
     /// Sets `key=value` for this command. Call it before `args`.

@@ -121,6 +121,7 @@ impl Repo {
 
     /// Any expression for a commit, as the caller's worktree reads it.
     pub fn resolve(&self, revision: &str) -> Result<Option<CommitId>> {
+        super::check_name_length(revision)?;
         let question = ["rev-parse", "--verify", "-q", "--end-of-options", &format!("{revision}^{{commit}}")];
         Ok(CommitId::parse(&self.git_here().args(question).output()?.text()))
     }

@@ -34,9 +34,9 @@ impl Repo {
     /// A spawn would be a quarter of an enqueue. A pin is named after its value, so writers cannot disagree and
     /// need no lock. `None` leaves it to git, as in a reftable repository or before git has made the folder.
     fn draft_pin(&self, commit: &CommitId) -> Option<NamedTempFile> {
-        let folder = self.common_dir().join(PINS).metadata().ok().filter(|_| !self.uses_reftable())?;
+        let folder = self.common_dir().join(PINS).metadata().ok()?;
         let id = object_id(commit.as_str()).ok()?;
-        self.in_process().filter(|repository| repository.has_object(id))?;
+        self.refs_in_process().filter(|repository| repository.has_object(id))?;
         let mut draft = NamedTempFile::new_in(self.state_dir()).ok()?;
         // Git made the folder as `core.sharedRepository` asks.
         draft.as_file().set_permissions(Permissions::from_mode(folder.permissions().mode() & 0o666)).ok()?;

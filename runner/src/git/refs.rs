@@ -16,8 +16,22 @@ use crate::{failpoint, process};
 /// How long another git may keep a ref locked before we give up.
 const LOCK_PATIENCE: Duration = Duration::from_secs(5);
 
+/// No path is longer, and git crashes on a name that is much longer.
+const LONGEST_NAME: usize = 4096;
+
+/// For a branch, or any other name of a commit.
+pub fn check_name_length(name: &str) -> Result<()> {
+    if name.len() <= LONGEST_NAME {
+        return Ok(());
+    }
+    let message =
+        format!("a name of {} bytes is over the limit of {LONGEST_NAME} for a branch or a commit", name.len());
+    Err(Error::usage("too_long", message, "give a shorter name"))
+}
+
 pub fn is_branch_name(name: &str) -> bool {
-    !name.starts_with('-')
+    name.len() <= LONGEST_NAME
+        && !name.starts_with('-')
         && name != "HEAD"
         && gix::validate::reference::name(format!("refs/heads/{name}").as_str().into()).is_ok()
 }
@@ -55,8 +69,7 @@ impl RefEdit {
 impl Repo {
     /// The object that a full ref name points at.
     pub fn ref_target(&self, name: &str) -> Result<Option<String>> {
-        // In a reftable repository `gix` would see no refs, and say nothing.
-        if let Some(repository) = self.in_process().filter(|_| !self.uses_reftable()) {
+        if let Some(repository) = self.refs_in_process() {
             match repository.refs.try_find(name) {
                 Ok(None) => return Ok(None),
                 Ok(Some(found)) if found.name.as_bstr() == name && found.target.try_id().is_some() => {
@@ -69,6 +82,7 @@ impl Repo {
     }
 
     pub fn branch_tip(&self, branch: &str) -> Result<Option<CommitId>> {
+        check_name_length(branch)?;
         if !is_branch_name(branch) {
             return Ok(None);
         }
@@ -182,7 +196,7 @@ impl Transaction<'_> {
 
     /// Every lock file that git may take for these edits, and what it writes there.
     fn lock_files(&self) -> Vec<(PathBuf, Option<String>)> {
-        let file = |name: &str| self.repo.common_dir().join(format!("{name}.lock"));
+        let file = |name: &str| self.repo.refs_dir().join(format!("{name}.lock"));
         if self.repo.uses_reftable() {
             return vec![(file("reftable/tables.list"), None)];
         }

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use super::command::Git;
@@ -20,8 +20,10 @@ const SILENCE_LIMIT: Duration = Duration::from_secs(60);
 const PUSH_PATIENCE: u32 = 10;
 /// How often a push is tried when nobody has said no to it.
 const PUSH_ATTEMPTS: u32 = 4;
-/// Git's words for a broken connection, and for a ref that another push has locked.
-const MISHAPS: [&str; 6] = [
+/// Git's words for a broken connection, and for a ref that another push has locked. A push speaks the
+/// user's language, but what it says in brackets is never translated.
+const MISHAPS: [&str; 7] = [
+    "[remote failure]",
     "hung up",
     "unexpected disconnect",
     "Connection reset",
@@ -39,6 +41,8 @@ fn silence_limit() -> Duration {
 enum Failure {
     /// Git's last words.
     Said(String),
+    /// Its last words when it gave up, as it does on a broken connection and never on a refusal.
+    Died(String),
     SilentFor(Duration),
 }
 
@@ -67,7 +71,7 @@ impl Remote<'_> {
     /// The remote's tip of each branch, with its objects fetched.
     pub fn fetch<const N: usize>(&self, branches: [&str; N]) -> Result<[Option<CommitId>; N]> {
         let names = branches.map(|branch| format!("refs/heads/{branch}"));
-        let listing = self.read(self.git(Git::at)?.args(["ls-remote", self.name]).args(&names))?;
+        let listing = self.read(self.reader()?.args(["ls-remote", self.name]).args(&names))?;
         let tips = names.clone().map(|name| {
             let mut lines = listing.lines().filter_map(|line| line.split_once('\t'));
             lines.find(|(_, found)| *found == name).and_then(|(hex, _)| CommitId::parse(hex))
@@ -86,7 +90,7 @@ impl Remote<'_> {
         if !wanted.is_empty() {
             // Only objects: a fetch that is killed while it writes refs leaves locks that we could not prove ours.
             let options = ["--progress", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--refmap="];
-            self.read(self.git(Git::at)?.arg("fetch").args(options).arg(self.name).args(wanted))?;
+            self.read(self.reader()?.arg("fetch").args(options).arg(self.name).args(wanted))?;
         }
         if !edits.is_empty() {
             self.repo.transaction(&edits).commit()?;
@@ -111,8 +115,7 @@ impl Remote<'_> {
         let options = ["--progress", "--no-follow-tags", "--recurse-submodules=no", &lease];
         let mut attempt = 1;
         loop {
-            let git = self.git(Git::with_hooks_at)?.config(&format!("remote.{}.mirror=false", self.name));
-            let push = git.arg("push").args(options).args([self.name, &format!("{commit}:{name}")]);
+            let push = self.pusher()?.arg("push").args(options).args([self.name, &format!("{commit}:{name}")]);
             let Err(failure) = self.talk(push, silence_limit() * PUSH_PATIENCE)? else {
                 self.repo.transaction(&[RefEdit::set(&seen_ref(branch), commit.as_str())]).commit()?;
                 return Ok(Pushed::Accepted);
@@ -124,7 +127,8 @@ impl Remote<'_> {
                 (tip, _) if tip.as_ref() != expected => return Ok(Pushed::LostRace),
                 // The remote may be at work on it still.
                 (_, silence @ Failure::SilentFor(_)) => return Err(self.unreachable(silence)),
-                (_, Failure::Said(words)) if attempt == PUSH_ATTEMPTS || !is_a_mishap(&words) => {
+                (_, Failure::Said(words)) if !is_a_mishap(&words) => return Ok(Pushed::Refused(words)),
+                (_, Failure::Said(words) | Failure::Died(words)) if attempt == PUSH_ATTEMPTS => {
                     return Ok(Pushed::Refused(words));
                 }
                 _ => wait_until(Duration::from_millis(fastrand::u64(50..100) << attempt), self.should_stop),
@@ -133,10 +137,24 @@ impl Remote<'_> {
         }
     }
 
-    /// Git where the user would run it, since a remote's address may be a path from there.
-    fn git(&self, at: fn(&Path, Option<&Path>) -> Git) -> Result<Git> {
-        let root = self.repo.policy_worktree("")?;
-        Ok(root.map_or_else(|| at(self.repo.common_dir(), None), |root| at(&root.join(".git"), Some(&root))))
+    /// Where the user would run git, since a remote's address may be a path from there.
+    fn home(&self) -> Result<Option<PathBuf>> {
+        Ok(self.repo.policy_worktree("")?.filter(|root| root.join(".git").exists()))
+    }
+
+    fn reader(&self) -> Result<Git> {
+        Ok(self.home()?.map_or_else(|| self.repo.git(), |root| Git::at(&root.join(".git"), Some(&root))))
+    }
+
+    /// With nothing for the pre-push hook to inherit that the user's own push would not give it.
+    fn pusher(&self) -> Result<Git> {
+        let git = match self.home()? {
+            Some(root) => Git::as_user(&root),
+            None => Git::as_user(self.repo.common_dir()).env("GIT_DIR", "."),
+        };
+        // Git pushes no single branch to a mirror, and has no option to say otherwise.
+        let mirror = format!("remote.{}.mirror", self.name);
+        Ok(if self.repo.config_value(&mirror)?.is_some() { git.config(&format!("{mirror}=false")) } else { git })
     }
 
     fn read(&self, git: Git) -> Result<String> {
@@ -174,7 +192,8 @@ impl Remote<'_> {
             Ending::Exited(status) if status.success() => Ok(said.into_owned()),
             Ending::Exited(status) => {
                 let words = Some(without_progress(&said)).filter(|words| !words.is_empty());
-                Err(Failure::Said(words.unwrap_or_else(|| format!("git {}", describe(status)))))
+                let words = words.unwrap_or_else(|| format!("git {}", describe(status)));
+                Err(if status.code() == Some(1) { Failure::Said(words) } else { Failure::Died(words) })
             }
             Ending::CannotStart(cause) => Err(Failure::Said(format!("cannot start git: {cause}"))),
             Ending::Stopped if (self.should_stop)() => return Err(crate::train::interrupted()),
@@ -184,7 +203,7 @@ impl Remote<'_> {
 
     fn unreachable(&self, failure: Failure) -> Error {
         let words = match failure {
-            Failure::Said(words) => words,
+            Failure::Said(words) | Failure::Died(words) => words,
             Failure::SilentFor(limit) => format!("no answer for {}", brief(limit)),
         };
         let hint = format!("make `git fetch {}` work without a prompt", quote(self.name));

@@ -1,76 +1,35 @@
-//! Finding a repository, from any folder of any of its worktrees.
+//! A repository, as seen from one of its worktrees.
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use super::command::Git;
-use crate::error::{Error, IoContext, Result};
+use super::settings::Settings;
+use crate::error::{IoContext, Result};
 
 #[derive(Clone)]
 pub struct Repo {
     common_dir: PathBuf,
     git_dir: PathBuf,
     work_tree: Option<PathBuf>,
+    settings: OnceCell<Settings>,
     /// Opened on first use; `None` where `gix` cannot open this repository.
     in_process: OnceCell<Option<gix::Repository>>,
 }
 
 impl Repo {
-    /// Ignores `GIT_DIR` and its kin, which a hook may have left in the environment.
-    pub fn discover(folder: &Path) -> Result<Self> {
-        let folder = folder.canonicalize().map_err(|cause| {
-            Error::usage("no_repository", format!("cannot enter {}: {cause}", folder.display()), "land -C REPOSITORY")
-        })?;
-        // Paths are kept as text in the store, and read as text from git.
-        let is_text = |repo: &Self| repo.work_tree.iter().chain([&repo.common_dir]).all(|path| path.to_str().is_some());
-        match Self::discover_in_process(&folder).filter(is_text) {
-            Some(repo) => Ok(repo),
-            None if folder.to_str().is_none() => {
-                let message = format!("the path {} is not UTF-8, which land needs", folder.display());
-                Err(Error::usage("bad_path", message, "rename that folder, then: git worktree repair"))
-            }
-            None => Self::discover_with_git(&folder),
-        }
-    }
-
     /// The repository with this common git folder, seen from none of its worktrees.
     pub fn at_common_dir(common_dir: &Path) -> Result<Self> {
         Self::at(common_dir, common_dir, None)
     }
 
-    fn discover_in_process(folder: &Path) -> Option<Self> {
-        let options = gix::discover::upwards::Options::default().apply_environment();
-        let (path, trust) = gix::discover::upwards_opts(folder, options).ok()?;
-        // Git decides whether another user's repository is safe, and where an unusual work tree is.
-        let (git_dir, work_tree) = path.into_repository_and_work_tree_directories();
-        let work_tree = work_tree.filter(|_| trust == gix::sec::Trust::Full)?;
-        let common_dir = match std::fs::read_to_string(git_dir.join("commondir")) {
-            Ok(relative) => git_dir.join(relative.trim_end_matches(['\n', '\r'])),
-            Err(_) if git_dir == work_tree.join(".git") => git_dir.clone(),
-            Err(_) => return None,
-        };
-        Self::at(&common_dir, &git_dir, Some(&work_tree)).ok()
-    }
-
-    fn discover_with_git(folder: &Path) -> Result<Self> {
-        super::check_version()?;
-        let ask = |what| Git::as_user(folder).args(["rev-parse", "--path-format=absolute", what]).output();
-        let git_dir = ask("--git-dir")?;
-        if !git_dir.status.success() {
-            let message = format!("{} is not in a git repository ({})", folder.display(), git_dir.complaint());
-            return Err(Error::usage("no_repository", message, "cd into a repository, or run: git init"));
-        }
-        let work_tree = Some(ask("--show-toplevel")?.text()).filter(|path| !path.is_empty());
-        let common_dir = ask("--git-common-dir")?.text();
-        Self::at(common_dir.as_ref(), git_dir.text().as_ref(), work_tree.as_deref().map(Path::new))
-    }
-
-    fn at(common_dir: &Path, git_dir: &Path, work_tree: Option<&Path>) -> Result<Self> {
+    pub(super) fn at(common_dir: &Path, git_dir: &Path, work_tree: Option<&Path>) -> Result<Self> {
         let real = |path: &Path| path.canonicalize().doing("find", path);
         Ok(Self {
             common_dir: real(common_dir)?,
             git_dir: real(git_dir)?,
             work_tree: work_tree.map(real).transpose()?,
+            settings: OnceCell::new(),
             in_process: OnceCell::new(),
         })
     }
@@ -105,6 +64,9 @@ impl Repo {
 
     pub(super) fn in_process(&self) -> Option<&gix::Repository> {
         let open = || {
+            if !self.settings().is_understood {
+                return None;
+            }
             let options = gix::open::Options::isolated().open_path_as_is(true);
             let mut repository = gix::open_opts(&self.common_dir, options).ok()?;
             repository.objects.ignore_replacements = true;
@@ -113,7 +75,24 @@ impl Repo {
         self.in_process.get_or_init(open).as_ref()
     }
 
+    /// Like `in_process`, where refs are files in the git folder. Elsewhere `gix` would see none, and say nothing.
+    pub(super) fn refs_in_process(&self) -> Option<&gix::Repository> {
+        self.in_process().filter(|_| self.settings().ref_storage.as_deref().is_none_or(|storage| storage == "files"))
+    }
+
+    pub(super) fn settings(&self) -> &Settings {
+        self.settings.get_or_init(|| Settings::read(&self.common_dir))
+    }
+
+    /// The folder that has `refs` or `reftable`.
+    pub(super) fn refs_dir(&self) -> PathBuf {
+        match self.settings().ref_storage.as_deref().and_then(|storage| storage.split_once("://")) {
+            Some((_, folder)) => self.common_dir.join(folder),
+            None => self.common_dir.clone(),
+        }
+    }
+
     pub(crate) fn uses_reftable(&self) -> bool {
-        self.common_dir.join("reftable").is_dir()
+        self.refs_dir().join("reftable").is_dir()
     }
 }

@@ -33,10 +33,10 @@ type Listing<'a> = Vec<(&'a BStr, TreeEntry)>;
 
 /// A tree object as it is stored. A folder may hold thousands of names, so listings borrow them.
 #[derive(Default)]
-struct Stored(Option<(ObjectId, Vec<u8>)>);
+pub(super) struct Stored(Option<(ObjectId, Vec<u8>)>);
 
 impl Stored {
-    fn listing(&self) -> Result<Listing<'_>> {
+    pub(super) fn listing(&self) -> Result<Listing<'_>> {
         let Some((id, bytes)) = &self.0 else { return Ok(Listing::new()) };
         let mut listing = Listing::new();
         for entry in TreeRefIter::from_bytes(bytes, id.kind()) {
@@ -79,7 +79,7 @@ fn differences<'a>(
 }
 
 impl Repo {
-    fn stored(&self, tree: Option<ObjectId>) -> Result<Stored> {
+    pub(super) fn stored(&self, tree: Option<ObjectId>) -> Result<Stored> {
         let Some(id) = tree.filter(|id| !id.is_empty_tree()) else { return Ok(Stored::default()) };
         Ok(Stored(Some((id, self.read_object(id, Kind::Tree)?))))
     }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::command::Git;
+use super::discover::git_dir_of;
 use super::repo::Repo;
 use crate::error::Result;
 use crate::folder::entries_of;
@@ -33,12 +34,20 @@ impl Worktree {
     }
 
     pub fn git(&self) -> Git {
+        // Filters inherit a git folder that is named, and the user's own git names none here.
+        if self.is_main && self.git_dir == self.path.join(".git") {
+            return Git::without_hooks(&self.path);
+        }
         Git::at(&self.git_dir, Some(&self.path))
     }
 
-    /// `false` while its folder is deleted or its disk unmounted.
+    /// `false` while its folder is deleted, its disk unmounted, or another repository's checkout in its place.
     pub fn is_present(&self) -> bool {
-        self.path.join(".git").exists()
+        match git_dir_of(&self.path) {
+            Some(git_dir) => self.git_dir.canonicalize().is_ok_and(|own| own == git_dir),
+            // The folder that `core.worktree` names needs no `.git`.
+            None => self.is_main && self.path != self.git_dir && self.path.is_dir(),
+        }
     }
 
     /// The branch that an unfinished rebase or bisection here will go back to.
@@ -94,7 +103,7 @@ impl Repo {
         let last = |path: &Path| path.file_name().unwrap_or("main".as_ref()).to_string_lossy().into_owned();
         let is_main = git_dir == self.common_dir();
         let name = last(if is_main { root } else { git_dir });
-        let is_taken = match self.usual_main_worktree() {
+        let is_taken = match self.folder_around_git_dir() {
             Some(main) => !is_main && last(main) == name,
             None => is_main && git_dir.join("worktrees").join(&name).exists(),
         };
@@ -136,7 +145,6 @@ impl Repo {
 
     /// `None` for anything but the usual layout. Git's own list is a third of an enqueue's time with 64 worktrees.
     fn worktrees_in_process(&self, mut linked: Vec<(PathBuf, PathBuf)>) -> Option<Vec<Worktree>> {
-        self.in_process().filter(|repository| !repository.is_bare())?;
         linked.retain(|(git_dir, _)| !is_scratch(git_dir));
         linked.sort_by(|(_, one), (_, other)| one.as_os_str().cmp(other.as_os_str()));
         [(self.common_dir().to_owned(), self.usual_main_worktree()?.to_owned())]
@@ -148,7 +156,7 @@ impl Repo {
 
     /// A worktree's branch and commit. `None` where only git can tell, or there is no commit.
     pub(super) fn head_in_process(&self, git_dir: &Path) -> Option<(Option<String>, CommitId)> {
-        let repository = self.in_process().filter(|_| !self.uses_reftable())?;
+        let repository = self.refs_in_process()?;
         let file = git_dir.join("HEAD");
         let text = std::fs::read_to_string(&file).ok()?;
         let Some(name) = text.trim_end_matches('\n').strip_prefix("ref: ") else {
@@ -178,8 +186,8 @@ impl Repo {
                 Some((git_dir, _)) if !is_scratch(git_dir) => git_dir.clone(),
                 _ => continue,
             };
-            if path == git_dir {
-                // A submodule or a separate git folder: git lists that folder instead of the files.
+            if position == 0 {
+                // Git's list only guesses, from where the git folder is.
                 path = self.separate_work_tree()?.unwrap_or(path);
             }
             worktrees.push(Worktree {
@@ -199,25 +207,28 @@ impl Repo {
             self.note_separate_work_tree();
             return Ok(self.work_tree().map(Path::to_owned));
         }
-        let configured = self.config_value("core.worktree")?.map(|path| self.common_dir().join(path));
-        let noted = self.state_dir().join(MAIN_WORKTREE_LINK).canonicalize().ok().filter(|root| {
-            let git_dir = gix::discover::path::from_gitdir_file(&root.join(".git"));
-            git_dir.is_ok_and(|git_dir| git_dir.canonicalize().is_ok_and(|real| real == self.common_dir()))
-        });
-        Ok(configured.and_then(|root| root.canonicalize().ok()).or(noted))
+        match self.config_value("core.worktree")?.map(|path| self.common_dir().join(path)) {
+            Some(root) => Ok(Some(root.canonicalize().unwrap_or(root))),
+            None => Ok(self.noted_work_tree()),
+        }
     }
 
-    /// With `--separate-git-dir` git has no record of the main worktree, so commands that run there leave one.
+    fn noted_work_tree(&self) -> Option<PathBuf> {
+        let root = self.state_dir().join(MAIN_WORKTREE_LINK).canonicalize().ok();
+        root.filter(|root| git_dir_of(root).as_deref() == Some(self.common_dir()))
+    }
+
+    /// Where `.git` is a file or a link, git has no record of the main worktree, so commands that run there leave one.
     pub(crate) fn note_separate_work_tree(&self) {
+        let Some(root) = self.work_tree().filter(|_| self.git_dir() == self.common_dir()) else { return };
         let link = self.state_dir().join(MAIN_WORKTREE_LINK);
-        if let Some(root) = self.work_tree()
-            && self.git_dir() == self.common_dir()
-            && self.usual_main_worktree() != Some(root)
-            && link.read_link().ok().as_deref() != Some(root)
-        {
+        let wanted = Some(root).filter(|root| self.folder_around_git_dir() != Some(root));
+        if link.read_link().ok().as_deref() != wanted {
             // Without the link the worktree counts as away, and its branch does not move.
             let _ = std::fs::remove_file(&link);
-            let _ = std::os::unix::fs::symlink(root, &link);
+            if let Some(root) = wanted {
+                let _ = std::os::unix::fs::symlink(root, &link);
+            }
         }
     }
 
@@ -234,20 +245,27 @@ impl Repo {
     pub fn worktree_roots(&self) -> Vec<PathBuf> {
         let linked = self.linked_git_dirs().into_iter().filter(|(git_dir, _)| !is_scratch(git_dir));
         let here = self.work_tree().filter(|_| !is_scratch(self.git_dir()));
-        linked
-            .map(|(_, root)| root)
-            .chain([self.usual_main_worktree(), here].into_iter().flatten().map(Path::to_owned))
-            .collect()
+        let main = self.usual_main_worktree().map(Path::to_owned).or_else(|| self.noted_work_tree());
+        linked.map(|(_, root)| root).chain(main).chain(here.map(Path::to_owned)).collect()
     }
 
-    fn usual_main_worktree(&self) -> Option<&Path> {
+    fn folder_around_git_dir(&self) -> Option<&Path> {
         self.common_dir().parent().filter(|_| self.common_dir().ends_with(".git"))
+    }
+
+    /// The folder around `.git`, unless anything says that the files are elsewhere, or that there are none.
+    fn usual_main_worktree(&self) -> Option<&Path> {
+        let root = self.folder_around_git_dir()?;
+        let is_elsewhere = match self.work_tree() {
+            Some(here) if self.git_dir() == self.common_dir() => here != root,
+            _ => self.noted_work_tree().is_some(),
+        };
+        (!is_elsewhere && self.settings().leave_work_tree_in_place(self.common_dir(), true)).then_some(root)
     }
 
     /// The main worktree; in a bare repository, the one that has `main` checked out, or else the first.
     pub fn policy_worktree(&self, main: &str) -> Result<Option<PathBuf>> {
-        let is_bare = self.in_process().is_none_or(gix::Repository::is_bare);
-        if let Some(root) = self.usual_main_worktree().filter(|_| !is_bare) {
+        if let Some(root) = self.usual_main_worktree() {
             return Ok(Some(root.to_owned()));
         }
         let worktrees: Vec<Worktree> = self.worktrees()?.into_iter().filter(Worktree::is_present).collect();
@@ -275,5 +293,14 @@ fn operation_in(git_dir: &Path) -> Option<&'static str> {
         ("REVERT_HEAD", "revert"),
         ("BISECT_START", "bisect"),
     ];
-    MARKS.iter().find(|(mark, _)| git_dir.join(mark).exists()).map(|(_, name)| *name)
+    // Where refs are not files here, git keeps a stand-in for `HEAD`, and two of the marks are refs.
+    let refs_are_elsewhere =
+        std::fs::read(git_dir.join("HEAD")).is_ok_and(|head| head == b"ref: refs/heads/.invalid\n");
+    let is_set = |mark: &str| {
+        if refs_are_elsewhere && matches!(mark, "CHERRY_PICK_HEAD" | "REVERT_HEAD") {
+            return Git::at(git_dir, None).args(["rev-parse", "--quiet", "--verify", mark]).run().is_ok();
+        }
+        git_dir.join(mark).exists()
+    };
+    MARKS.iter().find(|(mark, _)| is_set(mark)).map(|(_, name)| *name)
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use rusqlite::Row;
 use serde_json::json;
 
-use super::connection::{Queries, Tx, from_json, path_in, to_json};
+use super::connection::{Queries, Store, Tx, from_json, path_in, to_json};
 use crate::clock::Timestamp;
 use crate::error::Result;
 use crate::model::{CommitId, Entry, EntryId, Purpose, Run, RunId, RunResult, TreeId};
@@ -108,6 +108,25 @@ impl Queries {
     pub fn green_checks(&self, tree: &TreeId, digest: &str) -> Result<BTreeSet<String>> {
         let sql = "SELECT check_name FROM greens WHERE tree = ? AND digest = ?";
         Ok(self.all(sql, (tree, digest), |row| row.get(0))?.into_iter().collect())
+    }
+}
+
+impl Store {
+    /// Logs are recorded by their whole path, which is wrong once the repository has moved.
+    pub(crate) fn follow_logs_to(&self, logs_dir: &Path) -> Result<()> {
+        let newest = self.first("SELECT log FROM runs ORDER BY id DESC LIMIT 1", (), |row| path_in(row, "log"))?;
+        if newest.flatten().is_none_or(|log| log.parent() == Some(logs_dir)) {
+            return Ok(());
+        }
+        self.write(|tx| {
+            for table in ["runs", "entries", "pause"] {
+                // The inner call trims the file's name off the end, and so leaves the old folder.
+                let name = "substr(log, length(rtrim(log, replace(log, '/', ''))) + 1)";
+                let sql = format!("UPDATE {table} SET log = ? || '/' || {name} WHERE log <> ''");
+                tx.execute(&sql, [logs_dir.to_string_lossy()])?;
+            }
+            Ok(())
+        })
     }
 }
 

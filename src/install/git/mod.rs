@@ -16,7 +16,7 @@ use std::time::SystemTime;
 use land_runner::Result;
 use land_runner::clock::Timestamp;
 use land_runner::folder::entries_of;
-use land_runner::git::{Git, Repo};
+use land_runner::git::{Git, Repo, git_dir_of};
 
 pub use self::redirect::missing_own_hooks;
 use super::Plan;
@@ -38,7 +38,7 @@ pub fn was_installed(repo: &Repo) -> bool {
 
 pub fn has_new_settings(repo: &Repo) -> bool {
     let settings = Timestamp::modified(&repo.common_dir().join("config"));
-    Timestamp::modified(&marker(repo)).is_some_and(|seen| settings >= Some(seen))
+    Timestamp::modified(&marker(repo)).is_some_and(|seen| settings >= Some(seen) || redirect::is_due_in_worktree(repo))
 }
 
 pub fn note_settings_seen(repo: &Repo) {
@@ -47,7 +47,9 @@ pub fn note_settings_seen(repo: &Repo) {
 
 /// Plans the hooks that all worktrees share, and what each of `roots` needs of its own.
 pub fn install(plan: &mut Plan<'_>, roots: &[PathBuf]) -> Result<()> {
-    let mut roots: Vec<&Path> = roots.iter().map(PathBuf::as_path).filter(|root| root.join(".git").exists()).collect();
+    // A worktree's folder may be gone, or hold another repository's checkout by now.
+    let is_ours = |root: &&Path| git_dir_of(root).is_some_and(|git_dir| git_dir.starts_with(plan.repo.common_dir()));
+    let mut roots: Vec<&Path> = roots.iter().map(PathBuf::as_path).filter(is_ours).collect();
     roots.sort();
     roots.dedup();
     let setting = redirect::Setting::read(plan.repo)?;
@@ -59,12 +61,14 @@ pub fn install(plan: &mut Plan<'_>, roots: &[PathBuf]) -> Result<()> {
             lefthook::install(plan, &roots)?;
         }
     }
+    roots.iter().try_for_each(|root| redirect::install_in_worktree(plan, root))?;
     plan.set(&marker(plan.repo), Some(Vec::new()), None)
 }
 
 pub fn uninstall(plan: &mut Plan<'_>) -> Result<()> {
     plan.set(&marker(plan.repo), None, None)?;
     redirect::switch_off(plan)?;
+    redirect::switch_off_in_worktrees(plan)?;
     lefthook::uninstall(plan)?;
     chain::uninstall(plan)?;
     let folder = folder(plan.repo);

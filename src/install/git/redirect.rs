@@ -2,18 +2,20 @@
 //!
 //! The user's setting stays as it is. Ours comes from an include at the end of the configuration, so
 //! it outlasts a tool that sets its own again. The include holds only while the repository is at this
-//! path; a moved or copied one goes back to its own hooks.
+//! path; a moved or copied one goes back to its own hooks. A worktree's own setting outranks the
+//! shared ones, so its own file gets an include too.
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use land_runner::Result;
-use land_runner::git::{Git, Repo};
+use land_runner::folder::entries_of;
+use land_runner::git::{Git, Repo, git_dir_of};
 
 use super::folder;
 use super::shim::{self, OwnHook};
 use crate::install::Plan;
-use crate::install::plan::read;
+use crate::install::plan::{read, text_of};
 
 /// From the folder of the configuration file.
 const INCLUDED: &str = "land/hooks/gitconfig";
@@ -52,16 +54,20 @@ const FORWARDED_IF_THERE: [&str; 12] = [
     "update",
 ];
 
-/// Every value of `core.hooksPath` that all worktrees share. The last one counts.
+/// Values of `core.hooksPath`. The last one counts.
 pub struct Setting(Vec<PathBuf>);
 
 impl Setting {
+    /// Those that all worktrees share.
     pub fn read(repo: &Repo) -> Result<Self> {
-        let listing =
-            repo.git().args(["config", "--show-scope", "--type=path", "--get-all", "core.hooksPath"]).ask()?;
+        Self::in_scopes(repo.git(), |scope| scope != "command" && scope != "worktree")
+    }
+
+    fn in_scopes(git: Git, is_wanted: fn(&str) -> bool) -> Result<Self> {
+        let listing = git.args(["config", "--show-scope", "--type=path", "--get-all", "core.hooksPath"]).ask()?;
         let listing = listing.map(|output| output.text()).unwrap_or_default();
         let values = listing.lines().filter_map(|line| line.split_once('\t'));
-        Ok(Self(values.filter(|(scope, _)| *scope != "command").map(|(_, path)| path.into()).collect()))
+        Ok(Self(values.filter(|(scope, _)| is_wanted(scope)).map(|(_, path)| path.into()).collect()))
     }
 
     /// The project's hooks folder, unless that is simply git's own.
@@ -73,6 +79,34 @@ impl Setting {
 }
 
 pub fn install(plan: &mut Plan<'_>, setting: &Setting, own: &Path, roots: &[&Path]) -> Result<()> {
+    redirect(plan, &plan.repo.common_dir().join("config"), INCLUDED, setting, own)?;
+    let mut bare_roots = roots.iter().filter(|root| own.is_relative() && !root.join(own).exists());
+    bare_roots.try_for_each(|root| copy_ignored_hooks(plan, own, root))
+}
+
+/// For a worktree that has a `core.hooksPath` of its own, or has had one.
+pub fn install_in_worktree(plan: &mut Plan<'_>, root: &Path) -> Result<()> {
+    let Some(git_dir) = git_dir_of(root) else { return Ok(()) };
+    let file = git_dir.join("config.worktree");
+    if !file.exists() {
+        return Ok(());
+    }
+    let setting = Setting::in_scopes(Git::at(&git_dir, Some(root)), |scope| scope == "worktree")?;
+    let Some(own) = setting.0.iter().rfind(|path| **path != folder(plan.repo)) else {
+        return remove_include(plan, &file);
+    };
+    // By its whole path, since git copies this file into new worktrees.
+    let included = plan.repo.common_dir().join(INCLUDED);
+    redirect(plan, &file, &included.to_string_lossy(), &setting, own)
+}
+
+/// Whether the caller's worktree seems to have a `core.hooksPath` of its own that nothing redirects yet.
+pub fn is_due_in_worktree(repo: &Repo) -> bool {
+    let settings = text_of(&repo.git_dir().join("config.worktree"));
+    settings.to_lowercase().contains("hookspath") && !settings.contains(INCLUDED)
+}
+
+fn redirect(plan: &mut Plan<'_>, file: &Path, included: &str, setting: &Setting, own: &Path) -> Result<()> {
     let (repo, folder) = (plan.repo, folder(plan.repo));
     let donors = [repo.worktree_roots(), vec![repo.common_dir().to_owned()]].concat();
     let is_there = |hook: &&str| donors.iter().any(|root| root.join(own).join(hook).exists());
@@ -82,15 +116,14 @@ pub fn install(plan: &mut Plan<'_>, setting: &Setting, own: &Path, roots: &[&Pat
     let quoted = folder.to_string_lossy().replace('\\', r"\\").replace('"', "\\\"");
     plan.set(&repo.common_dir().join(INCLUDED), Some(format!("[core]\n\thooksPath = \"{quoted}\"\n").into()), None)?;
     if setting.0.last() != Some(&folder) {
-        switch_off(plan)?;
+        remove_include(plan, file)?;
         let literally = |c: char| "*?[\\".contains(c).then_some('\\').into_iter().chain([c]);
         let git_dir: String = repo.common_dir().to_string_lossy().chars().flat_map(literally).collect();
         for below in ["", "/worktrees/"] {
-            plan.configure(&["--add", &format!("includeIf.gitdir:{git_dir}{below}.path"), INCLUDED]);
+            plan.configure(file, &["--add", &format!("includeIf.gitdir:{git_dir}{below}.path"), included]);
         }
     }
-    let mut bare_roots = roots.iter().filter(|root| own.is_relative() && !root.join(own).exists());
-    bare_roots.try_for_each(|root| copy_ignored_hooks(plan, own, root))
+    Ok(())
 }
 
 /// husky keeps its scripts in an ignored folder, which a new worktree lacks.
@@ -120,12 +153,23 @@ pub fn missing_own_hooks(repo: &Repo, roots: &[PathBuf]) -> Result<Option<(PathB
 }
 
 pub fn switch_off(plan: &mut Plan<'_>) -> Result<()> {
-    if !crate::install::plan::text_of(&plan.repo.common_dir().join("config")).contains(INCLUDED) {
+    remove_include(plan, &plan.repo.common_dir().join("config"))
+}
+
+pub fn switch_off_in_worktrees(plan: &mut Plan<'_>) -> Result<()> {
+    let mut git_dirs = entries_of(&plan.repo.common_dir().join("worktrees"));
+    git_dirs.push(plan.repo.common_dir().to_owned());
+    git_dirs.iter().try_for_each(|git_dir| remove_include(plan, &git_dir.join("config.worktree")))
+}
+
+fn remove_include(plan: &mut Plan<'_>, file: &Path) -> Result<()> {
+    if !text_of(file).contains(INCLUDED) {
         return Ok(());
     }
-    let search = ["config", "--local", "-z", "--name-only", "--get-regexp", r"^includeif\..*\.path$", INCLUDED];
-    for key in plan.repo.git().args(search).ask()?.map(|output| output.records()).unwrap_or_default() {
-        plan.configure(&["--unset-all", &key, INCLUDED]);
+    let search = ["-z", "--name-only", "--get-regexp", r"^includeif\..*\.path$", INCLUDED];
+    let keys = plan.repo.git().args(["config", "--file"]).arg(file).args(search).ask()?;
+    for key in keys.map(|output| output.records()).unwrap_or_default() {
+        plan.configure(file, &["--unset-all", &key, INCLUDED]);
     }
     Ok(())
 }

@@ -28,7 +28,10 @@ pub fn git_hooks(repo: &Repo) -> Result<Found> {
             format!("git does not run land's {} in {}", Vec::from_iter(missing).join(" or "), listed(&unguarded));
         let setting = Git::as_user(first).args(["config", "--show-scope", "--get", "core.hooksPath"]).output()?.text();
         return match setting.starts_with("worktree") {
-            true => failure(message, "there: git config --worktree --unset core.hooksPath"),
+            true => failure(
+                message,
+                "there: git config --worktree --unset core.hooksPath; or, to keep it: land install git",
+            ),
             false => failure(message, "land install git"),
         };
     }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use land_runner::config::Policy;
-use land_runner::git::{Worktree, is_branch_name};
+use land_runner::git::{Repo, Worktree, check_name_length, is_branch_name};
 use land_runner::model::CommitId;
 use land_runner::{Error, Result};
 use schemars::JsonSchema;
@@ -45,7 +45,11 @@ pub fn add(caller: &Caller, request: &AddWorktree, should_stop: &dyn Fn() -> boo
         None => workspace::default_path(repo, &request.name)?,
     };
     let existing = branch.map(|branch| repo.branch_tip(branch)).transpose()?.flatten();
-    let start = match (&existing, &request.from) {
+    let upstream = match branch {
+        Some(branch) if existing.is_none() && request.from.is_none() => remote_branch(caller, &loaded.policy, branch)?,
+        _ => None,
+    };
+    let start = match (&existing, request.from.as_ref().or(upstream.as_ref())) {
         (Some(_), Some(_)) => {
             let message = "the branch exists already, so --from cannot say where it starts";
             return Err(Error::usage("branch_exists", message, "leave --from out, or choose another name"));
@@ -66,12 +70,44 @@ pub fn add(caller: &Caller, request: &AddWorktree, should_stop: &dyn Fn() -> boo
     if let Some(branch) = branch.filter(|_| existing.is_some()) {
         caller.warn(format!("the branch {branch} existed, and is checked out as it was\n  next: land sync, in there"));
     }
+    if let Some((branch, upstream)) = branch.zip(upstream) {
+        track(caller, &new, branch, &upstream);
+    }
     Ok(Added { name: new.worktree_name(), path, branch: branch.cloned(), commit: start, port })
 }
 
+/// The full name of the remote's branch that a new branch of this name continues, as with `git switch`.
+fn remote_branch(caller: &Caller, policy: &Policy, branch: &str) -> Result<Option<String>> {
+    let repo = &caller.project.repo;
+    let mut found =
+        Vec::from_iter(repo.refs_under(&format!("refs/remotes/*/{branch}"))?.into_iter().map(|(name, _)| name));
+    if found.len() <= 1 {
+        return Ok(found.pop());
+    }
+    let preferred = repo.config_value("checkout.defaultRemote")?.or(policy.remote.clone());
+    let chosen = preferred.map(|remote| format!("refs/remotes/{remote}/{branch}")).filter(|name| found.contains(name));
+    if chosen.is_none() {
+        caller.warn(format!(
+            "several remotes have a branch {branch}, and the new one continues none of them\n  \
+             next: to work on theirs, remove the worktree, and add it with --from REMOTE/{branch}"
+        ));
+    }
+    Ok(chosen)
+}
+
+fn track(caller: &Caller, new: &Repo, branch: &str, upstream: &str) {
+    let short = upstream.trim_start_matches("refs/remotes/");
+    caller.warn(format!("the branch {branch} continues {short}\n  next: land sync, in there"));
+    if let Err(error) = new.git_here().args(["branch", "--set-upstream-to", upstream, branch]).run() {
+        caller.warn(format!("{branch} does not track {short}: {error}"));
+    }
+}
+
 fn check_name(policy: &Policy, name: &str) -> Result<()> {
+    check_name_length(name)?;
     let fault = match name {
-        _ if !is_branch_name(name) || name.len() > 200 => "git does not accept it as a branch name",
+        _ if !is_branch_name(name) => "git does not accept it as a branch name",
+        _ if name.len() > 200 => "it is over the limit of 200 bytes",
         _ if name == policy.main || name == policy.staging => "that is where work lands",
         _ if Worktree::is_reserved_name(name) => "such names are the gate's own",
         _ => return Ok(()),

@@ -1,0 +1,104 @@
+//! Finding a repository, from any folder of any of its worktrees.
+//!
+//! We read the usual layout ourselves. At the first thing that is unusual git is asked, and its answer stands.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use super::command::Git;
+use super::repo::Repo;
+use crate::error::{Error, Result};
+
+impl Repo {
+    /// Ignores `GIT_DIR` and its kin, which a hook may have left in the environment.
+    pub fn discover(folder: &Path) -> Result<Self> {
+        let folder = folder.canonicalize().map_err(|cause| {
+            Error::usage("no_repository", format!("cannot enter {}: {cause}", folder.display()), "land -C REPOSITORY")
+        })?;
+        // Paths are kept as text in the store, and read as text from git.
+        let is_text =
+            |repo: &Self| repo.work_tree().into_iter().chain([repo.common_dir()]).all(|path| path.to_str().is_some());
+        match Self::discover_in_process(&folder).filter(is_text) {
+            Some(repo) => Ok(repo),
+            None if folder.to_str().is_none() => {
+                let message = format!("the path {} is not UTF-8, which land needs", folder.display());
+                Err(Error::usage("bad_path", message, "rename that folder, then: git worktree repair"))
+            }
+            None => Self::discover_with_git(&folder),
+        }
+    }
+
+    fn discover_in_process(folder: &Path) -> Option<Self> {
+        let root = nearest_root(folder)?;
+        let git_dir = git_dir_of(root)?;
+        let common_dir = match std::fs::read_to_string(git_dir.join("commondir")) {
+            Ok(relative) => git_dir.join(relative.trim_end_matches(['\n', '\r'])),
+            Err(_) if git_dir == root.join(".git") => git_dir.clone(),
+            Err(_) => return None,
+        };
+        let is_whole = has_head(&git_dir) && common_dir.join("objects").is_dir() && common_dir.join("refs").is_dir();
+        // Git decides whether another user's repository is safe.
+        let is_ours = |path: &Path| matches!(gix::sec::identity::is_path_owned_by_current_user(path), Ok(true));
+        if !is_whole || ![root, &root.join(".git"), &git_dir].into_iter().all(is_ours) {
+            return None;
+        }
+        let repo = Self::at(&common_dir, &git_dir, Some(root)).ok()?;
+        let is_in_place = repo.settings().leave_work_tree_in_place(&git_dir, git_dir == repo.common_dir());
+        is_in_place.then_some(repo)
+    }
+
+    fn discover_with_git(folder: &Path) -> Result<Self> {
+        super::check_version()?;
+        let ask = |what| Git::without_hooks(folder).args(["rev-parse", "--path-format=absolute", what]).output();
+        let git_dir = ask("--git-dir")?;
+        if !git_dir.status.success() {
+            let message = format!("{} is not in a git repository ({})", folder.display(), git_dir.complaint());
+            let hint = match nearest_root(folder) {
+                Some(root) if root.join(".git").is_file() => {
+                    "if this worktree or its repository has moved, run in the repository: git worktree repair FOLDER"
+                }
+                _ => "cd into a repository, or run: git init",
+            };
+            return Err(Error::usage("no_repository", message, hint));
+        }
+        let work_tree = Some(ask("--show-toplevel")?.text()).filter(|path| !path.is_empty());
+        let common_dir = ask("--git-common-dir")?.text();
+        Self::at(common_dir.as_ref(), git_dir.text().as_ref(), work_tree.as_deref().map(Path::new))
+    }
+}
+
+/// The nearest folder with a `.git`, sound or not. `None` if git's own search might end before it.
+fn nearest_root(folder: &Path) -> Option<&Path> {
+    let ceilings = std::env::var_os("GIT_CEILING_DIRECTORIES").unwrap_or_default();
+    let ceilings = Vec::from_iter(std::env::split_paths(&ceilings).filter_map(|path| path.canonicalize().ok()));
+    let disk = folder.metadata().ok()?.dev();
+    for above in folder.ancestors() {
+        let is_ceiling = above != folder && ceilings.iter().any(|ceiling| ceiling == above);
+        if is_ceiling || above.metadata().ok()?.dev() != disk {
+            return None;
+        }
+        if above.join(".git").symlink_metadata().is_ok() {
+            return Some(above);
+        }
+        let may_be_a_git_folder = above.join("HEAD").symlink_metadata().is_ok();
+        if may_be_a_git_folder {
+            return None;
+        }
+    }
+    None
+}
+
+/// The real path of the git folder that `root/.git` is, links to or names.
+pub fn git_dir_of(root: &Path) -> Option<PathBuf> {
+    let mut place = root.join(".git");
+    if place.is_file() {
+        let pointer = std::fs::read_to_string(&place).ok()?;
+        place = root.join(pointer.strip_prefix("gitdir: ")?.trim_end_matches(['\n', '\r']));
+    }
+    place.canonicalize().ok()
+}
+
+fn has_head(git_dir: &Path) -> bool {
+    let head = std::fs::read_to_string(git_dir.join("HEAD")).unwrap_or_default();
+    head.starts_with("ref: refs/") || crate::model::CommitId::parse(&head).is_some()
+}
