@@ -77,7 +77,7 @@ fn variables_that_steer_git_change_nothing_for_us() {
 
 #[test]
 fn hooks_in_the_configuration_run_only_where_git_would_run_them_for_the_user() {
-    if !git_is_at_least(55) {
+    if !git_is_at_least(54) {
         return;
     }
     let repo = with_origin();

@@ -33,3 +33,26 @@ fn every_command_names_the_limit_that_a_branchs_name_is_over() {
     }
     assert!(faults.is_empty(), "{faults:#?}");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn paths_that_differ_only_in_case_are_rejected_where_the_disk_ignores_it() {
+    let repo = TestRepo::new();
+    for file in ["Util.js", "docs/Guide", "button.js"] {
+        repo.commit_file(file, file);
+    }
+    let [file, below, folder, harmless] =
+        [("file", "util.js"), ("below", "Docs/guide"), ("folder", "DOCS"), ("harmless", "Docs/other")]
+            .map(|(name, path)| repo.branch(name).write(path, name));
+    let renamer = repo.branch("renamer");
+    renamer.git(["mv", "button.js", "Button.js"]);
+    renamer.commit_all("Rename");
+    repo.git(["config", "core.ignoreCase", "true"]);
+    repo.enqueue_all(&[&file, &below, &folder, &harmless, &renamer].map(|branch| branch.name.clone()));
+    repo.land(["run"]).success();
+    assert_eq!(repo.rejected(), ["file", "below", "folder"]);
+    assert_eq!(repo.landed(), ["harmless", "renamer"]);
+    repo.land(["show", "file"]).says("Util.js and util.js differ only in case");
+    repo.git(["config", "core.ignoreCase", "false"]);
+    file.land(["enqueue", "--wait"]).success();
+}

@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
+use std::sync::LazyLock;
 
 use crate::error::{Error, Result};
 use crate::process::{self, Output};
@@ -44,6 +45,26 @@ const OUTPUT_VARIABLES: [&str; 3] = ["GIT_DIFF_OPTS", "GIT_EXTERNAL_DIFF", "GIT_
 const HOOK_EVENTS: [&str; 6] =
     ["post-checkout", "post-index-change", "post-merge", "pre-auto-gc", "pre-push", "reference-transaction"];
 
+/// Our own commands that can set one of those off.
+const COMMANDS_WITH_HOOKS: [&str; 13] = [
+    "add",
+    "branch",
+    "checkout",
+    "fast-import",
+    "fetch",
+    "notes",
+    "read-tree",
+    "reset",
+    "submodule",
+    "update-index",
+    "update-ref",
+    "worktree",
+    "write-tree",
+];
+
+/// Git 2.54 brought hooks in the configuration, and only 2.55 a way to switch off all those of an event.
+static HOOKS_GO_OFF_BY_NAME: LazyLock<bool> = LazyLock::new(|| version().is_ok_and(|found| found.starts_with("2.54.")));
+
 const OLDEST_VERSION: (u32, u32) = (2, 38);
 
 #[must_use]
@@ -51,6 +72,7 @@ pub struct Git {
     command: Command,
     input: Option<Vec<u8>>,
     subcommand: Option<String>,
+    runs_hooks: bool,
 }
 
 impl Git {
@@ -62,7 +84,7 @@ impl Git {
             command.env_remove(variable);
         }
         command.current_dir(folder).env("GIT_TERMINAL_PROMPT", "0");
-        Self { command, input: None, subcommand: None }
+        Self { command, input: None, subcommand: None, runs_hooks: true }
     }
 
     /// Git for our own work, finding the repository from `folder`: no hooks, and nothing in the background.
@@ -80,6 +102,7 @@ impl Git {
         git.command.env("LANGUAGE", "en").env("GIT_OPTIONAL_LOCKS", "0");
         // Its own group keeps Ctrl-C from cutting a write short.
         git.command.process_group(0).arg("--no-replace-objects");
+        git.runs_hooks = false;
         for event in HOOK_EVENTS {
             git = git.config(&format!("hook.{event}.enabled=false"));
         }
@@ -108,9 +131,26 @@ impl Git {
     }
 
     pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
-        self.subcommand.get_or_insert_with(|| arg.as_ref().to_string_lossy().into_owned());
+        if self.subcommand.is_none() {
+            let subcommand = arg.as_ref().to_string_lossy().into_owned();
+            if !self.runs_hooks && COMMANDS_WITH_HOOKS.contains(&subcommand.as_str()) && *HOOKS_GO_OFF_BY_NAME {
+                for hook in self.configured_hooks() {
+                    self = self.config(&format!("{hook}.enabled=false"));
+                }
+            }
+            self.subcommand = Some(subcommand);
+        }
         self.command.arg(arg);
         self
+    }
+
+    /// `hook.NAME` for each. If git cannot read its configuration, the command itself will say so.
+    fn configured_hooks(&self) -> Vec<String> {
+        let mut git = Self::as_user(self.command.get_current_dir().unwrap_or(Path::new(".")));
+        git.command.args(self.command.get_args());
+        let keys = git.args(["config", "-z", "--name-only", "--get-regexp", r"^hook\..*\.event$"]).output();
+        let keys = keys.map(|output| output.records()).unwrap_or_default();
+        keys.iter().filter_map(|key| key.strip_suffix(".event")).map(str::to_owned).collect()
     }
 
     pub fn args(self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {

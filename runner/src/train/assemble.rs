@@ -183,7 +183,7 @@ impl<'a> Assembler<'a> {
             )));
         };
         self.check_commits(&unlanded.commits)?;
-        let replayed = if unlanded.commits.is_empty() {
+        let mut replayed = if unlanded.commits.is_empty() {
             self.check_not_reverted(landed, entry)?;
             Replayed::At(Arrival::already_at(tip))
         } else {
@@ -200,6 +200,12 @@ impl<'a> Assembler<'a> {
             };
             replay.onto(tip)?
         };
+        if let Replayed::At(arrival) = &replayed
+            && let Some([one, other]) = repo.case_clash(tip, &arrival.tip)?
+        {
+            let note = format!("{one} and {other} differ only in case, which this disk ignores, so rename one");
+            replayed = Replayed::Conflict { files: vec![one, other], note };
+        }
         match replayed {
             Replayed::At(Arrival { tip: commit, mut notes, rewritten }) => {
                 let changed = self.changed_paths(tip, &commit, entry)?;
