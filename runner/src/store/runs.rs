@@ -115,14 +115,14 @@ impl Store {
     /// Logs are recorded by their whole path, which is wrong once the repository has moved.
     pub(crate) fn follow_logs_to(&self, logs_dir: &Path) -> Result<()> {
         let newest = self.first("SELECT log FROM runs ORDER BY id DESC LIMIT 1", (), |row| path_in(row, "log"))?;
-        if newest.flatten().is_none_or(|log| log.parent() == Some(logs_dir)) {
+        if newest.flatten().is_none_or(|log| log.is_relative() || log.parent() == Some(logs_dir)) {
             return Ok(());
         }
         self.write(|tx| {
             for table in ["runs", "entries", "pause"] {
                 // The inner call trims the file's name off the end, and so leaves the old folder.
                 let name = "substr(log, length(rtrim(log, replace(log, '/', ''))) + 1)";
-                let sql = format!("UPDATE {table} SET log = ? || '/' || {name} WHERE log <> ''");
+                let sql = format!("UPDATE {table} SET log = ? || '/' || {name} WHERE log LIKE '/%'");
                 tx.execute(&sql, [logs_dir.to_string_lossy()])?;
             }
             Ok(())
