@@ -151,7 +151,7 @@ impl Submodule {
     }
 
     fn clone_into(&self, parent: &Checkout, own: &Checkout, copy: Option<&Path>) -> Result<()> {
-        let mut git = whole_tree(Git::as_user(&parent.work_tree)).config("core.hooksPath=/dev/null");
+        let mut git = whole_tree(Git::without_hooks(&parent.work_tree));
         git = git.env("GIT_LFS_SKIP_SMUDGE", "1").config(&format!("submodule.{}.active=true", self.name));
         // Left to itself, ssh would wait at the terminal for a password.
         git = git.env("SSH_ASKPASS_REQUIRE", "force").env("SSH_ASKPASS", "false");
