@@ -5,8 +5,6 @@ use std::fmt;
 use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use rusqlite::types::{Assign, FromSql, FromSqlResult, ToSql, ValueRef};
-
 /// 9999-12-31, the last day that RFC 3339 can spell.
 const LATEST_MILLIS: i64 = 253_402_214_400_000;
 
@@ -77,18 +75,6 @@ impl schemars::JsonSchema for Timestamp {
 
     fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
         schemars::json_schema!({"type": "string", "format": "date-time"})
-    }
-}
-
-impl ToSql for Timestamp {
-    fn to_sql(&self, to: Assign) -> rusqlite::Result<()> {
-        self.0.to_sql(to)
-    }
-}
-
-impl FromSql for Timestamp {
-    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        i64::column_result(value).map(Self)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Places between two durable effects where tests end or stop the process.
 //!
-//! `LAND_FAILPOINT=NAME:kill` or `NAME:stop`, with an optional `:N` for the Nth visit.
+//! `LAND_FAILPOINT=NAME:kill`, `NAME:stop` or `NAME:panic`, with an optional `:N` for the Nth visit.
 //! `LAND_FAILPOINT_TRACE=FILE` lists every visit. Release builds hold none of this.
 
 #[cfg(not(debug_assertions))]
@@ -25,10 +25,11 @@ pub(crate) fn reach(name: &'static str) {
     if parts.next() != Some(name) {
         return;
     }
-    let signal = if parts.next() == Some("stop") { Signal::SIGSTOP } else { Signal::SIGKILL };
+    let action = parts.next();
     let wanted_visit = parts.next().and_then(|n| n.parse().ok()).unwrap_or(1);
     if VISITS.fetch_add(1, Ordering::SeqCst) + 1 == wanted_visit {
-        let _ = raise(signal);
+        assert!(action != Some("panic"), "LAND_FAILPOINT asks for a panic at {name}");
+        let _ = raise(if action == Some("stop") { Signal::SIGSTOP } else { Signal::SIGKILL });
     }
 }
 

@@ -13,7 +13,6 @@ pub mod git;
 pub mod lease;
 pub mod lock;
 pub mod model;
-pub mod plan;
 pub mod platform;
 pub mod process;
 pub mod project;

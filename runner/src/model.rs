@@ -1,187 +1,15 @@
 //! Ids, entries and states: plain types.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::path::PathBuf;
 
-use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::clock::Timestamp;
 
-macro_rules! stored_as {
-    ($name:ident, $inner:ty) => {
-        impl ToSql for $name {
-            fn to_sql(&self, to: Assign) -> rusqlite::Result<()> {
-                self.0.to_sql(to)
-            }
-        }
-
-        impl FromSql for $name {
-            fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-                <$inner>::column_result(value).map(Self)
-            }
-        }
-
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                self.0.fmt(f)
-            }
-        }
-    };
-}
-
-macro_rules! object_id {
-    ($name:ident) => {
-        #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
-        #[schemars(inline)]
-        pub struct $name(String);
-        stored_as!($name, String);
-
-        impl $name {
-            /// `None` unless `hex` is a full SHA-1 or SHA-256 id.
-            pub fn parse(hex: &str) -> Option<Self> {
-                let hex = hex.trim();
-                let valid = matches!(hex.len(), 40 | 64) && hex.bytes().all(|byte| byte.is_ascii_hexdigit());
-                valid.then(|| Self(hex.to_ascii_lowercase()))
-            }
-
-            pub fn as_str(&self) -> &str {
-                &self.0
-            }
-
-            pub fn short(&self) -> &str {
-                self.0.get(..10).unwrap_or(&self.0)
-            }
-        }
-
-        impl From<gix::ObjectId> for $name {
-            fn from(id: gix::ObjectId) -> Self {
-                Self(id.to_string())
-            }
-        }
-    };
-}
-
-macro_rules! row_id {
-    ($name:ident) => {
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
-        #[schemars(inline)]
-        pub struct $name(pub i64);
-        stored_as!($name, i64);
-    };
-}
-
-/// An enum that is one word in JSON, in the store and on the terminal.
-macro_rules! words {
-    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $word:literal),+ $(,)? }) => {
-        $(#[$doc])*
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
-        pub enum $name {
-            $($(#[$variant_doc])* #[serde(rename = $word)] $variant),+
-        }
-
-        impl $name {
-            pub fn as_str(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $word),+
-                }
-            }
-        }
-
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.pad(self.as_str())
-            }
-        }
-
-        impl ToSql for $name {
-            fn to_sql(&self, to: Assign) -> rusqlite::Result<()> {
-                self.as_str().to_sql(to)
-            }
-        }
-
-        impl FromSql for $name {
-            fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-                match value.as_str()? {
-                    $($word => Ok(Self::$variant),)+
-                    _ => Err(FromSqlError::InvalidType),
-                }
-            }
-        }
-    };
-}
-
-object_id!(CommitId);
-object_id!(TreeId);
-row_id!(EntryId);
-row_id!(RunId);
-
-words!(State {
-    Queued = "queued",
-    Testing = "testing",
-    Landed = "landed",
-    Rejected = "rejected",
-    Cancelled = "cancelled",
-    Superseded = "superseded",
-});
-
-impl State {
-    pub fn is_open(self) -> bool {
-        matches!(self, Self::Queued | Self::Testing)
-    }
-}
-
-words!(
-    /// Why an entry was rejected.
-    Reason {
-        Conflict = "conflict",
-        Gate = "gate",
-        Dependency = "dependency",
-        Review = "review",
-        Unreplayable = "unreplayable",
-    }
-);
-
-words!(WaitingFor { Review = "review", Dependency = "dependency", Conflict = "conflict" });
-
-words!(PauseReason {
-    Manual = "manual",
-    BaseRed = "base_red",
-    GateUnavailable = "gate_unavailable",
-    MainDiverged = "main_diverged",
-    CheckoutBlocked = "checkout_blocked",
-    RemoteUnavailable = "remote_unavailable",
-    MachineFault = "machine_fault",
-});
-
-words!(Strategy { Rebase = "rebase", Squash = "squash", Merge = "merge" });
-
-words!(
-    /// Why a gate was run.
-    Purpose {
-        Train = "train",
-        Search = "search",
-        Hint = "hint",
-        Retry = "retry",
-        Control = "control",
-        Sync = "sync",
-        Rescue = "rescue",
-        Try = "try",
-        Why = "why",
-        Promote = "promote",
-        Doctor = "doctor",
-    }
-);
-
-words!(RunResult {
-    Running = "running",
-    Green = "green",
-    Red = "red",
-    Abandoned = "abandoned",
-    Unavailable = "unavailable",
-});
+pub use land_core::id::{CommitId, EntryId, RunId, TargetId, TreeId};
+pub use land_core::word::{PauseReason, Purpose, Reason, RunResult, State, Strategy, WaitingFor};
 
 /// One request to land.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -220,6 +48,9 @@ pub struct Entry {
     /// The pause in force has been tried against this entry.
     #[serde(skip)]
     pub tried: bool,
+    /// After a rebuild of staging: the landed entry whose commits this one lands again. They begin after `fork`.
+    #[serde(skip)]
+    pub lands_again: Option<EntryId>,
 }
 
 impl Entry {
@@ -249,6 +80,7 @@ impl Entry {
             enqueued_at: Timestamp::now(),
             settled_at: None,
             tried: false,
+            lands_again: None,
         }
     }
 

@@ -1,5 +1,7 @@
 //! The kinds of notice, and finding those that wait. `landed` and `rejected` are named after the entry's state.
 
+use land_runner::config::Loaded;
+use land_runner::model::Entry;
 use land_runner::store::coordination::{Notice, Recipient};
 use land_runner::text::count;
 use land_runner::{Project, Result};
@@ -15,6 +17,24 @@ pub const FINDING: &str = "finding";
 pub const FINDING_RESOLVED: &str = "finding_resolved";
 pub const STAGING_CHANGED: &str = "staging_changed";
 pub const APPROVED: &str = "approved";
+const MAIN_REWRITTEN: &str = "main_rewritten";
+
+/// Tells the author of each open entry that staging has started again. `again` are the entries that the rebuild made.
+pub fn tell_of_rebuild(project: &Project, loaded: &Loaded, again: &[Entry]) -> Result<()> {
+    let (main, staging) = (&loaded.policy.main, &loaded.policy.staging);
+    project.store.write(|tx| {
+        for entry in tx.open_entries()? {
+            let is_again = again.iter().any(|other| other.id == entry.id);
+            let fate = if is_again { "lands your earlier work again" } else { "will land" };
+            let message = format!(
+                "{main} was rewritten, and {staging} starts again; {} {fate}, without the dropped commits",
+                entry.label()
+            );
+            tx.notify(&entry.agent, MAIN_REWRITTEN, &message, &format!("land wait {}, then land sync", entry.id))?;
+        }
+        Ok(())
+    })
+}
 
 /// Brings the notices up to date, and leaves them undelivered.
 pub fn waiting(project: &Project, recipient: Recipient<'_>) -> Result<Vec<Notice>> {

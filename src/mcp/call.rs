@@ -115,7 +115,7 @@ fn open<T: Tool>(call: &Call<'_>, mut arguments: JsonObject) -> Result<(Caller, 
 
 fn revive_runner(caller: &Caller) -> Result<()> {
     let store = &caller.project.store;
-    if store.has_unhandled_work()? && !store.open_entries()?.is_empty() && !store.is_paused_by_hand()? {
+    if store.has_unhandled_work()? && !store.open_entries()?.is_empty() && !store.is_paused_for_person()? {
         runner::start_unless_alive(caller)?;
     }
     Ok(())

@@ -1,7 +1,11 @@
 //! Cancelling entries, and pausing the queue.
 
-use land_runner::model::{Pause, PauseReason, State};
-use land_runner::{Error, Result};
+use std::time::Duration;
+
+use land_runner::model::{CommitId, Pause, PauseReason, State};
+use land_runner::process::wait_until;
+use land_runner::store::MoveKind;
+use land_runner::{Error, Result, train};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -20,7 +24,31 @@ pub struct Paused {
     pub paused: Option<Pause>,
     /// The pause that `resume` ended.
     pub ended: Option<Pause>,
+    /// What `resume --rebuild` did.
+    pub rebuilt: Option<Rebuilt>,
 }
+
+#[derive(Serialize, JsonSchema)]
+pub struct Rebuilt {
+    /// Where staging starts again.
+    pub start: CommitId,
+    /// The ref that keeps staging's old tip, dropped commits and all.
+    pub old_tip_ref: String,
+    /// A new entry for each that had landed and was not promoted.
+    pub entries: Vec<Outcome>,
+}
+
+/// The ways out of the pause `main_rewritten`.
+#[derive(Debug, Clone, Copy)]
+pub enum AfterRewrite {
+    /// Staging starts again from the new main.
+    Rebuild,
+    /// Staging keeps what main dropped.
+    Keep,
+}
+
+/// How long `resume --rebuild` waits for a live runner to move staging.
+const REBUILD_PATIENCE: Duration = Duration::from_secs(10);
 
 impl Reply for Paused {}
 
@@ -64,16 +92,58 @@ pub fn pause(caller: &Caller, reason: Option<&str>) -> Result<Paused> {
         tx.announce_work()?;
         tx.pause()
     })?;
-    Ok(Paused { paused, ended: None })
+    Ok(Paused { paused, ended: None, rebuilt: None })
 }
 
 /// Ends a pause of any kind. If its cause is still there, the runner pauses again.
-pub fn resume(caller: &Caller, no_run: bool) -> Result<Paused> {
+pub fn resume(caller: &Caller, way_out: Option<AfterRewrite>, no_run: bool) -> Result<Paused> {
     let store = &caller.project.store;
-    let ended = store.write(|tx| tx.announce_work().and_then(|()| tx.end_pause(Some(&caller.agent))))?;
-    let was_a_fault = ended.as_ref().is_some_and(|pause| pause.reason != PauseReason::Manual);
+    let (ended, rebuilt) = match way_out {
+        Some(way_out) => (store.pause()?, resume_after_rewrite(caller, way_out)?),
+        None => (end_pause(caller)?, None),
+    };
+    let was_a_fault = way_out.is_some() || ended.as_ref().is_some_and(|pause| pause.reason != PauseReason::Manual);
     if !no_run && (was_a_fault || !store.open_entries()?.is_empty()) {
         runner::start_unless_alive(caller)?;
     }
-    Ok(Paused { paused: None, ended })
+    Ok(Paused { paused: None, ended, rebuilt })
+}
+
+/// Any pause gives way to `main_rewritten` if main has been rewritten meanwhile.
+fn end_pause(caller: &Caller) -> Result<Option<Pause>> {
+    let project = &caller.project;
+    // A broken policy is for the runner to report.
+    let rewrite = project.policy().ok().map(|loaded| train::find_rewrite(project, &loaded)).transpose()?.flatten();
+    let rewrite = rewrite.filter(train::Rewrite::would_come_back);
+    let ended = project.store.write(|tx| {
+        tx.announce_work()?;
+        let Some(rewrite) = &rewrite else { return tx.end_pause(Some(&caller.agent)) };
+        if tx.pause()?.is_some_and(|pause| pause.reason == PauseReason::Manual) {
+            tx.end_pause(Some(&caller.agent))?;
+        }
+        tx.set_pause(&rewrite.pause(), None).map(|()| None)
+    })?;
+    rewrite.map_or(Ok(ended), |rewrite| Err(rewrite.refusal()))
+}
+
+fn resume_after_rewrite(caller: &Caller, way_out: AfterRewrite) -> Result<Option<Rebuilt>> {
+    let project = &caller.project;
+    train::fetch(&project.repo, &caller.policy()?.policy, &|| false)?;
+    let loaded = caller.policy()?;
+    let Some(rewrite) = train::find_rewrite(project, &loaded)? else {
+        let message =
+            format!("{} has every commit that it had, so there is nothing to rebuild or keep", loaded.policy.main);
+        return Err(Error::refused("not_rewritten", message, "land resume"));
+    };
+    if matches!(way_out, AfterRewrite::Keep) {
+        return train::keep(project, &loaded, &rewrite, &caller.agent).map(|()| None);
+    }
+    let train::Rebuilt { start, old_tip_ref, entries } = train::rebuild(project, &loaded, &rewrite, &caller.agent)?;
+    crate::coordination::notices::tell_of_rebuild(project, &loaded, &entries)?;
+    if !wait_until(REBUILD_PATIENCE, || {
+        project.store.pending_move(MoveKind::Rebuild).is_ok_and(|pending| pending.is_none())
+    }) {
+        caller.warn(format!("the runner has yet to move {}\n  next: land status", loaded.policy.staging));
+    }
+    Ok(Some(Rebuilt { start, old_tip_ref, entries: entries.into_iter().map(Outcome::without_log).collect() }))
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use land_runner::config::Policy;
 use land_runner::git::{check_name_length, is_branch_name};
 use land_runner::model::{CommitId, Entry};
-use land_runner::train::{Itinerary, Promoted, Promotion};
+use land_runner::train::{PromotePlan, Promoted, Promotion};
 use land_runner::{Error, Result, gate};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -66,24 +66,24 @@ pub fn promote(caller: &Caller, request: &Promote, patience: Patience<'_>) -> Re
     let unknown = |name| Error::usage("unknown_commit", format!("{name:?} is not a commit"), "land promote --dry-run");
     let to = request.to.as_ref().map(|name| project.repo.resolve(name)?.ok_or_else(|| unknown(name))).transpose()?;
     let (agent, should_stop) = (caller.agent.as_str(), patience.should_stop);
-    let promotion = Promotion { project, agent, to, reuse: request.reuse, branch, epoch: None, should_stop };
+    let promotion = Promotion { project, agent, to, reuse: request.reuse, branch, lease: None, should_stop };
     if request.dry_run {
-        let itinerary = promotion.itinerary()?;
-        if itinerary.main_is_ahead {
+        let plan = promotion.plan()?;
+        if plan.main_is_ahead {
             caller.warn(format!("{} has commits that the runner will first take into {}", policy.main, policy.staging));
-        } else if let Err(obstacle) = promotion.check_way_is_clear(&itinerary) {
+        } else if let Err(obstacle) = promotion.check_way_is_clear(&plan) {
             caller.warn(format!("{obstacle}\n  next: {}", obstacle.hint));
         }
-        return reply(caller, request, itinerary, Promoted::AlreadyThere);
+        return reply(caller, request, plan, Promoted::AlreadyThere);
     }
-    let (itinerary, promoted) = match promotion.run() {
+    let (plan, promoted) = match promotion.run() {
         Err(error) if error.code == "main_ahead" && request.to.is_none() => {
             wait_until_staging_has_main(caller, &promotion, patience).and_then(|()| promotion.run())
         }
         done => done,
     }
     .map_err(|error| if error.hint == "land run" { error.with_hint("land promote") } else { error })?;
-    reply(caller, request, itinerary, promoted)
+    reply(caller, request, plan, promoted)
 }
 
 /// Not until the runner is idle, which a busy queue never is.
@@ -111,8 +111,8 @@ fn check_proposal(policy: &Policy, branch: &str) -> Result<()> {
     Ok(())
 }
 
-fn reply(caller: &Caller, request: &Promote, itinerary: Itinerary, promoted: Promoted) -> Result<PromoteReply> {
-    let Itinerary { loaded, target, commits, entries, .. } = itinerary;
+fn reply(caller: &Caller, request: &Promote, plan: PromotePlan, promoted: Promoted) -> Result<PromoteReply> {
+    let PromotePlan { loaded, commit: target, commits, entries, .. } = plan;
     let (moved, run, failure) = match promoted {
         Promoted::AlreadyThere => (false, None, None),
         Promoted::Moved(run) => (true, run, None),

@@ -148,7 +148,9 @@ fn is_last_word(caller: &Caller, pause: &Pause, open: &[&Entry]) -> bool {
     let project = &caller.project;
     let context = || project.policy().and_then(|loaded| train::base_context(&project.repo, &loaded));
     match pause.reason {
-        PauseReason::Manual => !open.iter().any(|entry| project.store.is_being_published(entry.id).unwrap_or(false)),
+        PauseReason::Manual | PauseReason::MainRewritten => {
+            !open.iter().any(|entry| project.store.is_being_published(entry.id).unwrap_or(false))
+        }
         PauseReason::BaseRed => open.iter().all(|entry| entry.tried) && context().is_ok_and(|now| now == pause.context),
         _ => false,
     }
@@ -186,7 +188,7 @@ impl<'a> Vigil<'a> {
     fn begin(caller: &'a Caller, patience: Patience<'a>) -> Result<Self> {
         let store = &caller.project.store;
         // What stopped the last runner may have been mended since.
-        if patience.run && !store.has_unhandled_work()? && !store.is_paused_by_hand()? {
+        if patience.run && !store.has_unhandled_work()? && !store.is_paused_for_person()? {
             store.write(|tx| tx.announce_work())?;
         }
         Ok(Self {

@@ -188,7 +188,7 @@ pub(super) struct ResumeBody {
 }
 
 pub(super) fn resume(caller: &Caller, body: ResumeBody) -> Result<control::Paused> {
-    control::resume(caller, body.no_run)
+    control::resume(caller, None, body.no_run)
 }
 
 #[derive(Deserialize, JsonSchema)]

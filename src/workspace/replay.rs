@@ -29,6 +29,8 @@ pub struct Replay {
     pub undone: Option<Entry>,
     /// A rebase would lose what was done inside a merge commit.
     pub has_merges: bool,
+    /// A person has removed some of its commits from main. They are among the dropped ones.
+    pub has_removed_commits: bool,
     pub rehearsal: Rehearsal,
     /// To be picked after the kept ones.
     pub repair: Option<Repair>,
@@ -69,8 +71,9 @@ impl Replay {
         }
         // As in a train, a commit that has landed stands for all before it, whatever became of those.
         let (commits, mut done_with) = (graph.reachable_from(head), HashSet::new());
+        let removed = land_runner::train::removed_among(trunk.project, &commits)?;
         for commit in commits.iter().rev() {
-            if done_with.contains(commit) || trunk.landed.has_commit(commit)? {
+            if done_with.contains(commit) || removed.contains(commit) || trunk.landed.has_commit(commit)? {
                 done_with.extend(graph.parents(commit).unwrap_or_default().iter().chain([commit]));
             }
         }
@@ -105,6 +108,7 @@ impl Replay {
             revived,
             undone,
             has_merges,
+            has_removed_commits: !removed.is_empty(),
             rehearsal: Rehearsal::default(),
             repair: None,
             borrowed,

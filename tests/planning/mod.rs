@@ -1,5 +1,6 @@
 //! Which gate runs the queue makes, whom it blames, and what it says of them afterwards.
 
+mod affected;
 mod blame;
 mod cache;
 mod merging;

@@ -137,10 +137,10 @@ fn the_promoted_policy_neither_gates_itself_nor_may_be_unreadable() {
 }
 
 #[test]
-fn auto_promotes_each_train_without_running_its_checks_again() {
+fn auto_promotes_each_train_after_gating_it_in_a_clean_checkout() {
     let repo = TestRepo::with_settings(&format!("{E2E}\nauto = true"));
     assert_eq!(stage(&repo, &["a", "b"]), repo.rev("main"));
-    assert_eq!((repo.gate_runs().len(), repo.sandbox.read("e2e")), (1, "e2e\n".into()));
+    assert_eq!((repo.gate_runs().len(), repo.sandbox.read("e2e")), (2, "e2e\n".into()));
 
     let before = repo.rev("main");
     repo.branch("slow").write("query.slow", "x").enqueue();

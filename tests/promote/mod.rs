@@ -5,6 +5,7 @@ mod crashes;
 mod gating;
 mod main_moves;
 mod revert;
+mod rewrites;
 
 use serde_json::Value;
 

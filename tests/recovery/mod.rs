@@ -1,5 +1,6 @@
 //! The lease, crashes, supervision and the build lock.
 
+mod beside;
 mod build_lock;
 mod crashes;
 mod housekeeping;

@@ -32,7 +32,7 @@ impl Origin {
     }
 
     /// A clone that `land` has not seen yet.
-    fn another_clone(&self, name: &str) -> TestRepo {
+    pub fn another_clone(&self, name: &str) -> TestRepo {
         self.git(["clone", "--quiet", "--template=", ".", &format!("../{name}")]);
         TestRepo(self.at(self.sandbox.path(name)))
     }

@@ -1,14 +1,15 @@
-//! A simulation: the real planner and three other queues, on the same imagined days.
+//! A simulation: the real engine and three other queues, on the same imagined days.
 //!
 //! Time is counted in gate runs. Assembling, launching and publishing take none of it.
 
 mod baselines;
 
 use anyhow::{Result, ensure};
+use land_core::cars::Car;
+use land_core::engine::Settings;
+use land_core::simulation::{Judgement, Scenario, simulate};
 use land_runner::config::Policy;
 use land_runner::model::EntryId;
-use land_runner::plan::simulation::{Judgement, Scenario, simulate};
-use land_runner::plan::{Car, Settings};
 
 use crate::support::{Table, percentile};
 
@@ -58,16 +59,12 @@ fn imagine_day(options: &Options, seed: u64) -> Vec<Branch> {
 /// With `hints`, each red log points at the first bad car of its train.
 fn land(branches: &[Branch], slots: usize, hints: bool) -> Result<Day> {
     let defaults = Policy::default();
-    let car = |id| Car { id: EntryId(id), parents: Vec::new(), tried: false };
-    let scenario = Scenario {
-        settings: Settings { max_cars: defaults.train.max_cars.get(), retries: defaults.gate.retries, slots },
-        history: Vec::new(),
-        base_known_green: true,
-        arrivals: (0..).zip(branches).map(|(id, branch)| (branch.arrives, car(id))).collect(),
-    };
+    let settings = Settings { max_cars: defaults.train.max_cars.get(), retries: defaults.gate.retries, slots };
+    let arrivals = (0..).zip(branches).map(|(id, branch)| (branch.arrives, Car::new(EntryId(id)))).collect();
+    let scenario = Scenario { base_known_green: true, ..Scenario::new(settings, arrivals) };
     let is_bad = |car: &EntryId| branches[car.0 as usize].is_bad;
     let story = simulate(scenario, |trial| match trial.tree.iter().copied().find(is_bad) {
-        Some(culprit) => Judgement::Red(hints.then_some(culprit)),
+        Some(culprit) => Judgement::Red { check: 0, hint: hints.then_some(culprit) },
         None => Judgement::Green,
     });
     ensure!(!story.landed.iter().any(|(car, _)| is_bad(car)), "a bad branch landed");

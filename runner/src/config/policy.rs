@@ -108,6 +108,8 @@ impl Check {
     pub const SETUP: &str = "setup";
     /// So can putting the candidate's files in place.
     pub const CHECKOUT: &str = "checkout";
+    /// The name under which a `[[regenerate]]` command runs.
+    pub const REGENERATE: &str = "regenerate";
 
     pub fn always(name: &str, command: &CommandLine) -> Self {
         Self { name: name.into(), command: command.clone(), paths: Globs::default() }

@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use super::Caches;
 use super::copies::{copy_ignored_files, remove_copies};
 use super::environment::LOCK_WAIT_VARIABLE;
-use super::job::{Caches, Job, Report, Verdict};
+use super::job::{Job, Report, Verdict};
 use super::slot::{Slot, note};
 use super::tampering::changed_files;
 use super::warm::{SweptSlot, wait_until_changes_show};

@@ -2,21 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use land_core::experiment::Caches;
 use serde::{Deserialize, Serialize};
 
 use crate::config::{Check, CommandLine, Globs, Policy, Span};
 use crate::model::{CommitId, TreeId};
-
-/// How much of earlier runs may stay in the slot.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Caches {
-    /// Installed dependencies, caches that track their inputs, and what `gate.keep` names stay.
-    Warm,
-    /// They stay only if the slot's last run was green, since a bad tree can poison them.
-    Trusted,
-    /// Nothing stays.
-    Wiped,
-}
 
 /// All that a slot needs for a run. It holds no path of this machine.
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -13,7 +13,7 @@ const KEPT: usize = 8 * 1024 * 1024;
 /// How stale the file's tail may be while a flood goes on.
 const REWRITE_EVERY: Duration = Duration::from_secs(2);
 
-pub(super) struct Log {
+pub(crate) struct Log {
     path: PathBuf,
     file: File,
     total: u64,
@@ -23,13 +23,13 @@ pub(super) struct Log {
 }
 
 impl Log {
-    pub(super) fn create(path: &Path) -> Result<Self> {
+    pub(crate) fn create(path: &Path) -> Result<Self> {
         let folder = path.parent().unwrap_or(path);
         let file = std::fs::create_dir_all(folder).and_then(|()| File::create(path)).doing("create", path)?;
         Ok(Self { path: path.to_owned(), file, total: 0, tail: VecDeque::new(), tail_written: Instant::now() })
     }
 
-    pub(super) fn write(&mut self, bytes: &[u8]) -> Result<()> {
+    pub(crate) fn write(&mut self, bytes: &[u8]) -> Result<()> {
         let head_room = (KEPT as u64).saturating_sub(self.total).min(bytes.len() as u64) as usize;
         let beyond_head = &bytes[head_room.max(bytes.len().saturating_sub(KEPT))..];
         self.tail.drain(..(self.tail.len() + beyond_head.len()).saturating_sub(KEPT));
@@ -43,7 +43,7 @@ impl Log {
     }
 
     /// A line of our own.
-    pub(super) fn say(&mut self, line: &str) -> Result<()> {
+    pub(crate) fn say(&mut self, line: &str) -> Result<()> {
         self.write(format!("{OWN_LINE}{line}\n").as_bytes())
     }
 
@@ -52,7 +52,7 @@ impl Log {
     }
 
     /// Brings the file up to date.
-    pub(super) fn finish(&mut self) -> Result<()> {
+    pub(crate) fn finish(&mut self) -> Result<()> {
         if self.left_out() == 0 {
             return Ok(());
         }

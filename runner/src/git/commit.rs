@@ -62,6 +62,12 @@ impl Repo {
         self.write_unsigned(&commit, &who)
     }
 
+    /// The same tree, author and message on another parent. It never lands.
+    pub fn copy_of_commit(&self, original: &CommitId, parent: &CommitId) -> Result<CommitId> {
+        let copy = Commit { parents: vec![parent.clone()], ..self.commit(original)? };
+        self.write_unsigned(&copy, &copy.author)
+    }
+
     fn write_unsigned(&self, commit: &Commit, committer: &[u8]) -> Result<CommitId> {
         let mut bytes = Vec::new();
         let mut header = |name: &str, value: &[u8]| bytes.extend([name.as_bytes(), b" ", value, b"\n"].concat());
@@ -72,7 +78,7 @@ impl Repo {
         commit.encoding.iter().for_each(|encoding| header("encoding", encoding));
         bytes.push(b'\n');
         bytes.extend(&commit.message);
-        Ok(self.write_object(Kind::Commit, &bytes)?.into())
+        Ok(CommitId::from_bytes(self.write_object(Kind::Commit, &bytes)?.as_bytes()))
     }
 }
 

@@ -74,7 +74,7 @@ impl Repo {
         };
         let mut graph = Graph::default();
         for found in repository.rev_walk(present(heads)?).with_hidden(present(bases)?).all().ok()? {
-            let commit = CommitId::from(found.ok()?.id);
+            let commit = CommitId::from_bytes(found.ok()?.id.as_bytes());
             // The walk leaves hidden parents out.
             let parents = self.commit(&commit).ok()?.parents;
             graph.parents.insert(commit, parents);
@@ -170,7 +170,7 @@ mod tests {
                 time += u32::from(is_later);
                 let who = format!("a <a@example.invalid> {time} +0000");
                 let text = format!("tree {tree}\n{parents}author {who}\ncommitter {who}\n\n{number}\n");
-                commits.push(CommitId::from(repo.write_object(gix::objs::Kind::Commit, text.as_bytes()).unwrap()));
+                commits.push(CommitId::from_bytes(repo.write_object(gix::objs::Kind::Commit, text.as_bytes()).unwrap().as_bytes()));
             }
             let [heads, bases] = [heads, bases].map(|chosen| Vec::from_iter(chosen.iter().map(|one| one.get(&commits))));
             let ours = repo.graph_in_process(&heads, &bases).unwrap();

@@ -176,7 +176,7 @@ impl<'a> Merger<'a> {
         let commit = |first: &str, last: &str, parents: &[CommitId]| {
             let blob = repo.write_object(Kind::Blob, format!("{first}\n-\n{middle}-\n{last}\n").as_bytes())?;
             let tree = repo.write_object(Kind::Tree, &[b"100644 trial\0", blob.as_bytes()].concat())?;
-            repo.scaffold_commit(&tree.into(), parents)
+            repo.scaffold_commit(&TreeId::from_bytes(tree.as_bytes()), parents)
         };
         let root = [commit("", "", &[])?];
         let merged = scratch.git(repo).merge_commits(&commit("ours", "", &root)?, &commit("", "theirs", &root)?);

@@ -14,6 +14,7 @@ use crate::model::CommitId;
 use crate::process::{Ending, Group, Watch, describe, wait_until};
 use crate::text::{quote, shorten};
 
+const MARKERS: &str = "refs/land/taken-in";
 /// Git prints progress while a transfer moves, so this much silence means that it does not.
 const SILENCE_LIMIT: Duration = Duration::from_secs(60);
 /// A pre-push hook, or the remote's own, may work quietly for this many times as long.
@@ -70,19 +71,21 @@ impl Remote<'_> {
 
     /// The remote's tip of each branch, with its objects fetched.
     pub fn fetch<const N: usize>(&self, branches: [&str; N]) -> Result<[Option<CommitId>; N]> {
-        let names = branches.map(|branch| format!("refs/heads/{branch}"));
+        let names = branches.map(full_name);
+        // A push of ours may end while the remote is being asked, and then its record is the newer.
+        let before = branches.iter().map(|branch| self.last_seen(branch)).collect::<Result<Vec<_>>>()?;
         let listing = self.read(self.reader()?.args(["ls-remote", self.name]).args(&names))?;
         let tips = names.clone().map(|name| {
             let mut lines = listing.lines().filter_map(|line| line.split_once('\t'));
             lines.find(|(_, found)| *found == name).and_then(|(hex, _)| CommitId::parse(hex))
         });
         let (mut wanted, mut edits, mut done) = (Vec::new(), Vec::new(), HashSet::new());
-        for ((branch, name), tip) in branches.iter().zip(&names).zip(&tips) {
+        for (((branch, name), tip), before) in branches.iter().zip(&names).zip(&tips).zip(&before) {
             match tip {
-                _ if !done.insert(name) || self.last_seen(branch)? == *tip => {}
+                _ if !done.insert(name) || before == tip => {}
                 Some(tip) => {
                     wanted.push(name);
-                    edits.push(RefEdit::set(&seen_ref(branch), tip.as_str()));
+                    edits.push(RefEdit::swap(&seen_ref(branch), before.as_ref().map(CommitId::as_str), tip.as_str()));
                 }
                 None => edits.push(RefEdit::delete(&seen_ref(branch))),
             }
@@ -92,10 +95,27 @@ impl Remote<'_> {
             let options = ["--progress", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--refmap="];
             self.read(self.reader()?.arg("fetch").args(options).arg(self.name).args(wanted))?;
         }
-        if !edits.is_empty() {
-            self.repo.transaction(&edits).commit()?;
+        if !edits.is_empty()
+            && let Err(error) = self.repo.transaction(&edits).commit()
+        {
+            let now = branches.iter().map(|branch| self.last_seen(branch)).collect::<Result<Vec<_>>>()?;
+            return if now == before { Err(error) } else { self.fetch(branches) };
         }
         Ok(tips)
+    }
+
+    /// The name of a ref on the remote in which clones share one commit of `branch`. `fetch` and `last_seen` take it.
+    pub fn marker_of(branch: &str) -> String {
+        format!("{MARKERS}/{branch}")
+    }
+
+    /// Sets that ref, if it is still at `expected`. The remote has the commit already, so no hook of the user's runs.
+    pub fn set_marker(&self, branch: &str, expected: Option<&CommitId>, commit: &CommitId) -> Result<()> {
+        let name = Self::marker_of(branch);
+        let lease = format!("--force-with-lease={name}:{}", expected.map_or("", CommitId::as_str));
+        let options = ["--no-verify", "--no-follow-tags", "--recurse-submodules=no", &lease];
+        self.read(self.pusher()?.arg("push").args(options).args([self.name, &format!("{commit}:{name}")]))?;
+        self.repo.transaction(&[RefEdit::set(&seen_ref(&name), commit.as_str())]).commit()
     }
 
     /// Whether it let a fetch time out so lately that another would only hold up the caller.
@@ -209,6 +229,10 @@ impl Remote<'_> {
         let hint = format!("make `git fetch {}` work without a prompt", quote(self.name));
         Error::refused("remote_unreachable", format!("cannot reach the remote {}: {words}", self.name), hint)
     }
+}
+
+fn full_name(branch: &str) -> String {
+    if branch.starts_with(MARKERS) { branch.to_owned() } else { format!("refs/heads/{branch}") }
 }
 
 fn seen_ref(branch: &str) -> String {

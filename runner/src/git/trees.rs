@@ -1,11 +1,11 @@
 //! Comparing, editing and trivially merging trees, in process.
 
 use std::cmp::Ordering;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use gix::ObjectId;
 use gix::bstr::{BStr, BString, ByteSlice};
-use gix::objs::tree::{EntryMode, name_order};
+use gix::objs::tree::{EntryKind, EntryMode, name_order};
 use gix::objs::{Kind, TreeRefIter};
 
 use super::command::unreadable;
@@ -137,13 +137,42 @@ impl Repo {
         Ok(changes.iter().map(|change| change.path.to_string()).collect())
     }
 
+    /// The tree with each of these paths set to its entry, or removed where that is `None`.
+    pub fn edit_tree(&self, tree: &TreeId, edits: &BTreeMap<String, Option<TreeEntry>>) -> Result<TreeId> {
+        let edits: Vec<_> = edits.iter().map(|(path, entry)| (path.as_str(), *entry)).collect();
+        Ok(TreeId::from_bytes(self.edit_folder(root(tree)?, &edits)?.as_bytes()))
+    }
+
+    fn edit_folder(&self, id: Option<ObjectId>, edits: &[(&str, Option<TreeEntry>)]) -> Result<ObjectId> {
+        let stored = self.stored(id)?;
+        let mut entries = BTreeMap::from_iter(stored.listing()?);
+        let mut below = BTreeMap::<&BStr, Vec<_>>::new();
+        for &(path, entry) in edits {
+            match (path.split_once('/'), entry) {
+                (Some((name, rest)), _) => below.entry(name.into()).or_default().push((rest, entry)),
+                (None, Some(entry)) => drop(entries.insert(path.into(), entry)),
+                (None, None) => drop(entries.remove(BStr::new(path))),
+            }
+        }
+        for (name, edits) in below {
+            let old = folder(entries.get(name).copied());
+            let id = self.edit_folder(old, &edits)?;
+            if !id.is_empty_tree() {
+                entries.insert(name, TreeEntry { mode: EntryKind::Tree.into(), id });
+            } else if old.is_some() {
+                entries.remove(name);
+            }
+        }
+        self.write_listing(entries.into_iter().collect())
+    }
+
     /// The merge of two sides that touch no path in common, and remove no folder that the other
     /// touches. In that case no rename can matter, so git would give the same tree. `None` otherwise.
     pub fn merge_disjoint(&self, base: &TreeId, ours: &TreeId, theirs: &TreeId) -> Result<Option<TreeId>> {
         if base == ours {
             return Ok(Some(theirs.clone()));
         }
-        Ok(self.merge_folders([root(base)?, root(ours)?, root(theirs)?])?.map(TreeId::from))
+        Ok(self.merge_folders([root(base)?, root(ours)?, root(theirs)?])?.map(|id| TreeId::from_bytes(id.as_bytes())))
     }
 
     fn merge_folders(&self, [base, ours, theirs]: [Option<ObjectId>; 3]) -> Result<Option<ObjectId>> {

@@ -164,7 +164,10 @@ impl Repo {
             return CommitId::parse(&text).filter(|_| !file.is_symlink()).map(|commit| (None, commit));
         };
         let found = repository.refs.try_find(name).ok()?.filter(|found| found.name.as_bstr() == name)?;
-        Some((Some(name.strip_prefix("refs/heads/")?.to_owned()), found.target.try_id()?.to_owned().into()))
+        Some((
+            Some(name.strip_prefix("refs/heads/")?.to_owned()),
+            CommitId::from_bytes(found.target.try_id()?.as_bytes()),
+        ))
     }
 
     fn worktrees_by_git(&self) -> Result<Vec<Worktree>> {

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row, Transaction, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, OptionalExtension, Transaction, TransactionBehavior, params_from_iter};
 use serde::de::DeserializeOwned;
 
 use super::migrations;
+use super::values::{Column, Params, Row};
 use crate::error::{Error, IoContext, Result};
 
 /// How long a command waits for another's write.
@@ -135,23 +136,36 @@ type Reader<T> = fn(&Row<'_>) -> rusqlite::Result<T>;
 
 impl Queries {
     pub(super) fn all<T>(&self, sql: &str, params: impl Params, read: Reader<T>) -> Result<Vec<T>> {
-        Ok(self.connection.prepare_cached(sql)?.query_map(params, read)?.collect::<rusqlite::Result<_>>()?)
+        Ok(self
+            .connection
+            .prepare_cached(sql)?
+            .query_map(params_from_iter(params.values()), |row| read(&Row(row)))?
+            .collect::<rusqlite::Result<_>>()?)
     }
 
     pub(super) fn first<T>(&self, sql: &str, params: impl Params, read: Reader<T>) -> Result<Option<T>> {
-        Ok(self.connection.prepare_cached(sql)?.query_row(params, read).optional()?)
+        Ok(self
+            .connection
+            .prepare_cached(sql)?
+            .query_row(params_from_iter(params.values()), |row| read(&Row(row)))
+            .optional()?)
+    }
+
+    /// The one row of a query that always has a row.
+    pub(super) fn one<T>(&self, sql: &str, params: impl Params, read: Reader<T>) -> Result<T> {
+        Ok(self.first(sql, params, read)?.ok_or(rusqlite::Error::QueryReturnedNoRows)?)
     }
 
     /// The one value of a query that always has a row.
-    pub(super) fn value<T: rusqlite::types::FromSql>(&self, sql: &str, params: impl Params) -> Result<T> {
-        Ok(self.connection.prepare_cached(sql)?.query_row(params, |row| row.get(0))?)
+    pub(super) fn value<T: Column>(&self, sql: &str, params: impl Params) -> Result<T> {
+        Ok(self.connection.prepare_cached(sql)?.query_row(params_from_iter(params.values()), |row| Row(row).get(0))?)
     }
 }
 
 impl Tx<'_> {
     /// The number of rows changed.
     pub(super) fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
-        Ok(self.connection.prepare_cached(sql)?.execute(params)?)
+        Ok(self.connection.prepare_cached(sql)?.execute(params_from_iter(params.values()))?)
     }
 }
 
@@ -160,12 +174,12 @@ pub(super) fn to_json(value: &impl serde::Serialize) -> String {
 }
 
 pub(super) fn from_json<T: DeserializeOwned>(row: &Row<'_>, column: &str) -> rusqlite::Result<T> {
-    serde_json::from_str(&row.get::<_, String>(column)?)
+    serde_json::from_str(&row.get::<String>(column)?)
         .map_err(|cause| rusqlite::Error::FromSqlConversionFailure(0, rusqlite::types::Type::Text, cause.into()))
 }
 
 pub(super) fn path_in(row: &Row<'_>, column: &str) -> rusqlite::Result<Option<PathBuf>> {
-    Ok(row.get::<_, Option<String>>(column)?.map(PathBuf::from))
+    Ok(row.get::<Option<String>>(column)?.map(PathBuf::from))
 }
 
 impl From<rusqlite::Error> for Error {

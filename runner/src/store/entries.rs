@@ -1,14 +1,14 @@
 //! Looking entries up, and admitting new ones.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
-use rusqlite::{Params, Row};
 use serde_json::json;
 
 use super::connection::{Queries, Tx, from_json, path_in, to_json};
 use crate::clock::Timestamp;
 use crate::error::{Error, Result};
 use crate::model::{CommitId, Entry, EntryId, State, WaitingFor};
+use crate::store::values::{Params, Row};
 
 const MOST_OPEN_ENTRIES: i64 = 10_000;
 
@@ -62,6 +62,7 @@ fn read_entry(row: &Row<'_>) -> rusqlite::Result<Entry> {
         enqueued_at: row.get("enqueued_at")?,
         settled_at: row.get("settled_at")?,
         tried: row.get("tried")?,
+        lands_again: row.get("lands_again")?,
     })
 }
 
@@ -100,14 +101,6 @@ impl Queries {
     /// Oldest first.
     pub fn entries_of(&self, branch: &str) -> Result<Vec<Entry>> {
         self.entries_where("branch = ? ORDER BY id", [branch])
-    }
-
-    /// The open entries for which a merge driver could not run, since a branch last moved.
-    pub fn stalled_entries(&self) -> Result<HashSet<EntryId>> {
-        let sql = "SELECT entry FROM entries CROSS JOIN events ON entry = entries.id
-                   WHERE settled_at IS NULL AND kind = 'stalled'
-                   AND at >= coalesce((SELECT at FROM moves ORDER BY id DESC LIMIT 1), 0)";
-        Ok(HashSet::from_iter(self.all(sql, (), |row| row.get(0))?))
     }
 
     /// Oldest first.
@@ -201,7 +194,7 @@ impl Tx<'_> {
     /// open or rejected entry, changes only the settings that the caller spelled out.
     pub fn admit(&self, new: &NewEntry) -> Result<Admitted> {
         // A revert and somebody's branch may happen to have the same name.
-        let clause = "branch = ? AND reverts IS ? ORDER BY id DESC LIMIT 1";
+        let clause = "branch = ? AND reverts IS ? AND lands_again IS NULL ORDER BY id DESC LIMIT 1";
         let latest = self.entries_where(clause, (&new.branch, new.reverts))?.pop();
         let new = &self.with_settings_of(latest.as_ref(), new)?;
         let open = latest.filter(|entry| entry.state.is_open());
@@ -281,15 +274,6 @@ impl Tx<'_> {
         }
         let data = json!({"branch": entry.branch, "waiting_for": waiting_for});
         self.record(state.as_str(), Some(entry.id), Some(&entry.agent), data)
-    }
-
-    /// Notes that a merge driver could not run for this entry, if it is in the queue.
-    pub(crate) fn note_stall(&self, entry: &Entry, cause: &str) -> Result<()> {
-        let is_open = self.find_entry(entry.id)?.is_some_and(|entry| entry.state.is_open());
-        if !is_open || self.stalled_entries()?.contains(&entry.id) {
-            return Ok(());
-        }
-        self.record("stalled", Some(entry.id), Some(&entry.agent), json!({"branch": entry.branch, "detail": cause}))
     }
 
     /// Notes that the pause in force has had its try at this entry.

@@ -1,6 +1,5 @@
 //! The record: every change of state, each hashed together with the one before.
 
-use rusqlite::Row;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -9,6 +8,7 @@ use super::connection::{Queries, Tx};
 use crate::clock::Timestamp;
 use crate::error::Result;
 use crate::model::EntryId;
+use crate::store::values::Row;
 use crate::text::sha256_hex;
 
 /// One change of state.
@@ -102,8 +102,8 @@ impl Queries {
         let mut rows = statement.query(())?;
         let (mut sound, mut previous) = (0, String::new());
         let broken = |sound, cause| Ok((sound, Some(ChainBreak { id: sound + 1, cause })));
-        while let Some(row) = rows.next()? {
-            if row.get::<_, i64>("id")? != sound + 1 {
+        while let Some(row) = rows.next()?.map(Row) {
+            if row.get::<i64>("id")? != sound + 1 {
                 return broken(sound, "is missing");
             }
             let recomputed = || -> rusqlite::Result<Option<String>> {
@@ -111,7 +111,7 @@ impl Queries {
                     (row.get("kind")?, row.get("agent")?, row.get("data")?);
                 let hash =
                     link(&previous, sound + 1, row.get("at")?, &kind, row.get("entry")?, agent.as_deref(), &data);
-                let holds = row.get::<_, String>("prev_hash")? == previous && row.get::<_, String>("hash")? == hash;
+                let holds = row.get::<String>("prev_hash")? == previous && row.get::<String>("hash")? == hash;
                 Ok(holds.then_some(hash))
             };
             let Ok(Some(hash)) = recomputed() else { return broken(sound, "does not match its hash") };

@@ -4,8 +4,11 @@ use rusqlite::Connection;
 
 use crate::error::{Error, Result};
 
-const MIGRATIONS: &[&str] =
-    &[include_str!("migrations/0001_queue.sql"), include_str!("migrations/0002_coordination.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("migrations/0001_queue.sql"),
+    include_str!("migrations/0002_coordination.sql"),
+    include_str!("migrations/0003_rewrites.sql"),
+];
 
 /// The migrations that this database still needs. One from a newer `land` is refused.
 pub(super) fn outstanding(connection: &Connection) -> Result<&'static [&'static str]> {

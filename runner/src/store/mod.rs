@@ -9,9 +9,11 @@ mod migrations;
 mod moves;
 mod queue;
 mod reviews;
+mod rewrites;
 mod runs;
 mod settling;
 pub mod stats;
+mod values;
 pub mod views;
 
 pub use connection::{Queries, Store, Tx};

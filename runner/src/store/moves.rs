@@ -1,13 +1,12 @@
 //! The recorded intent to move a branch: the point of no return.
 
-use rusqlite::Row;
 use serde_json::json;
 
 use super::connection::{Queries, Tx, from_json, to_json};
 use crate::clock::Timestamp;
 use crate::error::Result;
-use crate::gate::Green;
 use crate::model::{CommitId, EntryId, Landing, TreeId};
+use crate::store::values::Row;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum MoveKind {
@@ -17,6 +16,8 @@ pub enum MoveKind {
     Promotion,
     /// The remote branch of a pull request.
     Proposal,
+    /// Staging, or the local main, going back to a main that was rewritten.
+    Rebuild,
 }
 
 impl MoveKind {
@@ -25,11 +26,12 @@ impl MoveKind {
             Self::Landing => "landing",
             Self::Promotion => "promotion",
             Self::Proposal => "proposal",
+            Self::Rebuild => "rebuild",
         }
     }
 }
 
-/// Only a `Green` can become one, so whoever finds it may complete it.
+/// The intent to move a branch. It is recorded only for a gated commit or a rebuild, so whoever finds it may complete it.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Move {
@@ -60,7 +62,7 @@ fn read_move(row: &Row<'_>) -> rusqlite::Result<Move> {
 
 impl Queries {
     pub fn pending_move(&self, kind: MoveKind) -> Result<Option<Move>> {
-        let sql = "SELECT * FROM moves INDEXED BY moves_pending WHERE outcome IS NULL AND kind = ?";
+        let sql = "SELECT * FROM moves INDEXED BY moves_pending WHERE outcome IS NULL AND kind = ? ORDER BY id";
         self.first(sql, [kind.as_str()], read_move)
     }
 
@@ -68,6 +70,13 @@ impl Queries {
     pub fn completed_moves(&self, kind: MoveKind, limit: u32) -> Result<Vec<Move>> {
         let sql = "SELECT * FROM moves WHERE kind = ? AND outcome = 'done' ORDER BY id DESC LIMIT ?";
         self.all(sql, (kind.as_str(), limit), read_move)
+    }
+
+    /// The latest landing or rebuild. A rebuild moves staging after main, so this is always a move of staging.
+    pub fn last_move_of_staging(&self) -> Result<Option<Move>> {
+        let mut latest = self.completed_moves(MoveKind::Landing, 1)?;
+        latest.extend(self.completed_moves(MoveKind::Rebuild, 1)?);
+        Ok(latest.into_iter().max_by_key(|done| done.id))
     }
 
     pub fn has_failed_its_last_promote(&self, tree: &TreeId) -> Result<bool> {
@@ -96,18 +105,29 @@ impl Tx<'_> {
         kind: MoveKind,
         (remote, branch): (Option<&str>, &str),
         from: Option<&CommitId>,
-        green: &Green,
+        to: &CommitId,
+        checks: &[String],
         landings: &[Landing],
     ) -> Result<Move> {
         let sql = "INSERT INTO moves VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, NULL) RETURNING id";
-        let (landings, checks) = (to_json(&landings), to_json(&green.checks()));
-        let id: i64 =
-            self.value(sql, (kind.as_str(), branch, remote, from, green.commit(), landings, checks, Timestamp::now()))?;
-        Ok(self.connection.query_row("SELECT * FROM moves WHERE id = ?", [id], read_move)?)
+        let (landings, checks) = (to_json(&landings), to_json(&checks));
+        let id: i64 = self.value(sql, (kind.as_str(), branch, remote, from, to, landings, checks, Timestamp::now()))?;
+        self.one("SELECT * FROM moves WHERE id = ?", [id], read_move)
+    }
+
+    /// Records the one kind of move that may go backward. A person has asked for it.
+    pub(crate) fn intend_rebuild(&self, branch: &str, from: &CommitId, to: &CommitId) -> Result<()> {
+        self.intend(MoveKind::Rebuild, (None, branch), Some(from), to, &[], &[]).map(drop)
     }
 
     /// Records that the branch has moved, and lands the entries that rode along.
-    pub(crate) fn complete_move(&self, done: &Move, event: &str, agent: Option<&str>) -> Result<()> {
+    pub(crate) fn complete_move(&self, kind: MoveKind, done: &Move, agent: Option<&str>) -> Result<()> {
+        let event = match kind {
+            MoveKind::Landing => "published",
+            MoveKind::Promotion => "promoted",
+            MoveKind::Proposal => "proposed",
+            MoveKind::Rebuild => "rebuilt",
+        };
         self.execute("UPDATE moves SET outcome = 'done' WHERE id = ?", [done.id])?;
         let data = json!({"branch": done.branch, "remote": done.remote, "from": done.from, "commit": done.to});
         self.record(event, None, agent, data)?;

@@ -61,8 +61,9 @@ impl Queries {
         })
     }
 
-    pub fn is_paused_by_hand(&self) -> Result<bool> {
-        Ok(self.pause()?.is_some_and(|pause| pause.reason == PauseReason::Manual))
+    /// Whether a pause is in force that no runner may end.
+    pub fn is_paused_for_person(&self) -> Result<bool> {
+        Ok(self.pause()?.is_some_and(|pause| pause.reason.needs_a_person()))
     }
 
     pub(crate) fn swept_at(&self) -> Result<Timestamp> {
@@ -96,10 +97,10 @@ impl Tx<'_> {
         self.execute("UPDATE queue SET handled = ?", [revision]).map(drop)
     }
 
-    /// A pause by hand gives way only to another, and the same pause again is no change.
+    /// A pause that needs a person gives way only to one by hand, and the same pause again is no change.
     pub fn set_pause(&self, pause: &Pause, by: Option<&str>) -> Result<()> {
         match self.pause()? {
-            Some(old) if old.reason == PauseReason::Manual && pause.reason != PauseReason::Manual => return Ok(()),
+            Some(old) if old.reason.needs_a_person() && pause.reason != PauseReason::Manual => return Ok(()),
             Some(old)
                 if (old.reason, &old.message, &old.hint, &old.context)
                     == (pause.reason, &pause.message, &pause.hint, &pause.context) =>
@@ -114,9 +115,9 @@ impl Tx<'_> {
         self.record("paused", None, by, json!({"reason": pause.reason, "detail": pause.message}))
     }
 
-    /// Ends the pause, if there is one. Only a person or an agent (`by`) ends one made by hand.
+    /// Ends the pause, if there is one. Only a person or an agent (`by`) ends one that needs a person.
     pub fn end_pause(&self, by: Option<&str>) -> Result<Option<Pause>> {
-        let Some(pause) = self.pause()?.filter(|pause| by.is_some() || pause.reason != PauseReason::Manual) else {
+        let Some(pause) = self.pause()?.filter(|pause| by.is_some() || !pause.reason.needs_a_person()) else {
             return Ok(None);
         };
         self.execute("DELETE FROM pause", ())?;

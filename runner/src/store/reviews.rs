@@ -15,7 +15,7 @@ impl Queries {
         self.all("SELECT * FROM reviews WHERE head = ? AND fork = ? ORDER BY at", (head, stored(fork)), |row| {
             Ok(Review {
                 head: row.get("head")?,
-                fork: CommitId::parse(&row.get::<_, String>("fork")?),
+                fork: CommitId::parse(&row.get::<String>("fork")?),
                 reviewer: row.get("reviewer")?,
                 approved: row.get("approved")?,
                 note: row.get("note")?,
@@ -27,7 +27,10 @@ impl Queries {
     /// Whether enough agents other than its author approve of exactly this entry.
     pub fn is_approved(&self, entry: &Entry, required: u32) -> Result<bool> {
         let sql = "SELECT count(*) >= ? FROM reviews WHERE head = ? AND fork = ? AND reviewer <> ? AND approved";
-        Ok(required == 0 || self.value(sql, (required, &entry.head, stored(entry.fork.as_ref()), &entry.agent))?)
+        // What lands again was approved when it first landed.
+        Ok(required == 0
+            || entry.lands_again.is_some()
+            || self.value(sql, (required, &entry.head, stored(entry.fork.as_ref()), &entry.agent))?)
     }
 }
 

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
-use rusqlite::Row;
 use serde_json::json;
 
 use super::connection::{Queries, Store, Tx, from_json, path_in, to_json};
@@ -12,6 +11,7 @@ use crate::clock::Timestamp;
 use crate::error::Result;
 use crate::model::{CommitId, Entry, EntryId, Purpose, Run, RunId, RunResult, TreeId};
 use crate::platform::ProcessId;
+use crate::store::values::Row;
 
 pub struct NewRun<'a> {
     pub purpose: Purpose,
@@ -52,13 +52,13 @@ fn read_run(row: &Row<'_>) -> rusqlite::Result<Run> {
 
 impl Queries {
     pub fn run(&self, id: RunId) -> Result<Run> {
-        Ok(self.connection.query_row("SELECT * FROM runs WHERE id = ?", [id], read_run)?)
+        self.one("SELECT * FROM runs WHERE id = ?", [id], read_run)
     }
 
     fn unfinished_runs(&self) -> Result<Vec<(Run, bool)>> {
         let current = self.holder()?.map(|holder| holder.epoch);
         let rows = self.all("SELECT * FROM runs WHERE ended_at IS NULL ORDER BY id", (), |row| {
-            Ok((read_run(row)?, from_json::<ProcessId>(row, "process")?, row.get::<_, Option<i64>>("epoch")?))
+            Ok((read_run(row)?, from_json::<ProcessId>(row, "process")?, row.get::<Option<i64>>("epoch")?))
         })?;
         let is_live = |process: ProcessId, epoch: Option<i64>| {
             (epoch.is_none() || epoch == current) && (process.is_alive() || !process.is_visible())
@@ -91,12 +91,19 @@ impl Queries {
         self.first(sql, (), read_run)
     }
 
+    /// Whether a `[[regenerate]]` command has ever succeeded.
+    pub(crate) fn has_ever_regenerated(&self) -> Result<bool> {
+        self.value("SELECT EXISTS (SELECT 1 FROM runs WHERE purpose = 'regenerate' AND result = 'green')", ())
+    }
+
     /// How long the last few green trains took, at the median.
     pub fn usual_gate_time(&self) -> Result<Option<Duration>> {
         let mut times: Vec<Duration> = self
             .recent_runs(100)?
             .iter()
-            .filter(|run| run.result == RunResult::Green && run.purpose != Purpose::Promote)
+            .filter(|run| {
+                run.result == RunResult::Green && !matches!(run.purpose, Purpose::Promote | Purpose::Regenerate)
+            })
             .filter_map(|run| Some(run.ended_at?.since(run.started_at)))
             .take(9)
             .collect();

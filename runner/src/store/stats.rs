@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use land_core::experiment::PastEntry;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -9,7 +10,6 @@ use super::connection::Queries;
 use crate::clock::Timestamp;
 use crate::error::Result;
 use crate::model::{Purpose, Reason, State};
-use crate::plan::Outcome;
 
 /// The little that statistics need of a settled entry.
 #[derive(Debug, Clone)]
@@ -40,20 +40,19 @@ impl Queries {
     }
 
     /// How the gate judged the last entries, oldest first.
-    pub(crate) fn recent_outcomes(&self, limit: usize) -> Result<Vec<Outcome>> {
+    pub(crate) fn past_entries(&self, limit: usize) -> Result<Vec<PastEntry>> {
         let sql = "SELECT state <> 'landed', hinted FROM entries
                    WHERE settled_at IS NOT NULL AND (state = 'landed' OR reason = 'gate')
                    ORDER BY settled_at DESC, id DESC LIMIT ?";
-        let mut outcomes =
-            self.all(sql, [limit as u32], |row| Ok(Outcome { bad: row.get(0)?, hinted: row.get(1)? }))?;
-        outcomes.reverse();
-        Ok(outcomes)
+        let mut past = self.all(sql, [limit as u32], |row| Ok(PastEntry { bad: row.get(0)?, hinted: row.get(1)? }))?;
+        past.reverse();
+        Ok(past)
     }
 
     /// Runs for the queue, leaving out those that someone asked for.
     pub fn gate_runs_since(&self, since: Timestamp) -> Result<BTreeMap<Purpose, u32>> {
         let sql = "SELECT purpose, count(*) FROM runs
-                   WHERE ended_at >= ? AND purpose NOT IN ('try', 'why', 'promote', 'doctor') GROUP BY purpose";
+                   WHERE ended_at >= ? AND purpose NOT IN ('try', 'why', 'promote', 'doctor', 'regenerate') GROUP BY purpose";
         Ok(self.all(sql, [since], |row| Ok((row.get(0)?, row.get(1)?)))?.into_iter().collect())
     }
 

@@ -5,8 +5,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use super::landed::Landed;
-use super::regenerate::Regenerator;
-use super::replay::{Arrival, Replay, Replayed, Unlanded};
+use super::regenerate::{Regenerated, Regeneration, RegenerationKey};
+use super::replay::{Arrival, Halt, Replay, Replayed, Unlanded};
 use crate::config::Policy;
 use crate::error::{Error, Result};
 use crate::git::{Committer, Fault, Graph, Merger};
@@ -40,20 +40,30 @@ impl Train {
     }
 }
 
-/// The first car that could not be coupled.
-#[derive(Debug, Clone)]
-pub struct Derailment {
+/// The first car of a train that could not be replayed.
+#[derive(Debug)]
+pub struct NotAssembled {
     pub car: EntryId,
-    /// Its `with` names the cars ahead that touch the conflicting files.
-    pub rejection: Rejection,
+    pub problem: Problem,
+}
+
+/// Why a car could not be replayed.
+#[derive(Debug)]
+pub enum Problem {
+    /// It would be rejected for this. The rejection's `with` names the cars ahead that change the conflicting files.
+    Rejected(Rejection),
+    /// This has to run first, and its result be given to `keep_regenerated`.
+    NeedsRegeneration(Regeneration),
+    /// A merge driver or a regenerate command that it needs does not work just now.
+    OutOfOrder(Error),
 }
 
 pub struct Assembler<'a> {
     project: &'a Project,
-    policy: &'a Policy,
+    policy: Policy,
     merger: Merger<'a>,
     committer: OnceCell<Committer<'a>>,
-    regenerator: Regenerator<'a>,
+    regenerated: HashMap<RegenerationKey, Regenerated>,
     /// The commits of the heads in `walked` that lie beyond `graph_base`.
     graph: Graph,
     graph_base: Option<CommitId>,
@@ -65,13 +75,13 @@ pub struct Assembler<'a> {
 }
 
 impl<'a> Assembler<'a> {
-    pub fn new(project: &'a Project, policy: &'a Policy, should_stop: &'a dyn Fn() -> bool) -> Self {
+    pub fn new(project: &'a Project, policy: &Policy) -> Self {
         Self {
             project,
-            policy,
+            policy: policy.clone(),
             merger: Merger::new(&project.repo),
             committer: OnceCell::new(),
-            regenerator: Regenerator::new(&project.repo, policy, should_stop),
+            regenerated: HashMap::new(),
             graph: Graph::default(),
             graph_base: None,
             walked: HashSet::new(),
@@ -80,37 +90,72 @@ impl<'a> Assembler<'a> {
         }
     }
 
-    /// Where a merge driver cannot run, every entry that needs it is noted in the store before the
-    /// error is given, so that the next lineup lets the others go first.
-    pub fn build(&mut self, base: &CommitId, entries: &[&Entry]) -> Result<Result<Train, Derailment>> {
+    /// Replays the entries in order on `base`. This runs none of the project's commands, so it is quick.
+    pub fn build(&mut self, base: &CommitId, entries: &[&Entry]) -> Result<Result<Train, NotAssembled>> {
         let mut train = Train { base: base.clone(), cars: Vec::new() };
         let landed = Landed::on(self.project, base);
-        let mut driver_error = None;
         for (position, entry) in entries.iter().enumerate() {
             let key = (train.tip().clone(), entry.id);
             if !self.coupled.contains_key(&key) {
-                let walked = self.walk(base, &entries[position..]).map_err(Fault::from);
-                let rejection = match walked.and_then(|()| self.couple(&train, &landed, entry)) {
+                let _span = tracing::info_span!("replay", entry = %entry.id, onto = %train.tip()).entered();
+                let walked = self.walk(base, &entries[position..]).map_err(Halt::from);
+                let problem = match walked.and_then(|()| self.couple(&train, &landed, entry)) {
                     Ok(Ok(coupled)) => {
+                        tracing::info!(commit = %coupled.landing.commit, note = coupled.landing.note, "replayed");
                         self.coupled.insert(key.clone(), Rc::new(coupled));
                         None
                     }
-                    Ok(Err(rejection)) => Some(rejection),
-                    Err(Fault::Input(words)) => Some(Rejection::new(Reason::Unreplayable, words)),
-                    Err(Fault::Machine(error)) => Some(self.blame_for(error, base, entry)?),
-                    Err(Fault::Driver(error)) => {
-                        self.project.store.write(|tx| tx.note_stall(entry, &error.message))?;
-                        driver_error.get_or_insert(Error { message: format!("{}: {error}", entry.label()), ..error });
-                        None
-                    }
+                    Ok(Err(rejection)) => Some(Problem::Rejected(rejection)),
+                    Err(halt) => Some(self.problem_of(halt, base, entry)?),
                 };
-                if let Some(rejection) = rejection.filter(|_| driver_error.is_none()) {
-                    return Ok(Err(Derailment { car: entry.id, rejection }));
+                if let Some(problem) = problem {
+                    return Ok(Err(NotAssembled { car: entry.id, problem }));
                 }
             }
             train.cars.extend(self.coupled.get(&key).cloned());
         }
-        driver_error.map_or(Ok(Ok(train)), Err)
+        Ok(Ok(train))
+    }
+
+    /// Like `build` for one entry, but it runs whatever regenerations that takes.
+    pub(super) fn build_alone(
+        &mut self,
+        base: &CommitId,
+        entry: &Entry,
+        should_stop: &dyn Fn() -> bool,
+    ) -> Result<Result<Train, Rejection>> {
+        loop {
+            match self.build(base, &[entry])?.map_err(|failure| failure.problem) {
+                Ok(train) => return Ok(Ok(train)),
+                Err(Problem::Rejected(rejection)) => return Ok(Err(rejection)),
+                Err(Problem::OutOfOrder(error)) => return Err(error),
+                Err(Problem::NeedsRegeneration(regeneration)) => {
+                    let result = regeneration.run(self.project, &self.policy, &[], None, should_stop)?;
+                    self.keep_regenerated(regeneration, result);
+                }
+            }
+        }
+    }
+
+    /// Takes the result of a regeneration that `build` asked for.
+    pub(super) fn keep_regenerated(&mut self, regeneration: Regeneration, result: Regenerated) {
+        self.regenerated.insert(regeneration.key().clone(), result);
+    }
+
+    /// Fails if what halted the replay would halt any other car's too.
+    fn problem_of(&mut self, halt: Halt, base: &CommitId, entry: &Entry) -> Result<Problem> {
+        let out_of_order =
+            |error: Error| Problem::OutOfOrder(Error { message: format!("{}: {error}", entry.label()), ..error });
+        Ok(match halt {
+            Halt::Git(Fault::Input(words)) => Problem::Rejected(Rejection::new(Reason::Unreplayable, words)),
+            Halt::Git(Fault::Machine(error)) => Problem::Rejected(self.blame_for(error, base, entry)?),
+            Halt::Git(Fault::Driver(error)) => out_of_order(error),
+            // An outage is told once, and the next attempt runs the commands again.
+            Halt::NotRegenerated(regeneration) => match self.regenerated.remove(regeneration.key()) {
+                Some(Regenerated::OutOfOrder(error)) => out_of_order(error),
+                _ => Problem::NeedsRegeneration(*regeneration),
+            },
+        })
     }
 
     /// Makes this entry's own head the result of building it on `base`, as for a merge that must land as it is.
@@ -165,13 +210,13 @@ impl<'a> Assembler<'a> {
         train: &Train,
         landed: &Landed<'_>,
         entry: &Entry,
-    ) -> Result<Result<Coupled, Rejection>, Fault> {
+    ) -> Result<Result<Coupled, Rejection>, Halt> {
         let (repo, tip) = (&self.project.repo, train.tip());
         let sources = self.graph.reachable_from(&entry.head);
         let unlanded = match entry.reverts.map(|_| repo.commit(&entry.head)).transpose()? {
-            None => self.unlanded(train, landed, &sources)?,
+            None => self.unlanded(train, landed, entry, &sources)?,
             Some(revert) if revert.parents.first().map_or(Ok(false), |undone| repo.is_ancestor(undone, tip))? => {
-                Some(Unlanded { commits: vec![entry.head.clone()], landed_heads: Vec::new(), has_merges: false })
+                Some(Unlanded { commits: vec![entry.head.clone()], ..Unlanded::default() })
             }
             Some(_) => return Ok(Err(Rejection::new(Reason::Unreplayable, "what it reverts is no longer on staging"))),
         };
@@ -182,6 +227,13 @@ impl<'a> Assembler<'a> {
                 format!("its history is unrelated to staging's{shallow}"),
             )));
         };
+        if unlanded.has_removed_commits
+            && !self.project.store.removed_among(std::slice::from_ref(&entry.head))?.is_empty()
+        {
+            let detail =
+                "its commits were removed from main; if they are meant to return, cherry-pick them as new commits";
+            return Ok(Err(Rejection::new(Reason::Unreplayable, detail)));
+        }
         self.check_commits(&unlanded.commits)?;
         let mut replayed = if unlanded.commits.is_empty() {
             self.check_not_reverted(landed, entry)?;
@@ -189,10 +241,11 @@ impl<'a> Assembler<'a> {
         } else {
             let replay = Replay {
                 project: self.project,
-                policy: self.policy,
+                policy: &self.policy,
                 merger: &self.merger,
                 committer: self.committer()?,
-                regenerator: &self.regenerator,
+                regenerated: &self.regenerated,
+                regeneration_failure: None,
                 entry,
                 unlanded: &unlanded,
                 notes: Vec::new(),
@@ -214,6 +267,11 @@ impl<'a> Assembler<'a> {
                     && commit != *tip
                 {
                     notes.push(format!("it brings back {}, which was reverted", old.label()));
+                }
+                if unlanded.has_removed_commits {
+                    notes.push(
+                        "it was replayed without the commits that were removed from main; land sync drops them".into(),
+                    );
                 }
                 let note = if notes.is_empty() { None } else { Some(notes.join("; ")) };
                 let landing =
@@ -292,16 +350,30 @@ impl<'a> Assembler<'a> {
     }
 
     /// `None` if the commits share no history with the base.
-    fn unlanded(&self, train: &Train, landed: &Landed<'_>, sources: &[CommitId]) -> Result<Option<Unlanded>> {
-        let (mut covered, mut unlanded) =
-            (HashSet::new(), Unlanded { commits: Vec::new(), landed_heads: Vec::new(), has_merges: false });
-        let mut is_related = sources.is_empty();
+    fn unlanded(
+        &self,
+        train: &Train,
+        landed: &Landed<'_>,
+        entry: &Entry,
+        sources: &[CommitId],
+    ) -> Result<Option<Unlanded>> {
+        let mut left_out = self.project.store.removed_among(sources)?;
+        let mut unlanded = Unlanded { has_removed_commits: !left_out.is_empty(), ..Unlanded::default() };
+        // What lies below an entry of the old staging belongs to other entries.
+        if entry.lands_again.is_some() {
+            left_out.extend(entry.fork.clone());
+        }
+        let mut covered = HashSet::new();
+        let mut is_related = sources.is_empty() || unlanded.has_removed_commits;
         for commit in sources.iter().rev() {
             let parents = self.graph.parents(commit).unwrap_or_default().to_vec();
             is_related |= parents.iter().any(|parent| !self.graph.contains(parent));
             if covered.contains(commit) {
                 covered.extend(parents);
-            } else if train.cars.iter().any(|car| car.sources.contains(commit)) || landed.has_commit(commit)? {
+            } else if left_out.contains(commit)
+                || train.cars.iter().any(|car| car.sources.contains(commit))
+                || landed.has_commit(commit)?
+            {
                 unlanded.landed_heads.push(commit.clone());
                 covered.extend(parents);
             } else {

@@ -1,6 +1,8 @@
 //! The train: recover, assemble, gate, publish; and the steps beside it that share its parts.
 
+mod affected;
 mod assemble;
+mod base;
 mod housekeeping;
 mod jobs;
 mod landed;
@@ -10,21 +12,28 @@ mod notes;
 mod pauses;
 mod promote;
 mod publish;
+mod rebuild;
 mod regenerate;
 mod replay;
 mod revert;
+mod rewrite;
 mod runner;
-mod session;
+mod staging;
 mod trial;
 mod upstream;
 
-pub use assemble::{Assembler, Derailment, Train};
+pub use assemble::{Assembler, Train};
+pub use base::next_base;
 pub use landed::Landed;
 pub use lineage::parent_heads;
 pub use lineup::Lineup;
 pub use pauses::{base_context, interrupted};
-pub use promote::{Itinerary, Promoted, Promotion};
+pub use promote::{PromotePlan, Promoted, Promotion};
+pub use publish::{Destination, Fence, Mover, PromoteLock, Published, move_staging};
+pub use rebuild::{Rebuilt, keep, rebuild};
 pub use revert::reverse_commit;
+pub use rewrite::{Rewrite, find as find_rewrite, removed_among};
 pub use runner::{Options, run};
+pub use staging::{ensure as ensure_staging, fetch, latest as latest_staging};
 pub use trial::{Culprit, Tried, find_culprit, try_on_staging};
-pub use upstream::{ensure_staging, fetch, joins_all_lines, latest_staging, next_base};
+pub use upstream::joins_main_and_staging;

@@ -1,11 +1,15 @@
 //! The words for a queue that cannot go on.
 
-use super::upstream::{Footing, upstreams};
-use crate::config::{Check, Loaded};
-use crate::error::{Error, Result};
+use land_core::engine::Fault;
+
+use super::base::{Base, Divergence};
+use super::upstream;
+use crate::config::{Check, Loaded, Policy};
+use crate::error::{Error, ErrorKind, Result};
 use crate::git::Repo;
 use crate::model::{Pause, PauseReason, Run};
-use crate::text::sha256_hex;
+use crate::project::Project;
+use crate::text::{quote, sha256_hex, some_of};
 
 pub fn interrupted() -> Error {
     Error::pending("interrupted", "interrupted before it was done; nothing was lost", "land run")
@@ -14,7 +18,9 @@ pub fn interrupted() -> Error {
 /// Stands for the refs and the policy that a `base_red` pause was about.
 pub fn base_context(repo: &Repo, loaded: &Loaded) -> Result<String> {
     let staging = repo.branch_tip(&loaded.policy.staging)?;
-    Ok(sha256_hex(format!("{} {staging:?} {:?}", loaded.fingerprint, upstreams(repo, loaded)?)))
+    let upstreams: Vec<_> =
+        upstream::all(repo, loaded)?.into_iter().map(|upstream| (upstream.name, upstream.tip)).collect();
+    Ok(sha256_hex(format!("{} {staging:?} {upstreams:?}", loaded.fingerprint)))
 }
 
 /// `the gate exited with status 1`, `the check "web" timed out after 5m`.
@@ -33,17 +39,15 @@ fn whose_environment(starter: &str) -> String {
     format!("The runner has the environment of {starter}, who started it.")
 }
 
-pub(super) fn base_red(repo: &Repo, loaded: &Loaded, footing: &Footing, run: &Run, starter: &str) -> Result<Pause> {
+pub(super) fn base_red(repo: &Repo, loaded: &Loaded, base: &Base, run: &Run, starter: &str) -> Result<Pause> {
     let policy = &loaded.policy;
-    let base = match footing.base == footing.staging {
+    let what = match base.commit == base.staging {
         true => format!("{} itself", policy.staging),
         false => format!("{} with {}'s new commits", policy.staging, policy.main),
     };
-    let message = format!("{base} is red, so nobody is blamed: {}. {}", how_it_failed(run), whose_environment(starter));
-    let mut lacking = Vec::new();
-    for (_, tip) in upstreams(repo, loaded)? {
-        lacking.extend((!repo.is_ancestor(&tip, &footing.staging)?).then(|| format!(" {}", tip.short())));
-    }
+    let message = format!("{what} is red, so nobody is blamed: {}. {}", how_it_failed(run), whose_environment(starter));
+    let lacking = upstream::missing_from(repo, loaded, &base.staging)?;
+    let mut lacking: Vec<String> = lacking.iter().map(|upstream| format!(" {}", upstream.tip.short())).collect();
     lacking.dedup();
     let fix = match lacking.concat() {
         tips if tips.is_empty() => "land enqueue a fix".to_owned(),
@@ -56,23 +60,45 @@ pub(super) fn base_red(repo: &Repo, loaded: &Loaded, footing: &Footing, run: &Ru
     Ok(Pause { log: Some(run.log.clone()), context: base_context(repo, loaded)?, ..pause })
 }
 
-/// A fault that is no car's.
-pub(super) fn for_error(error: &Error, starter: &str) -> Pause {
+pub(super) fn diverged(Divergence { upstream, files, note }: &Divergence, policy: &Policy) -> Pause {
+    let cause = match files.as_slice() {
+        [] => "has no history in common with".to_owned(),
+        _ => format!("has moved and conflicts, in {}, with", some_of(files)),
+    };
+    let note = note.as_ref().map(|note| format!("; {note}")).unwrap_or_default();
+    let hint = format!(
+        "git switch -c merge-{0} {1} && git merge {0}, settle the conflict, commit, then land enqueue",
+        upstream.tip.short(),
+        quote(&policy.staging)
+    );
+    Pause::new(PauseReason::MainDiverged, format!("{} {cause} {}{note}", upstream.name, policy.staging), hint)
+}
+
+/// What an error means for the queue, in the engine's terms.
+pub(super) fn fault_of(error: &Error, project: &Project) -> Fault {
     let reason = match error.code {
         "checkout_blocked" => PauseReason::CheckoutBlocked,
-        "main_diverged" => PauseReason::MainDiverged,
         "remote_unreachable" | "push_refused" => PauseReason::RemoteUnavailable,
-        "gate_unavailable" | "bad_config" | "no_gate" | "no_main" => PauseReason::GateUnavailable,
+        "gate_unavailable" | "regenerate_unavailable" | "bad_config" | "no_gate" | "no_main" => {
+            PauseReason::GateUnavailable
+        }
         _ => PauseReason::MachineFault,
     };
-    let message = match reason {
-        PauseReason::CheckoutBlocked | PauseReason::MainDiverged => error.message.clone(),
-        _ => format!("{}\n{}", error.message, whose_environment(starter)),
+    let may_pass = match error.code {
+        // A launcher has had its retries already.
+        "gate_unavailable" => project.policy().is_ok_and(|loaded| loaded.policy.gate.launcher.is_empty()),
+        "remote_unreachable" => true,
+        "ref_locked" | "signing_failed" => false,
+        _ => error.kind == ErrorKind::Internal,
     };
     let names_next_command = error.hint.contains("land run") || error.hint.contains("land enqueue");
-    Pause::new(
-        reason,
-        message,
-        if names_next_command { error.hint.clone() } else { format!("{}; then land resume", error.hint) },
-    )
+    let hint = if names_next_command { error.hint.clone() } else { format!("{}; then land resume", error.hint) };
+    Fault { reason, may_pass, message: error.message.clone(), hint }
+}
+
+pub(super) fn for_fault(Fault { reason, message, hint, .. }: Fault, starter: &str) -> Pause {
+    match reason {
+        PauseReason::CheckoutBlocked => Pause::new(reason, message, hint),
+        _ => Pause::new(reason, format!("{message}\n{}", whose_environment(starter)), hint),
+    }
 }

@@ -1,179 +1,219 @@
 //! The gated step from staging to main.
 
 use super::pauses::how_it_failed;
-use super::publish::{Mover, Published};
-use super::{interrupted, upstream};
-use crate::config::{self, Check, Loaded};
+use super::publish::{Destination, Fence, Mover, PromoteLock, Published};
+use super::{interrupted, rewrite, staging, upstream};
+use crate::config::{self, Loaded};
 use crate::error::{Error, Result};
-use crate::failpoint;
-use crate::gate::{self, Caches, Green, Job};
-use crate::git::Checkout;
-use crate::lock::{Line, Party, Ticket};
+use crate::gate::{self, Caches, ForMain, Green, Job};
+use crate::git::{Checkout, Remote};
+use crate::lease::Lease;
 use crate::model::{CommitId, Entry, Purpose, Run};
 use crate::project::Project;
 use crate::store::MoveKind;
 
+/// A request to promote.
 pub struct Promotion<'a> {
     pub project: &'a Project,
     pub agent: &'a str,
-    /// A commit of staging; its tip if absent.
+    /// The commit of staging to promote. With `None` it is the tip.
     pub to: Option<CommitId>,
-    /// Accept earlier greens for the same tree and gate.
+    /// Skip the checks that have passed on this tree before, also in a warm slot.
     pub reuse: bool,
     /// Push to this branch of the remote, and leave main alone.
     pub branch: Option<&'a str>,
-    /// The lease's, when the runner promotes.
-    pub epoch: Option<i64>,
+    /// The runner's lease, when the runner promotes.
+    pub lease: Option<&'a Lease>,
     pub should_stop: &'a dyn Fn() -> bool,
 }
 
 /// What a promote would move.
 #[derive(Debug, Clone)]
-pub struct Itinerary {
+pub struct PromotePlan {
     pub loaded: Loaded,
-    pub target: CommitId,
-    /// Oldest first.
+    /// The commit that main would move to.
+    pub commit: CommitId,
+    /// The commits that main would gain, oldest first.
     pub commits: Vec<CommitId>,
+    /// The entries that landed as those commits.
     pub entries: Vec<Entry>,
-    /// Main has commits that the target lacks.
+    /// Main has commits that `commit` lacks.
     pub main_is_ahead: bool,
-    /// The tip of the branch to be pushed, on the remote.
+    /// Where the branch to be pushed is on the remote.
     remote_tip: Option<CommitId>,
 }
 
+/// How a promote ended.
 #[derive(Debug, Clone)]
 pub enum Promoted {
+    /// Main has the commit already.
     AlreadyThere,
-    /// With the run, unless earlier greens were reused.
+    /// Main has moved. There is no run if earlier passes were reused.
     Moved(Option<Run>),
-    Red {
-        run: Run,
-        cause: String,
-    },
+    /// The gate was red, and nothing has moved.
+    Red { run: Run, cause: String },
+}
+
+/// The runner's own promote. One that fails holds up no landing, and `land status` shows it.
+pub(super) fn automatically(
+    project: &Project,
+    lease: &Lease,
+    agent: &str,
+    should_stop: &dyn Fn() -> bool,
+) -> Result<()> {
+    let promotion = Promotion { project, agent, to: None, reuse: false, branch: None, lease: Some(lease), should_stop };
+    match promotion.run() {
+        Ok(_) => Ok(()),
+        // The runner takes main in first, and promotes after that.
+        Err(error) if error.code == "main_ahead" || should_stop() => Ok(()),
+        Err(error) => {
+            let staging = project.repo.branch_tip(&project.policy()?.policy.staging)?;
+            let data =
+                serde_json::json!({"commit": staging, "code": error.code, "detail": error.message, "hint": error.hint});
+            lease.write(&project.store, |tx| tx.record("promote_failed", None, None, data))
+        }
+    }
+}
+
+/// Completes a promote that was killed after its intent, unless another promote is under way and will.
+pub(super) fn finish_if_nobody_else_will(
+    project: &Project,
+    lease: &Lease,
+    agent: &str,
+    should_stop: &dyn Fn() -> bool,
+) {
+    let finish = || -> Result<()> {
+        let store = &project.store;
+        let is_pending = store.pending_move(MoveKind::Promotion)?.or(store.pending_move(MoveKind::Proposal)?).is_some();
+        if is_pending && let Some(_lock) = PromoteLock::take(project, agent, Some(lease), || false)? {
+            finish_pending(&Mover { project, fence: Fence::Runner(lease), agent: Some(agent), should_stop })?;
+        }
+        Ok(())
+    };
+    if let Err(error) = finish() {
+        tracing::warn!(%error, "an unfinished promote is still pending");
+    }
+}
+
+fn finish_pending(mover: &Mover<'_>) -> Result<()> {
+    for kind in [MoveKind::Promotion, MoveKind::Proposal] {
+        mover.finish_pending(kind).map_err(|error| explain_pending(mover.project, kind, error))?;
+    }
+    Ok(())
+}
+
+/// A failure after the point of no return must not read as if the promote were off.
+fn explain_pending(project: &Project, kind: MoveKind, error: Error) -> Error {
+    let Ok(Some(pending)) = project.store.pending_move(kind) else { return error };
+    let (branch, to) = (&pending.branch, pending.to.short());
+    let message = format!("{error}\nThe move of {branch} to {to} has passed the gate and stays pending.");
+    let hint = match error.code {
+        "interrupted" => "land promote completes it".into(),
+        _ => format!("{}; then land promote completes it", error.hint),
+    };
+    Error { message, hint, ..error }
 }
 
 impl Promotion<'_> {
-    fn mover(&self) -> Mover<'_> {
-        Mover { project: self.project, lease: None, agent: Some(self.agent), should_stop: self.should_stop }
-    }
-
-    fn join_line(&self) -> Result<Ticket> {
-        let line = Line::new(self.project.repo.state_dir().join("promotes"));
-        self.epoch.into_iter().for_each(|epoch| line.revoke_before(epoch));
-        line.join(&Party { epoch: self.epoch, ..Party::new(self.agent, 1) })
-    }
-
-    fn recover(&self) -> Result<()> {
-        [MoveKind::Promotion, MoveKind::Proposal]
-            .into_iter()
-            .try_for_each(|kind| self.mover().recover(kind).map_err(|error| self.explain_pending(kind, error)))
-    }
-
-    /// A failure after the point of no return must not read as if the promote were off.
-    fn explain_pending(&self, kind: MoveKind, error: Error) -> Error {
-        let Ok(Some(pending)) = self.project.store.pending_move(kind) else { return error };
-        let (branch, to) = (&pending.branch, pending.to.short());
-        let message = format!("{error}\nThe move of {branch} to {to} has passed the gate and stays pending.");
-        let hint = match error.code {
-            "interrupted" => "land promote completes it".into(),
-            _ => format!("{}; then land promote completes it", error.hint),
-        };
-        Error { message, hint, ..error }
-    }
-
-    /// Completes a promote that was killed, unless another is under way and will.
-    pub(super) fn recover_if_idle(&self) {
-        let is_pending = |kind| self.project.store.pending_move(kind).is_ok_and(|pending| pending.is_some());
-        if (is_pending(MoveKind::Promotion) || is_pending(MoveKind::Proposal))
-            && let Ok(ticket) = self.join_line()
-            && ticket.wait(|_| false)
-            && let Err(error) = self.recover()
-        {
-            tracing::warn!(%error, "an unfinished promote is still pending");
+    /// Gates and moves. It fails with `main_ahead` if the runner has to take main into staging first.
+    #[tracing::instrument(name = "promote", skip_all)]
+    pub fn run(&self) -> Result<(PromotePlan, Promoted)> {
+        let project = self.project;
+        let lock =
+            PromoteLock::take(project, self.agent, self.lease, || !(self.should_stop)())?.ok_or_else(interrupted)?;
+        let fence = self.lease.map_or(Fence::Promote(&lock), Fence::Runner);
+        let mover = Mover { project, fence, agent: Some(self.agent), should_stop: self.should_stop };
+        finish_pending(&mover)?;
+        let plan = self.plan()?;
+        rewrite::refuse_if_found(project, &plan.loaded)?;
+        if plan.commits.is_empty() && !self.is_due_on_remote(&plan)? {
+            return Ok((plan, Promoted::AlreadyThere));
         }
+        self.check_way_is_clear(&plan)?;
+        let run = match self.gate(&plan)? {
+            Some(attempt) if !attempt.is_green => {
+                return Ok((plan, Promoted::Red { cause: how_it_failed(&attempt.run), run: attempt.run }));
+            }
+            attempt => attempt.map(|attempt| attempt.run),
+        };
+        let green = Green::for_main(project, &plan.loaded.policy, &plan.commit)?;
+        let green = green.ok_or_else(|| changed_meanwhile("the record of earlier greens"))?;
+        if lock.is_revoked() {
+            return Err(interrupted());
+        }
+        self.move_to(&mover, &plan, &green)?;
+        Ok((plan, Promoted::Moved(run)))
     }
 
-    /// Fetches, and changes no branch.
-    pub fn itinerary(&self) -> Result<Itinerary> {
+    /// Works out what would move. It fetches, and changes no branch.
+    pub fn plan(&self) -> Result<PromotePlan> {
         let Project { repo, store } = self.project;
         let mut loaded = self.project.policy()?.with_gate()?;
         let policy = &loaded.policy;
         let (mut remote_main, mut remote_tip) = (None, None);
-        if let Some(remote) = upstream::remote(repo, policy, self.should_stop) {
+        if let Some(remote) = staging::remote(repo, policy, self.should_stop) {
             let branch = self.branch.unwrap_or(&policy.main);
-            let shared = if policy.push_staging { &policy.staging } else { &policy.main };
-            [remote_main, remote_tip, _] = remote.fetch([&policy.main, branch, shared])?;
+            if policy.push_staging {
+                let marker = Remote::marker_of(&policy.main);
+                [remote_main, remote_tip, _, _] = remote.fetch([&policy.main, branch, &policy.staging, &marker])?;
+            } else {
+                [remote_main, remote_tip] = remote.fetch([&policy.main, branch])?;
+            }
             loaded = self.project.policy()?.with_gate()?;
         }
-        let staging = upstream::latest_staging(self.project, &loaded)?;
-        let target = self.to.clone().unwrap_or(staging.clone());
-        if !repo.is_ancestor(&target, &staging)? {
-            let message = format!("{} is not a commit of {}", target.short(), loaded.policy.staging);
+        let staging = staging::latest(self.project, &loaded)?;
+        let commit = self.to.clone().unwrap_or(staging.clone());
+        if !repo.is_ancestor(&commit, &staging)? {
+            let message = format!("{} is not a commit of {}", commit.short(), loaded.policy.staging);
             return Err(Error::usage("not_on_staging", message, "land promote --dry-run"));
         }
-        // What is new to the main that is furthest behind.
-        let (mut commits, mut main_is_ahead) = (Vec::new(), false);
+        // The commits are those that are new to whichever main is furthest behind.
+        let mut commits = Vec::new();
+        let mut main_is_ahead = false;
         for main in remote_main.iter().chain([&loaded.main_tip]) {
-            main_is_ahead |= !repo.is_ancestor(main, &target)?;
-            commits = std::cmp::max_by_key(commits, repo.graph(&[&target], &[main])?.reachable_from(&target), Vec::len);
+            main_is_ahead |= !repo.is_ancestor(main, &commit)?;
+            commits = std::cmp::max_by_key(commits, repo.graph(&[&commit], &[main])?.reachable_from(&commit), Vec::len);
         }
         let entries =
             commits.iter().filter_map(|commit| store.entry_landed_as(commit).transpose()).collect::<Result<_>>()?;
-        Ok(Itinerary { loaded, target, commits, entries, main_is_ahead, remote_tip })
+        Ok(PromotePlan { loaded, commit, commits, entries, main_is_ahead, remote_tip })
     }
 
-    /// Whether staging has all that main had, here and on the remote, when that was last asked.
+    /// Whether staging has all that main had, here and on the remote, when that was last fetched.
     pub fn staging_has_main(&self) -> Result<bool> {
-        let (repo, loaded) = (&self.project.repo, self.project.policy()?);
-        upstream::has_all_upstreams(repo, &loaded, &upstream::latest_staging(self.project, &loaded)?)
-    }
-
-    /// Fails with `main_ahead` if the runner has to take main into staging first.
-    pub fn run(&self) -> Result<(Itinerary, Promoted)> {
-        let ticket = self.join_line()?;
-        if !ticket.wait(|_| !(self.should_stop)()) {
-            return Err(interrupted());
-        }
-        self.recover()?;
-        let itinerary = self.itinerary()?;
-        if itinerary.commits.is_empty() && !self.is_due_on_remote(&itinerary)? {
-            return Ok((itinerary, Promoted::AlreadyThere));
-        }
-        self.check_way_is_clear(&itinerary)?;
-        let (green, run) = self.gate(&itinerary)?;
-        let promoted = match (green, run) {
-            (Some(_), _) if ticket.is_revoked() => return Err(interrupted()),
-            (Some(green), run) => self.move_to(&itinerary, &green).map(|()| Promoted::Moved(run))?,
-            (None, Some(run)) => Promoted::Red { cause: how_it_failed(&run), run },
-            (None, None) => return Err(changed_meanwhile("the record of earlier greens")),
-        };
-        Ok((itinerary, promoted))
+        let loaded = self.project.policy()?;
+        Ok(upstream::missing_from(&self.project.repo, &loaded, &staging::latest(self.project, &loaded)?)?.is_empty())
     }
 
     /// Though staging has nothing new, the remote may lack main, or one side a hotfix of the other's.
-    fn is_due_on_remote(&self, Itinerary { loaded, remote_tip, .. }: &Itinerary) -> Result<bool> {
+    fn is_due_on_remote(&self, PromotePlan { loaded, remote_tip, .. }: &PromotePlan) -> Result<bool> {
         let lacks_main = loaded.policy.remote.is_some() && remote_tip.is_none() && self.branch.is_none();
         Ok(lacks_main || (self.to.is_none() && upstream::remote_main_differs(&self.project.repo, &loaded.policy)?))
     }
 
     /// Fails with whatever would stop the promote even after a green gate.
-    pub fn check_way_is_clear(
-        &self,
-        Itinerary { loaded, target, main_is_ahead, remote_tip, .. }: &Itinerary,
-    ) -> Result<()> {
+    pub fn check_way_is_clear(&self, plan: &PromotePlan) -> Result<()> {
+        let PromotePlan { loaded, commit, .. } = plan;
         let (repo, main) = (&self.project.repo, &loaded.policy.main);
-        if *main_is_ahead {
-            let message = format!("{main} has commits that {} lacks, and it only ever moves forward", target.short());
+        if let Some(rewrite) = rewrite::find(self.project, loaded)?.filter(rewrite::Rewrite::would_come_back) {
+            return Err(rewrite.refusal());
+        }
+        if self.project.store.pending_move(MoveKind::Rebuild)?.is_some() {
+            let message = format!("{} has yet to be rebuilt, so nothing was promoted", loaded.policy.staging);
+            return Err(Error::refused("changed_meanwhile", message, "land run, then land promote"));
+        }
+        if plan.main_is_ahead {
+            let message = format!("{main} has commits that {} lacks, and it only ever moves forward", commit.short());
             return Err(Error::refused("main_ahead", message, "land run, then land promote"));
         }
         // The policy is read from main, so a broken one there would stop the very queue that could mend it.
-        if let Err(fault) = config::load_incoming(repo, loaded, target) {
+        if let Err(fault) = config::load_incoming(repo, loaded, commit) {
             let message = format!("{main} would get a policy under which nothing can land: {fault}");
             return Err(Error::refused("policy_broken", message, "land enqueue a fix, then land promote"));
         }
-        match (self.branch, remote_tip) {
-            (None, _) => Checkout { repo, branch: main, from: &loaded.main_tip, to: target }.check(),
-            (Some(branch), Some(tip)) if !repo.is_ancestor(tip, target)? => {
+        match (self.branch, &plan.remote_tip) {
+            (None, _) => Checkout { repo, branch: main, from: &loaded.main_tip, to: commit }.check(),
+            (Some(branch), Some(tip)) if !repo.is_ancestor(tip, commit)? => {
                 let message =
                     format!("the remote's {branch} has commits that staging lacks, and they are never overwritten");
                 Err(Error::refused("branch_diverged", message, "land promote --branch ANOTHER-NAME"))
@@ -182,52 +222,55 @@ impl Promotion<'_> {
         }
     }
 
-    /// Every check, whatever its `paths`, and then `promote.command`.
-    fn gate(&self, Itinerary { loaded, target, entries, .. }: &Itinerary) -> Result<(Option<Green>, Option<Run>)> {
+    /// Runs the checks in a clean checkout. It gives `None` if none had to run.
+    fn gate(&self, PromotePlan { loaded, commit, entries, .. }: &PromotePlan) -> Result<Option<gate::Attempt>> {
         let (project, policy) = (self.project, &loaded.policy);
-        let mut job = Job::new(policy, target.clone(), project.repo.tree_of(target)?, loaded.main_tip.clone());
-        job.checks.extend(policy.promote.command.iter().map(|command| Check::always(Check::PROMOTE, command)));
+        let mut job = Job::new(policy, commit.clone(), project.repo.tree_of(commit)?, loaded.main_tip.clone());
+        job.checks = gate::checks_for_main(policy);
         job.branches = entries.iter().map(|entry| entry.branch.clone()).collect();
         job.caches = Caches::Wiped;
-        let required = job.checks.clone();
         // A tree that is green in a warm slot may have been red in a clean checkout since.
         if self.reuse && !project.store.has_failed_its_last_promote(&job.tree)? {
             let cached = project.store.green_checks(&job.tree, &job.digest)?;
             job.checks.retain(|check| !cached.contains(&check.name));
         }
-        let attempt = match job.checks.is_empty() {
-            true => None,
-            false => Some(gate::run_now(project, policy, (Purpose::Promote, self.epoch), &job, self.should_stop)?),
-        };
-        let is_green = attempt.as_ref().is_none_or(|attempt| attempt.is_green);
-        let green = Green::prove(project, target, &required, &job.digest)?.filter(|_| is_green);
-        Ok((green, attempt.map(|attempt| attempt.run)))
+        if job.checks.is_empty() {
+            return Ok(None);
+        }
+        gate::run_now(project, policy, (Purpose::Promote, self.lease.map(Lease::epoch)), &job, self.should_stop)
+            .map(Some)
     }
 
-    fn move_to(&self, itinerary: &Itinerary, green: &Green) -> Result<()> {
-        let (Project { repo, store }, Itinerary { loaded, remote_tip, .. }) = (self.project, itinerary);
-        let (policy, now) = (&loaded.policy, self.project.policy()?);
+    fn move_to(&self, mover: &Mover<'_>, plan: &PromotePlan, green: &Green<ForMain>) -> Result<()> {
+        let project = self.project;
+        let PromotePlan { loaded, remote_tip, .. } = plan;
+        let policy = &loaded.policy;
+        let now = project.policy()?;
         if now.main_tip != loaded.main_tip {
             return Err(changed_meanwhile(&policy.main));
         }
         if now.fingerprint != loaded.fingerprint {
             return Err(changed_meanwhile("the policy"));
         }
-        if !repo.is_ancestor(green.commit(), &upstream::latest_staging(self.project, &now)?)? {
+        if !project.repo.is_ancestor(green.commit(), &staging::latest(project, &now)?)? {
             return Err(changed_meanwhile(&policy.staging));
         }
-        self.check_way_is_clear(itinerary)?;
+        self.check_way_is_clear(plan)?;
 
-        let kind = if self.branch.is_some() { MoveKind::Proposal } else { MoveKind::Promotion };
-        let (remote, branch) = (policy.remote.as_deref(), self.branch.unwrap_or(&policy.main));
-        let from = if remote.is_some() { remote_tip.as_ref() } else { Some(&loaded.main_tip) };
-        failpoint::reach("before-intent");
-        let intent = store.write(|tx| tx.intend(kind, (remote, branch), from, green, &[]))?;
-        failpoint::reach("intent-recorded");
-        match self.mover().complete(kind, &intent).map_err(|error| self.explain_pending(kind, error))? {
-            Published::Done => Ok(()),
-            Published::LostRace | Published::Withdrawn => Err(changed_meanwhile(branch)),
+        let remote = policy.remote.as_deref();
+        let to = Destination {
+            kind: if self.branch.is_some() { MoveKind::Proposal } else { MoveKind::Promotion },
+            remote,
+            branch: self.branch.unwrap_or(&policy.main),
+            from: if remote.is_some() { remote_tip.as_ref() } else { Some(&loaded.main_tip) },
+        };
+        if mover.move_main(&to, green).map_err(|error| explain_pending(project, to.kind, error))? != Published::Done {
+            return Err(changed_meanwhile(to.branch));
         }
+        if to.kind == MoveKind::Promotion {
+            rewrite::advance_shared_note(project, policy, green.commit(), self.should_stop);
+        }
+        Ok(())
     }
 }
 

@@ -1,20 +1,50 @@
 //! Moving a branch to a gated commit: record the intent, move, record the outcome.
 //!
-//! `complete` does the last two steps from whatever state it finds, so it is also the recovery.
+//! The last two steps start from whatever state they find, so they are also the recovery.
+//!
+//! A move needs a fence, which shows that the mover is the one writer, and the gate's proof for that kind of move:
+//!
+//! ```no_run
+//! # use land_runner::{Project, config::Policy, gate::{ForStaging, Green}, lease::Lease, train::move_staging};
+//! fn land(project: &Project, lease: &Lease, policy: &Policy, green: &Green<ForStaging>) {
+//!     move_staging(project, lease, policy, green, &[], &|| false);
+//! }
+//! ```
+//!
+//! Staging does not move under the promote lock, or with no fence:
+//!
+//! ```compile_fail,E0308
+//! # use land_runner::{Project, config::Policy, gate::{ForStaging, Green}, train::{Fence, move_staging}};
+//! fn land(project: &Project, fence: &Fence<'_>, policy: &Policy, green: &Green<ForStaging>) {
+//!     move_staging(project, fence, policy, green, &[], &|| false);
+//! }
+//! ```
+//!
+//! Main does not move on the checks that were enough for staging:
+//!
+//! ```compile_fail,E0308
+//! # use land_runner::{gate::{ForStaging, Green}, train::{Destination, Mover}};
+//! fn promote(mover: &Mover<'_>, to: &Destination<'_>, green: &Green<ForStaging>) {
+//!     mover.move_main(to, green);
+//! }
+//! ```
 
-use super::upstream::{Footing, shared_staging};
+use super::upstream::name_on_remote;
+use super::{notes, staging};
 use crate::config::Policy;
 use crate::error::{Error, Result};
 use crate::failpoint;
-use crate::gate::Green;
+use crate::gate::{ForMain, ForStaging, Green};
 use crate::git::{Checkout, Pushed, Remote};
 use crate::lease::Lease;
-use crate::model::Landing;
+use crate::lock::{Line, Party, Ticket};
+use crate::model::{CommitId, Landing};
 use crate::project::Project;
 use crate::store::{Move, MoveKind, Tx};
 
+/// How an attempt to move a branch ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Published {
+pub enum Published {
     Done,
     /// Someone else moved the branch first. Nothing of ours moved.
     LostRace,
@@ -22,28 +52,73 @@ pub(super) enum Published {
     Withdrawn,
 }
 
-/// Who makes a move.
-pub(super) struct Mover<'a> {
+/// Shows that whoever moves a branch is the one process that may.
+#[derive(Clone, Copy)]
+pub enum Fence<'a> {
+    /// A runner moves every branch under its lease.
+    Runner(&'a Lease),
+    /// `land promote` moves main while it has the promote lock.
+    Promote(&'a PromoteLock),
+}
+
+/// The lock under which promotes take turns.
+pub struct PromoteLock(Ticket);
+
+impl PromoteLock {
+    /// Waits for the lock while `keep_waiting` holds. A runner gives its `lease`, so that its successor can revoke the lock.
+    pub(super) fn take(
+        project: &Project,
+        agent: &str,
+        lease: Option<&Lease>,
+        keep_waiting: impl Fn() -> bool,
+    ) -> Result<Option<Self>> {
+        let line = Line::new(project.repo.state_dir().join("promotes"));
+        let epoch = lease.map(Lease::epoch);
+        if let Some(epoch) = epoch {
+            line.revoke_before(epoch);
+        }
+        let ticket = line.join(&Party { epoch, ..Party::new(agent, 1) })?;
+        Ok(ticket.wait(|_| keep_waiting()).then_some(Self(ticket)))
+    }
+
+    pub(super) fn is_revoked(&self) -> bool {
+        self.0.is_revoked()
+    }
+}
+
+/// Makes moves, and completes those that were cut short.
+pub struct Mover<'a> {
     pub project: &'a Project,
-    /// Staging moves only under the lease; main moves under the promote lock instead.
-    pub lease: Option<&'a Lease>,
+    pub fence: Fence<'a>,
+    /// Who is named in the record.
     pub agent: Option<&'a str>,
     pub should_stop: &'a dyn Fn() -> bool,
 }
 
-/// Moves staging to a gated commit, unless the lease, staging or a car changed meanwhile.
-pub(super) fn publish(
-    (project, lease): (&Project, &Lease),
+/// The branch that a promote moves.
+pub struct Destination<'a> {
+    /// `Promotion` for main, or `Proposal` for the branch of a pull request.
+    pub kind: MoveKind,
+    /// With a remote, the branch there moves first.
+    pub remote: Option<&'a str>,
+    pub branch: &'a str,
+    /// Where the branch has to be: on the remote, if there is one.
+    pub from: Option<&'a CommitId>,
+}
+
+/// Moves staging to a gated commit, unless the lease, staging or a car has changed meanwhile.
+pub fn move_staging(
+    project: &Project,
+    lease: &Lease,
     policy: &Policy,
-    footing: &Footing,
-    green: &Green,
+    green: &Green<ForStaging>,
     landings: &[Landing],
     should_stop: &dyn Fn() -> bool,
 ) -> Result<Published> {
     let repo = &project.repo;
-    Checkout { repo, branch: &policy.staging, from: &footing.staging, to: green.commit() }.check()?;
+    Checkout { repo, branch: &policy.staging, from: green.staging(), to: green.commit() }.check()?;
     let remote = policy.remote.as_deref().filter(|_| policy.push_staging);
-    let from = if remote.is_some() { shared_staging(repo, policy)? } else { Some(footing.staging.clone()) };
+    let from = if remote.is_some() { staging::shared_tip(repo, policy)? } else { Some(green.staging().clone()) };
     if let Some(from) = &from
         && !repo.is_ancestor(from, green.commit())?
     {
@@ -51,33 +126,56 @@ pub(super) fn publish(
     }
     failpoint::reach("before-intent");
     let intent = lease.write(&project.store, |tx| {
-        let intend = || tx.intend(MoveKind::Landing, (remote, &policy.staging), from.as_ref(), green, landings);
-        may_land(tx, policy, landings)?.then(intend).transpose()
+        if !may_land(tx, policy.review.required, landings)? {
+            return Ok(None);
+        }
+        tx.intend(MoveKind::Landing, (remote, &policy.staging), from.as_ref(), green.commit(), green.checks(), landings)
+            .map(Some)
     })?;
     let Some(intent) = intent else { return Ok(Published::Withdrawn) };
     failpoint::reach("intent-recorded");
-    Mover { project, lease: Some(lease), agent: None, should_stop }.complete(MoveKind::Landing, &intent)
+    Mover { project, fence: Fence::Runner(lease), agent: None, should_stop }.complete(MoveKind::Landing, &intent)
 }
 
-/// The last look before the point of no return.
-pub(super) fn may_land(tx: &Tx<'_>, policy: &Policy, landings: &[Landing]) -> Result<bool> {
+/// Completes the landing or the rebuild that an earlier process recorded and did not finish.
+pub(super) fn finish_moves_of_staging(project: &Project, lease: &Lease, should_stop: &dyn Fn() -> bool) -> Result<()> {
+    let mover = Mover { project, fence: Fence::Runner(lease), agent: None, should_stop };
+    mover.finish_pending(MoveKind::Landing)?;
+    mover.finish_pending(MoveKind::Rebuild)
+}
+
+/// The last look before the point of no return: every entry is still open and approved, and nobody has paused the queue.
+pub(super) fn may_land(tx: &Tx<'_>, approvals: u32, landings: &[Landing]) -> Result<bool> {
     for landing in landings {
         let entry = tx.entry(landing.entry)?;
-        if !entry.state.is_open() || !tx.is_approved(&entry, policy.review.required)? {
+        if !entry.state.is_open() || !tx.is_approved(&entry, approvals)? {
             return Ok(false);
         }
     }
-    Ok(!tx.is_paused_by_hand()?)
+    Ok(!tx.is_paused_for_person()? && tx.pending_move(MoveKind::Rebuild)?.is_none())
 }
 
 impl Mover<'_> {
-    /// Completes a move that an earlier process recorded and did not finish.
-    pub(super) fn recover(&self, kind: MoveKind) -> Result<()> {
-        self.project.store.pending_move(kind)?.map_or(Ok(()), |pending| self.complete(kind, &pending).map(drop))
+    /// Moves main, or the branch of a pull request, to a commit that has passed every check.
+    pub fn move_main(&self, to: &Destination<'_>, green: &Green<ForMain>) -> Result<Published> {
+        failpoint::reach("before-intent");
+        let intent =
+            self.write(|tx| tx.intend(to.kind, (to.remote, to.branch), to.from, green.commit(), green.checks(), &[]))?;
+        failpoint::reach("intent-recorded");
+        self.complete(to.kind, &intent)
+    }
+
+    /// Completes the moves of this kind that an earlier process recorded and did not finish.
+    pub(super) fn finish_pending(&self, kind: MoveKind) -> Result<()> {
+        while let Some(pending) = self.project.store.pending_move(kind)? {
+            self.complete(kind, &pending)?;
+        }
+        Ok(())
     }
 
     /// After an error the move stays pending, for the next attempt to complete.
-    pub(super) fn complete(&self, kind: MoveKind, intent: &Move) -> Result<Published> {
+    #[tracing::instrument(name = "move", skip_all, fields(?kind, branch = %intent.branch, to = %intent.to))]
+    fn complete(&self, kind: MoveKind, intent: &Move) -> Result<Published> {
         let repo = &self.project.repo;
         if !repo.has_object(intent.to.as_str())? {
             return self.abandon(intent, "its commit was pruned");
@@ -95,24 +193,29 @@ impl Mover<'_> {
                 }
             }
         }
+        let has_moved_here = kind != MoveKind::Proposal && self.move_local_branch(kind, intent)?;
         // Once the remote holds the commit the move has happened, whatever the local branch has done.
-        if kind != MoveKind::Proposal && !self.move_local_branch(intent)? && intent.remote.is_none() {
+        if !has_moved_here && intent.remote.is_none() {
             return self.abandon(intent, "the branch moved first");
         }
         failpoint::reach("branch-moved");
-        super::notes::copy(repo, &intent.landings);
-        let event = match kind {
-            MoveKind::Landing => "published",
-            MoveKind::Promotion => "promoted",
-            MoveKind::Proposal => "proposed",
-        };
-        self.write(|tx| tx.complete_move(intent, event, self.agent))?;
+        notes::copy(repo, &intent.landings);
+        self.write(|tx| {
+            if let Some(remote) = intent.remote.as_ref().filter(|_| kind != MoveKind::Proposal) {
+                tx.replace_taken_in(&name_on_remote(remote, &intent.branch), &intent.to)?;
+            }
+            if kind == MoveKind::Promotion && has_moved_here {
+                tx.replace_taken_in(&intent.branch, &intent.to)?;
+            }
+            tx.complete_move(kind, intent, self.agent)
+        })?;
         failpoint::reach("move-recorded");
+        tracing::info!("moved");
         Ok(Published::Done)
     }
 
-    /// Whether the local branch now holds the commit.
-    fn move_local_branch(&self, intent: &Move) -> Result<bool> {
+    /// Gives whether the local branch now holds the commit.
+    fn move_local_branch(&self, kind: MoveKind, intent: &Move) -> Result<bool> {
         let repo = &self.project.repo;
         let Some(tip) = repo.branch_tip(&intent.branch)? else { return Ok(false) };
         let may_move = match intent.remote {
@@ -122,20 +225,27 @@ impl Mover<'_> {
         if !may_move {
             return repo.is_ancestor(&intent.to, &tip);
         }
-        match (Checkout { repo, branch: &intent.branch, from: &tip, to: &intent.to }).perform(self.lease, "gated") {
-            Err(_) if repo.branch_tip(&intent.branch)? != Some(tip) => self.move_local_branch(intent),
+        let lease = match self.fence {
+            Fence::Runner(lease) => Some(lease),
+            Fence::Promote(_) => None,
+        };
+        let reason = if kind == MoveKind::Rebuild { "rebuild" } else { "gated" };
+        match (Checkout { repo, branch: &intent.branch, from: &tip, to: &intent.to }).perform(lease, reason) {
+            Err(_) if repo.branch_tip(&intent.branch)? != Some(tip) => self.move_local_branch(kind, intent),
             moved => moved.map(|()| true),
         }
     }
 
     fn abandon(&self, intent: &Move, cause: &str) -> Result<Published> {
-        self.write(|tx| tx.abandon_move(intent, cause)).map(|()| Published::LostRace)
+        tracing::info!(cause, "abandoned");
+        self.write(|tx| tx.abandon_move(intent, cause))?;
+        Ok(Published::LostRace)
     }
 
-    fn write(&self, change: impl FnOnce(&Tx<'_>) -> Result<()>) -> Result<()> {
-        match self.lease {
-            Some(lease) => lease.write(&self.project.store, change),
-            None => self.project.store.write(change),
+    fn write<T>(&self, change: impl FnOnce(&Tx<'_>) -> Result<T>) -> Result<T> {
+        match self.fence {
+            Fence::Runner(lease) => lease.write(&self.project.store, change),
+            Fence::Promote(_) => self.project.store.write(change),
         }
     }
 }
@@ -143,6 +253,6 @@ impl Mover<'_> {
 fn refusal_hint(kind: MoveKind) -> &'static str {
     match kind {
         MoveKind::Promotion => "if main takes only pull requests: land promote --reuse --branch NAME",
-        MoveKind::Landing | MoveKind::Proposal => "make the remote accept that push",
+        MoveKind::Landing | MoveKind::Proposal | MoveKind::Rebuild => "make the remote accept that push",
     }
 }

@@ -1,90 +1,220 @@
 //! Settles a conflict in generated files by generating them again.
 
-use std::cell::RefCell;
+use std::collections::BTreeMap;
 
-use crate::config::{Policy, Regenerate};
-use crate::error::Result;
-use crate::gate::{Pool, Slot, copy_ignored_files, ignored_files_to_copy};
+use super::interrupted;
+use crate::config::{Check, Policy, Regenerate};
+use crate::error::{Error, Result};
+use crate::gate::{self, Job, Log, Pool, Report, Slot, Verdict, copy_ignored_files, ignored_files_to_copy};
 use crate::git::Repo;
 use crate::lock::{Line, Party};
-use crate::model::{CommitId, TreeId};
+use crate::model::{CommitId, EntryId, Purpose, TreeId};
 use crate::process::{Ending, Watch};
+use crate::project::Project;
+use crate::store::NewRun;
 
-/// Of a failed command's output, this much of the end is shown.
-const SHOWN_BYTES: usize = 600;
+/// Of a failed command's output, this much of the end is quoted.
+const QUOTED_BYTES: usize = 600;
 
-pub(super) struct Regenerator<'a> {
-    repo: &'a Repo,
-    policy: &'a Policy,
-    should_stop: &'a dyn Fn() -> bool,
-    failure: RefCell<Option<String>>,
+/// A conflict that `[[regenerate]]` rules cover whole. Two of the same trees and files are equal.
+#[derive(Debug, Clone)]
+pub struct Regeneration {
+    /// The commit whose copies of the conflicting files the commands start from.
+    tip: CommitId,
+    key: RegenerationKey,
 }
 
-impl<'a> Regenerator<'a> {
-    pub(super) fn new(repo: &'a Repo, policy: &'a Policy, should_stop: &'a dyn Fn() -> bool) -> Self {
-        Self { repo, policy, should_stop, failure: RefCell::default() }
-    }
+/// All that decides the result of a regeneration, so that the result can be kept.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(super) struct RegenerationKey {
+    tip_tree: TreeId,
+    /// The merged tree, with the tip's copy of each conflicting file.
+    start: TreeId,
+    files: Vec<String>,
+}
 
-    /// Why the last conflict that a rule covered is still a conflict.
-    pub(super) fn take_failure(&self) -> Option<String> {
-        self.failure.take()
-    }
+/// What came of a regeneration.
+#[derive(Debug, Clone)]
+pub enum Regenerated {
+    Settled(TreeId),
+    /// The conflict stays, for this reason.
+    Failed(String),
+    /// The commands cannot work just now, whatever the branch, so nothing is known.
+    OutOfOrder(Error),
+}
 
-    /// The merged tree with `files` taken from `tip` and then regenerated. `None` unless rules
-    /// cover them all and succeed.
-    pub(super) fn settle(&self, tip: &CommitId, merged: &TreeId, files: &[String]) -> Result<Option<TreeId>> {
-        let covers = |rule: &&Regenerate| files.iter().any(|file| rule.paths.matches(file));
-        let rules: Vec<&Regenerate> = self.policy.regenerate.iter().filter(covers).collect();
-        let is_generated = |path: &String| rules.iter().any(|rule| rule.paths.matches(path));
+impl Regeneration {
+    /// It is `None` unless rules cover every one of the conflicting `files` of the `merged` tree.
+    pub(super) fn of_conflict(
+        repo: &Repo,
+        policy: &Policy,
+        tip: &CommitId,
+        merged: &TreeId,
+        files: &[String],
+    ) -> Result<Option<Self>> {
+        let is_generated = |file: &String| policy.regenerate.iter().any(|rule| rule.paths.matches(file));
         if files.is_empty() || !files.iter().all(is_generated) {
             return Ok(None);
         }
-        let ticket =
-            Line::new(self.repo.state_dir().join("regenerating")).join(&Party::new("regenerate", usize::MAX))?;
-        let slot = Slot::acquire(self.repo, Pool::Regenerate, &ticket)?;
-        slot.check_out(&self.repo.scaffold_commit(merged, std::slice::from_ref(tip))?)?;
-        let literal = || slot.git().map(|git| git.env("GIT_LITERAL_PATHSPECS", "1"));
-        literal()?.args(["restore", "--staged", "--worktree", "--source", tip.as_str(), "--"]).args(files).run()?;
-        if let Some((from, copies)) = ignored_files_to_copy(self.repo, self.policy)? {
+        let tip_tree = repo.tree_of(tip)?;
+        // Git moves a file that conflicts with a folder aside, as `path~COMMIT`.
+        let is_part_of = |path: &str, file: &String| {
+            path.strip_prefix(file.as_str()).is_some_and(|rest| rest.is_empty() || rest.starts_with(['~', '/']))
+        };
+        let mut tips_copies = BTreeMap::new();
+        for change in repo.changes(Some(&tip_tree), merged)? {
+            let path = change.path.to_string();
+            if files.iter().any(|file| is_part_of(&path, file)) {
+                tips_copies.insert(path, change.old);
+            }
+        }
+        let key = RegenerationKey { start: repo.edit_tree(merged, &tips_copies)?, tip_tree, files: files.to_vec() };
+        Ok(Some(Self { tip: tip.clone(), key }))
+    }
+
+    pub(super) fn key(&self) -> &RegenerationKey {
+        &self.key
+    }
+
+    /// Runs the commands. `entries` and `epoch` go into the record of each run, which `land status` shows.
+    ///
+    /// A failure counts against the branch only if it happens twice, and the commands work without the branch in between.
+    #[tracing::instrument(name = "regenerate", skip_all, fields(files = ?self.key.files))]
+    pub(super) fn run(
+        &self,
+        project: &Project,
+        policy: &Policy,
+        entries: &[EntryId],
+        epoch: Option<i64>,
+        should_stop: &dyn Fn() -> bool,
+    ) -> Result<Regenerated> {
+        let covers = |rule: &&Regenerate| self.key.files.iter().any(|file| rule.paths.matches(file));
+        let commands = Commands {
+            project,
+            policy,
+            rules: policy.regenerate.iter().filter(covers).collect(),
+            entries,
+            epoch,
+            should_stop,
+        };
+        let with_branch = project.repo.scaffold_commit(&self.key.start, std::slice::from_ref(&self.tip))?;
+        let mut result = commands.run_on(&with_branch)?;
+        if result.is_err() {
+            if let Err(failure) = commands.run_on(&self.tip)? {
+                return commands.explain_failure_on(&self.tip, &failure);
+            }
+            result = commands.run_on(&with_branch)?;
+        }
+        Ok(match result {
+            // A change made only in the generated file would vanish, and be called landed.
+            Ok(tree) if tree == self.key.tip_tree => {
+                Regenerated::Failed("regenerating would drop the whole change".into())
+            }
+            Ok(tree) => Regenerated::Settled(tree),
+            Err(failure) => Regenerated::Failed(failure),
+        })
+    }
+}
+
+/// The commands of the rules that one conflict needs.
+struct Commands<'a> {
+    project: &'a Project,
+    policy: &'a Policy,
+    rules: Vec<&'a Regenerate>,
+    entries: &'a [EntryId],
+    epoch: Option<i64>,
+    should_stop: &'a dyn Fn() -> bool,
+}
+
+impl Commands<'_> {
+    /// The commands fail without the branch too. That is an outage if they have ever worked, or if the gate is down
+    /// as well. Otherwise the rule is wrong, and waiting would not help.
+    fn explain_failure_on(&self, tip: &CommitId, failure: &str) -> Result<Regenerated> {
+        let Project { repo, store } = self.project;
+        if !store.has_ever_regenerated()? {
+            let job = Job { force_setup: true, ..Job::new(self.policy, tip.clone(), repo.tree_of(tip)?, tip.clone()) };
+            if gate::run_now(self.project, self.policy, (Purpose::Control, self.epoch), &job, self.should_stop)?
+                .is_green
+            {
+                return Ok(Regenerated::Failed(format!(
+                    "{failure}; it has never worked here, so check the [[regenerate]] rule"
+                )));
+            }
+        }
+        let message = format!("a conflict in generated files cannot be settled now, and nobody is blamed: {failure}");
+        let hint = "make that command work, or settle the conflict by hand: land sync";
+        Ok(Regenerated::OutOfOrder(Error::pending("regenerate_unavailable", message, hint)))
+    }
+
+    /// One recorded run of the commands on a commit. It gives the tree that they leave, or how one failed.
+    fn run_on(&self, commit: &CommitId) -> Result<Result<TreeId, String>> {
+        let Project { repo, store } = self.project;
+        let tree = repo.tree_of(commit)?;
+        let new_run = NewRun {
+            purpose: Purpose::Regenerate,
+            entries: self.entries,
+            base: commit,
+            commit,
+            tree: &tree,
+            epoch: self.epoch,
+        };
+        let run = store.write(|tx| tx.start_run(&new_run, &repo.logs_dir()))?;
+        let result = Log::create(&run.log).and_then(|mut log| {
+            let result = self.run_in_slot(commit, &mut log);
+            log.finish()?;
+            result
+        });
+        let verdict = match &result {
+            Ok(Ok(_)) => Verdict::Green,
+            Ok(Err(_)) => Verdict::Red { check: Check::REGENERATE.into(), cause: "failed".into() },
+            Err(_) if (self.should_stop)() => Verdict::Stopped,
+            Err(error) => Verdict::Unavailable(error.to_string()),
+        };
+        store.write(|tx| Report::without_verdict(verdict).record(tx, &run, "", None))?;
+        result
+    }
+
+    fn run_in_slot(&self, commit: &CommitId, log: &mut Log) -> Result<Result<TreeId, String>> {
+        let repo = &self.project.repo;
+        let ticket = Line::new(repo.state_dir().join("regenerating")).join(&Party::new("regenerate", usize::MAX))?;
+        let slot = Slot::acquire(repo, Pool::Regenerate, &ticket)?;
+        slot.check_out(commit)?;
+        if let Some((from, copies)) = ignored_files_to_copy(repo, self.policy)? {
             copy_ignored_files(&from, &copies, &slot.work_tree)?;
         }
-        for rule in &rules {
-            if let Some(failure) = self.run(&slot, rule)? {
-                self.failure.replace(Some(format!("`{}` {failure}", rule.command)));
-                return Ok(None);
+        for rule in &self.rules {
+            if let Some(failure) = self.run_rule(&slot, rule, log)? {
+                return Ok(Err(format!("`{}` {failure}", rule.command)));
             }
         }
         let mut touched =
             slot.git()?.args(["ls-files", "--modified", "--others", "--exclude-standard", "-z"]).run()?.records();
-        touched.retain(is_generated);
+        touched.retain(|path| self.rules.iter().any(|rule| rule.paths.matches(path)));
         slot.git()?.args(["update-index", "--add", "--remove", "-z", "--stdin"]).input(touched.join("\0")).run()?;
-        let tree = Some(slot.write_tree()?);
-        // A change made only in the generated file would vanish, and be called landed.
-        if tree == Some(self.repo.tree_of(tip)?) {
-            self.failure.replace(Some("regenerating would drop the whole change".into()));
-            return Ok(None);
-        }
-        Ok(tree)
+        slot.write_tree().map(Ok)
     }
 
     /// How the command failed, if it did.
-    fn run(&self, slot: &Slot<'_>, rule: &Regenerate) -> Result<Option<String>> {
+    fn run_rule(&self, slot: &Slot<'_>, rule: &Regenerate, log: &mut Log) -> Result<Option<String>> {
+        log.say(&format!("{}: {}", Check::REGENERATE, rule.command))?;
         let mut command = slot.command(&rule.command);
         command.envs(&self.policy.gate.env);
-        let mut said = Vec::new();
+        let mut last_output = Vec::new();
         let watch = Watch {
             timeout: self.policy.gate.timeout.map(|limit| limit.0),
             clock_paused: &|| false,
             should_stop: self.should_stop,
             output: &mut |bytes| {
-                said.extend_from_slice(bytes);
-                said.drain(..said.len().saturating_sub(SHOWN_BYTES));
-                Ok(())
+                last_output.extend_from_slice(bytes);
+                last_output.drain(..last_output.len().saturating_sub(QUOTED_BYTES));
+                log.write(bytes)
             },
         };
         match slot.group()?.run(command, watch)? {
-            Ending::Stopped => Err(super::interrupted()),
-            ending => Ok(ending.failure().map(|cause| format!("{cause}: {}", String::from_utf8_lossy(&said).trim()))),
+            Ending::Stopped => Err(interrupted()),
+            ending => {
+                Ok(ending.failure().map(|cause| format!("{cause}: {}", String::from_utf8_lossy(&last_output).trim())))
+            }
         }
     }
 }

@@ -1,23 +1,45 @@
 //! Puts one branch's commits on top of a tip.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::lineage::parent_heads;
-use super::regenerate::Regenerator;
+use super::regenerate::{Regenerated, Regeneration, RegenerationKey};
 use crate::config::Policy;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::git::{Commit, Committer, Fault, Merged, Merger, Outcome, Remark};
 use crate::model::{CommitId, Entry, Strategy, TreeId};
 use crate::project::Project;
 use crate::text::some_of;
 
 /// The part of a branch that has yet to land.
+#[derive(Default)]
 pub(super) struct Unlanded {
     /// Parents first.
     pub commits: Vec<CommitId>,
     /// The newest of its commits that have landed or ride ahead, under whatever hashes.
     pub landed_heads: Vec<CommitId>,
     pub has_merges: bool,
+    /// Its history has commits that a person removed from main, so it must not become a parent of anything that lands.
+    pub has_removed_commits: bool,
+}
+
+/// Why a replay could not be finished.
+pub(super) enum Halt {
+    Git(Fault),
+    /// It needs this regeneration, which has no result yet.
+    NotRegenerated(Box<Regeneration>),
+}
+
+impl From<Fault> for Halt {
+    fn from(fault: Fault) -> Self {
+        Self::Git(fault)
+    }
+}
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Self::Git(error.into())
+    }
 }
 
 pub(super) enum Replayed {
@@ -45,7 +67,9 @@ pub(super) struct Replay<'a> {
     pub policy: &'a Policy,
     pub merger: &'a Merger<'a>,
     pub committer: &'a Committer<'a>,
-    pub regenerator: &'a Regenerator<'a>,
+    pub regenerated: &'a HashMap<RegenerationKey, Regenerated>,
+    /// Why the last conflict that a rule covered is still a conflict.
+    pub regeneration_failure: Option<String>,
     pub entry: &'a Entry,
     pub unlanded: &'a Unlanded,
     pub notes: Vec<String>,
@@ -53,8 +77,9 @@ pub(super) struct Replay<'a> {
     pub remarks: Vec<Remark>,
 }
 
-/// Short of the whole rest of a branch.
-const MOST_TAKEN_AS_ONE: usize = 32;
+/// When a commit conflicts, try squashing it with up to this many of the next commits.
+/// The whole remainder of the branch is always tried too.
+const MAX_COMMITS_TO_FOLD: usize = 32;
 
 struct Picked {
     tip: CommitId,
@@ -69,8 +94,8 @@ struct Picked {
 type Settled = Result<TreeId, Vec<String>>;
 
 impl Replay<'_> {
-    pub(super) fn onto(mut self, tip: &CommitId) -> Result<Replayed, Fault> {
-        let (repo, strategy) = (&self.project.repo, self.policy.train.strategy);
+    pub(super) fn onto(mut self, tip: &CommitId) -> Result<Replayed, Halt> {
+        let (repo, strategy) = (&self.project.repo, self.strategy());
         let Unlanded { commits, has_merges, .. } = self.unlanded;
         if *has_merges {
             let tree = self.net_change(tip)?;
@@ -105,7 +130,14 @@ impl Replay<'_> {
         )
     }
 
-    fn in_one_commit(mut self, tip: &CommitId, tree: Settled, why: &str) -> Result<Replayed, Fault> {
+    fn strategy(&self) -> Strategy {
+        match self.policy.train.strategy {
+            Strategy::Merge if self.unlanded.has_removed_commits => Strategy::Rebase,
+            chosen => chosen,
+        }
+    }
+
+    fn in_one_commit(mut self, tip: &CommitId, tree: Settled, why: &str) -> Result<Replayed, Halt> {
         let tree = match tree {
             Ok(tree) => tree,
             Err(files) => return Ok(self.conflict(files)),
@@ -113,14 +145,14 @@ impl Replay<'_> {
         if tree == self.project.repo.tree_of(tip)? {
             return Ok(self.arrived(tip, tip.clone(), Vec::new())?);
         }
-        if self.policy.train.strategy == Strategy::Merge {
+        if self.strategy() == Strategy::Merge {
             let summary = self.entry.summary.as_ref().map(|summary| format!("\n{}\n", summary.trim_end()));
             let message = format!("Merge branch '{}'\n{}", self.entry.branch, summary.unwrap_or_default());
             let merge = self.committer.authored_now(tree, vec![tip.clone(), self.entry.head.clone()], &message);
             let merge = self.committer.write(&merge)?;
             return Ok(self.arrived(tip, merge, Vec::new())?);
         }
-        if self.policy.train.strategy == Strategy::Rebase {
+        if self.strategy() == Strategy::Rebase {
             self.notes.push(why.into());
         }
         let squash = self.committer.write(&Commit { tree, parents: vec![tip.clone()], ..self.squashed()? })?;
@@ -130,7 +162,7 @@ impl Replay<'_> {
 
     /// A change that is nowhere, because a merge driver dropped it, has not landed.
     fn arrived(mut self, tip: &CommitId, new_tip: CommitId, rewritten: Vec<(CommitId, CommitId)>) -> Result<Replayed> {
-        self.regenerator.take_failure();
+        self.regeneration_failure = None;
         let dropped = self.remarks.iter().filter(|remark| remark.dropped_the_change);
         let dropped = BTreeSet::from_iter(dropped.map(|remark| remark.file.clone()));
         if !dropped.is_empty() && self.project.repo.tree_of(tip)? == self.project.repo.tree_of(&new_tip)? {
@@ -144,7 +176,7 @@ impl Replay<'_> {
     }
 
     fn conflict(&self, files: Vec<String>) -> Replayed {
-        let causes = Vec::from_iter(self.regenerator.take_failure().into_iter().chain(self.words_on_drivers()));
+        let causes = Vec::from_iter(self.regeneration_failure.clone().into_iter().chain(self.words_on_drivers()));
         Replayed::Conflict { files, note: causes.join("; ") }
     }
 
@@ -156,7 +188,7 @@ impl Replay<'_> {
     /// The rebase: commits that become empty are dropped, and those already in place keep their hashes.
     ///
     /// The other strategies take their tree from it too, so that all of them land the same files.
-    fn pick_each(&mut self, start: &CommitId, may_land: bool) -> Result<Result<Picked, Vec<String>>, Fault> {
+    fn pick_each(&mut self, start: &CommitId, may_land: bool) -> Result<Result<Picked, Vec<String>>, Halt> {
         let (repo, mut rest) = (&self.project.repo, self.unlanded.commits.as_slice());
         let mut picked = Picked { tip: start.clone(), is_folded: false, dropped_any: false, rewritten: Vec::new() };
         while let [id, later @ ..] = rest {
@@ -199,7 +231,7 @@ impl Replay<'_> {
     ///
     /// Picked one by one, a commit that makes a peer's change too comes to nothing, and the commit
     /// that takes it back then undoes the peer's. Only a child may do that, to its own parent.
-    fn correction(&mut self, tip: &CommitId, picked: &CommitId) -> Result<Option<Settled>, Fault> {
+    fn correction(&mut self, tip: &CommitId, picked: &CommitId) -> Result<Option<Settled>, Halt> {
         let Some(fork) = self.fork()?.filter(|_| self.unlanded.commits.len() > 1) else { return Ok(None) };
         let mut net = self.merger.outcome_of_applying(&fork, tip, &self.entry.head)?;
         if self.differences(&net.merged, picked)?.is_empty() {
@@ -283,11 +315,11 @@ impl Replay<'_> {
         parent: &CommitId,
         tip: &CommitId,
         commits: &[CommitId],
-    ) -> Result<Result<(usize, TreeId), Vec<String>>, Fault> {
+    ) -> Result<Result<(usize, TreeId), Vec<String>>, Halt> {
         let (mut conflicts, earlier_remarks) = (Vec::new(), self.remarks.len());
         for (last, taken) in commits.iter().zip(1..) {
             let is_an_end = taken == 1 || taken == commits.len();
-            if !is_an_end && taken > MOST_TAKEN_AS_ONE {
+            if !is_an_end && taken > MAX_COMMITS_TO_FOLD {
                 continue;
             }
             let outcome = self.merger.outcome_of_applying(parent, tip, last)?;
@@ -304,7 +336,7 @@ impl Replay<'_> {
         Ok(Err(conflicts))
     }
 
-    fn net_change(&mut self, tip: &CommitId) -> Result<Settled, Fault> {
+    fn net_change(&mut self, tip: &CommitId) -> Result<Settled, Halt> {
         let repo = &self.project.repo;
         // With the landed heads among its parents, git finds the bases as if they had been merged.
         let mut parents = [std::slice::from_ref(tip), &self.unlanded.landed_heads].concat();
@@ -313,16 +345,26 @@ impl Replay<'_> {
             parents.push(parent);
             ours = repo.scaffold_commit(&repo.tree_of(tip)?, &parents)?;
         }
-        Ok(self.settle(tip, self.merger.outcome_of_merging(&ours, &self.entry.head)?)?)
+        self.settle(tip, self.merger.outcome_of_merging(&ours, &self.entry.head)?)
     }
 
-    fn settle(&mut self, tip: &CommitId, Outcome { merged, remarks }: Outcome) -> Result<Settled> {
+    fn settle(&mut self, tip: &CommitId, Outcome { merged, remarks }: Outcome) -> Result<Settled, Halt> {
         self.remarks.extend(remarks);
         let (tree, files) = match merged {
             Merged::Clean(tree) => return Ok(Ok(tree)),
             Merged::Conflict { tree, files } => (tree, files),
         };
-        let Some(tree) = self.regenerator.settle(tip, &tree, &files)? else { return Ok(Err(files)) };
+        let Some(regeneration) = Regeneration::of_conflict(&self.project.repo, self.policy, tip, &tree, &files)? else {
+            return Ok(Err(files));
+        };
+        let tree = match self.regenerated.get(regeneration.key()) {
+            Some(Regenerated::Settled(tree)) => tree.clone(),
+            Some(Regenerated::Failed(words)) => {
+                self.regeneration_failure = Some(words.clone());
+                return Ok(Err(files));
+            }
+            Some(Regenerated::OutOfOrder(_)) | None => return Err(Halt::NotRegenerated(Box::new(regeneration))),
+        };
         self.notes.push(format!("a conflict in {} was settled by regenerating", some_of(&files)));
         self.notes.dedup();
         Ok(Ok(tree))

@@ -1,14 +1,16 @@
 //! Gate runs that land nothing: `land try` and `land show --why`.
 
+use land_core::experiment::Experiment;
+
 use super::assemble::{Assembler, Train};
-use super::jobs::{job_for, required_checks};
+use super::base::Base;
+use super::jobs::job_for;
 use super::pauses::how_it_failed;
-use super::upstream;
+use super::staging;
 use crate::config::{Loaded, Policy};
 use crate::error::Result;
 use crate::gate::{self, Attempt};
 use crate::model::{CommitId, Entry, PauseReason, Purpose, Reason, Rejection, Run};
-use crate::plan::Experiment;
 use crate::project::Project;
 
 #[derive(Debug, Clone)]
@@ -50,14 +52,14 @@ impl<'a> Trials<'a> {
         should_stop: &'a dyn Fn() -> bool,
     ) -> Self {
         let policy = &loaded.policy;
-        Self { project, policy, assembler: Assembler::new(project, policy, should_stop), entry, purpose, should_stop }
+        Self { project, policy, assembler: Assembler::new(project, policy), entry, purpose, should_stop }
     }
 
     fn on(&mut self, staging: &CommitId, base: &CommitId) -> Result<Tried> {
-        let train = match self.assembler.build(base, &[self.entry])? {
+        let train = match self.assembler.build_alone(base, self.entry, self.should_stop)? {
             Ok(train) => train,
-            Err(derailed) => {
-                return Ok(Tried::Failed(self.assembler.explain_conflict(base, self.entry, derailed.rejection)?));
+            Err(rejection) => {
+                return Ok(Tried::Failed(self.assembler.explain_conflict(base, self.entry, rejection)?));
             }
         };
         let commit = train.tip().clone();
@@ -82,10 +84,12 @@ impl<'a> Trials<'a> {
 
     /// Holds a red on `base` to the standard of a rejection, and gives `finding` if it stands.
     fn confirm(&mut self, base: &CommitId, finding: Culprit) -> Result<Culprit> {
-        let Ok(train) = self.assembler.build(base, &[self.entry])? else { return Ok(Culprit::Unknown) };
-        let checks = required_checks(&self.project.repo, self.policy, base, train.tip())?;
-        let fresh = checks.into_iter().map(|check| check.name).collect();
-        let control = Experiment { fresh, ..Experiment::of(Vec::new(), self.purpose) };
+        let Ok(train) = self.assembler.build_alone(base, self.entry, self.should_stop)? else {
+            return Ok(Culprit::Unknown);
+        };
+        let checks = gate::checks_for_staging(&self.project.repo, self.policy, base, train.tip())?;
+        let forced = checks.into_iter().map(|check| check.name.into()).collect();
+        let control = Experiment { forced, ..Experiment::of(Vec::new(), self.purpose) };
         let without_it = self.gate(base, &Train { base: base.clone(), cars: Vec::new() }, &control)?;
         if let Some(Attempt { run, is_green: false }) = without_it {
             return Ok(Culprit::BaseRed(Box::new(run)));
@@ -106,19 +110,17 @@ pub fn try_on_staging(
     entry: &Entry,
     should_stop: &dyn Fn() -> bool,
 ) -> Result<Tried> {
-    let footing = upstream::footing(project, loaded, should_stop)?;
-    let mut tried =
-        Trials::new(project, loaded, entry, Purpose::Try, should_stop).on(&footing.staging, &footing.base)?;
+    let base = Base::find(project, loaded, should_stop)?;
+    let mut tried = Trials::new(project, loaded, entry, Purpose::Try, should_stop).on(&base.staging, &base.commit)?;
     if let Tried::Failed(rejection) = &mut tried {
         let (Policy { main, staging, .. }, store) = (&loaded.policy, &project.store);
-        if footing.base != footing.staging {
+        if base.commit != base.staging {
             rejection.detail += &format!(" (tried with {main}'s new commits, which land run takes into {staging})");
         }
         // A control run would double the cost of every red try, so the doubt is only told.
-        let passed = store.green_checks(&project.repo.tree_of(&footing.base)?, &loaded.policy.gate_digest())?;
-        let is_vouched_for = loaded.policy.checks().iter().all(|check| passed.contains(&check.name));
         if rejection.reason == Reason::Gate
-            && (!is_vouched_for || store.pause()?.is_some_and(|pause| pause.reason == PauseReason::BaseRed))
+            && (!gate::has_passed_every_check(project, &loaded.policy, &base.commit)?
+                || store.pause()?.is_some_and(|pause| pause.reason == PauseReason::BaseRed))
         {
             rejection.detail += "; the gate may be red without it too, which land doctor --gate shows";
         }
@@ -133,7 +135,7 @@ pub fn find_culprit(
     entry: &Entry,
     should_stop: &dyn Fn() -> bool,
 ) -> Result<Culprit> {
-    let (Project { repo, store }, staging) = (project, upstream::ensure_staging(project, loaded)?);
+    let (Project { repo, store }, staging) = (project, staging::ensure(project, loaded)?);
     let Some(fork) = repo.merge_base(&entry.head, &staging)? else { return Ok(Culprit::Unknown) };
     let mut trials = Trials::new(project, loaded, entry, Purpose::Why, should_stop);
     if trials.is_red_on(&fork)? {

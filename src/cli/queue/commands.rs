@@ -96,8 +96,14 @@ pub enum Command {
         reason: Option<String>,
     },
     /// End a pause of any kind, and try again
-    #[command(after_help = "Examples:\n  land resume")]
+    #[command(after_help = "Examples:\n  land resume\n  land resume --rebuild")]
     Resume {
+        /// After main was rewritten: start staging again from it, with the entries that were not promoted
+        #[arg(long, conflicts_with = "keep")]
+        rebuild: bool,
+        /// After main was rewritten: keep on staging what main dropped, so that it returns to main
+        #[arg(long)]
+        keep: bool,
         /// Start no runner
         #[arg(long)]
         no_run: bool,
@@ -188,7 +194,14 @@ impl Command {
             }),
             Self::Cancel { entries } => invocation.perform(|caller| control::cancel(caller, &entries)),
             Self::Pause { reason } => invocation.perform(|caller| control::pause(caller, reason.as_deref())),
-            Self::Resume { no_run } => invocation.perform(|caller| control::resume(caller, no_run)),
+            Self::Resume { rebuild, keep, no_run } => {
+                let way_out = match (rebuild, keep) {
+                    (true, _) => Some(control::AfterRewrite::Rebuild),
+                    (_, true) => Some(control::AfterRewrite::Keep),
+                    _ => None,
+                };
+                invocation.perform(|caller| control::resume(caller, way_out, no_run))
+            }
             Self::Try { branch } => invocation.perform(|caller| {
                 while_gating("trying it on staging", |should_stop| {
                     trial::try_branch(caller, branch.as_deref(), should_stop)

@@ -84,6 +84,8 @@ impl<'a> Journal<'a> {
             Purpose::Sync => "staging with main's new commits".into(),
             Purpose::Retry => format!("{cars}, once more"),
             Purpose::Rescue => format!("{cars}, as a fix for staging"),
+            Purpose::Regenerate if run.entries.is_empty() => "regenerating files".into(),
+            Purpose::Regenerate => format!("regenerating files for {cars}"),
             purpose if run.entries.is_empty() => format!("a run for land {purpose}"),
             _ => cars,
         }

@@ -90,6 +90,13 @@ impl Render for Cancelled {
 
 impl Render for Paused {
     fn render(&self, out: &mut Screen) {
+        if let Some(rebuilt) = &self.rebuilt {
+            out.line(format!("staging starts again from {}, and the queue goes on", rebuilt.start.short()));
+            outcomes(out, &rebuilt.entries);
+            out.line(format!("its old tip, with the dropped commits, is kept as {}", rebuilt.old_tip_ref));
+            return out
+                .next_step(format!("land wait; once you need it no more: git update-ref -d {}", rebuilt.old_tip_ref));
+        }
         match (&self.paused, &self.ended) {
             (Some(pause), _) => {
                 out.line("the queue is paused; entries are still accepted");

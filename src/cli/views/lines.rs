@@ -114,6 +114,8 @@ pub fn errand(run: &Run) -> String {
         Purpose::Control => "staging alone, as a control".into(),
         Purpose::Sync => "staging with main's new commits".into(),
         Purpose::Rescue => format!("{cars}, as a fix for staging"),
+        Purpose::Regenerate if run.entries.is_empty() => "regenerating files".into(),
+        Purpose::Regenerate => format!("regenerating files for {cars}"),
         Purpose::Why => "for land show --why".into(),
         purpose => format!("for land {purpose}"),
     }

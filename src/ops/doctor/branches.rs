@@ -1,7 +1,7 @@
 //! The remote, and commits that did not come through `land`.
 
 use land_runner::config::{Loaded, POLICY_FILE};
-use land_runner::gate::Green;
+use land_runner::gate;
 use land_runner::git::{Remote, Repo};
 use land_runner::model::CommitId;
 use land_runner::store::MoveKind;
@@ -60,10 +60,10 @@ pub fn staging(project: &Project, loaded: &Loaded, should_stop: &dyn Fn() -> boo
         strangers = commits_beyond(repo, &tip, &[&loaded.main_tip], &[])?;
     }
     let is_gated = || -> Result<bool> {
-        let has_passed = |commit: &_| Green::prove(project, commit, &policy.checks(), &policy.gate_digest());
+        let has_passed = |commit: &_| gate::has_passed_every_check(project, policy, commit);
         Ok(moves.first().is_some_and(|last| last.to == tip)
-            || has_passed(&tip)?.is_some()
-            || has_passed(&train::next_base(project, loaded, should_stop)?)?.is_some())
+            || has_passed(&tip)?
+            || has_passed(&train::next_base(project, loaded, should_stop)?)?)
     };
     match strangers.as_slice() {
         [] => Ok(Found::Fine("every commit beyond main came through land".into())),

@@ -103,7 +103,7 @@ pub(super) fn warn_of_flattening(caller: &Caller, loaded: &Loaded, new: &NewEntr
 pub(super) fn warn_of_pause(caller: &Caller, entries: &[Entry]) -> Result<()> {
     let project = &caller.project;
     let Some(pause) = project.store.pause()? else { return Ok(()) };
-    let is_the_remedy = |entry: &Entry| train::joins_all_lines(project, &entry.head).unwrap_or(false);
+    let is_the_remedy = |entry: &Entry| train::joins_main_and_staging(project, &entry.head).unwrap_or(false);
     if pause.reason != PauseReason::MainDiverged || !entries.iter().any(is_the_remedy) {
         caller.warn(format!("the queue is paused: {}\n  next: {}", pause.message, pause.hint));
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use land_runner::Result;
-use land_runner::model::{Entry, EntryId, Run, RunId, RunResult};
+use land_runner::model::{Entry, EntryId, Purpose, Run, RunId, RunResult};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -52,7 +52,7 @@ pub fn runs(caller: &Caller) -> Result<Runs> {
 fn searches(runs: &[Run], entries: &BTreeMap<EntryId, Entry>) -> Vec<Search> {
     let mut searches: Vec<Search> = Vec::new();
     let mut suspects: &[EntryId] = &[];
-    for run in runs.iter().filter(|run| serves_the_queue(run)) {
+    for run in runs.iter().filter(|run| serves_the_queue(run) && run.purpose != Purpose::Regenerate) {
         let was_open =
             |id: &EntryId| entries.get(id).is_some_and(|entry| entry.settled_at.is_none_or(|at| at > run.started_at));
         if let Some(search) = searches.last_mut().filter(|_| suspects.iter().any(was_open)) {

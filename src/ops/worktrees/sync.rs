@@ -49,11 +49,13 @@ pub fn sync(caller: &Caller, onto: Option<&str>) -> Result<Synced> {
     let (worktree, trunk) = (own_worktree(repo)?, Trunk::read(&caller.project, &loaded)?);
     let (branch, from) = branch_and_head(caller, &loaded.policy, None)?;
     let Target { name: onto, tip: base, peer } = target(caller, &trunk, &loaded.policy, onto, &branch)?;
-    if repo.merge_base(&from, &base)?.is_none() {
+    let replay = Replay::plan(&trunk, &branch, &from, &base, peer.as_deref());
+    let follows_a_rewrite = replay.as_ref().is_ok_and(|replay| replay.has_removed_commits && !replay.has_merges);
+    if !follows_a_rewrite && repo.merge_base(&from, &base)?.is_none() {
         let message = format!("{branch} has no history in common with {onto}");
         return Err(Error::refused("unrelated_history", message, "land worktree add NAME, and redo the work there"));
     }
-    let replay = Replay::plan(&trunk, &branch, &from, &base, peer.as_deref())?;
+    let replay = replay?;
     let is_in_place = repo.is_ancestor(&base, &from)? && (replay.dropped.is_empty() || replay.has_merges);
     let mut rebased = Rebased { carried: Vec::new(), conflicts: Vec::new(), backup: None };
     if !is_in_place {
@@ -121,6 +123,13 @@ fn target(caller: &Caller, trunk: &Trunk<'_>, policy: &Policy, name: Option<&str
 }
 
 fn warn_of_fates(caller: &Caller, replay: &Replay) -> Result<()> {
+    match (replay.has_removed_commits, replay.has_merges) {
+        (true, false) => caller.warn("dropped the commits that were removed from main"),
+        (true, true) => {
+            caller.warn("this branch still has commits that were removed from main; it will land without them")
+        }
+        (false, _) => {}
+    }
     for remark in &replay.rehearsal.remarks {
         caller.warn(format!("{}\n  to see the branch as it was: git reflog", remark.words));
     }

@@ -56,6 +56,7 @@ export function errand(run) {
     retry: `${cars}, once more`,
     control: "staging alone, as a control",
     sync: "staging with main’s new commits",
+    regenerate: "regenerating files",
     rescue: `${cars}, as a fix for staging`,
     why: "for land show --why",
   };

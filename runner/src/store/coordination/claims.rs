@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use rusqlite::Params;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::clock::Timestamp;
 use crate::error::Result;
 use crate::store::connection::{Queries, Tx, from_json, to_json};
+use crate::store::values::Params;
 
 /// A holder is warned when a fifth of the time is left, or this many milliseconds if that is less.
 const LONGEST_WARNING: i64 = 5 * 60 * 1000;

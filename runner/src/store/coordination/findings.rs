@@ -1,6 +1,5 @@
 //! Overlaps between two agents' named scopes.
 
-use rusqlite::Params;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
@@ -8,6 +7,7 @@ use serde_json::json;
 use super::claims::Claim;
 use crate::error::Result;
 use crate::store::connection::{Queries, Tx};
+use crate::store::values::Params;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -70,7 +70,7 @@ impl Queries {
         self.all(&format!("SELECT * FROM findings WHERE {clause}"), params, |row| {
             Ok(Finding {
                 id: row.get("id")?,
-                severity: match row.get::<_, String>("severity")?.as_str() {
+                severity: match row.get::<String>("severity")?.as_str() {
                     "low" => Severity::Low,
                     "medium" => Severity::Medium,
                     _ => Severity::High,

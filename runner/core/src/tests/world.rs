@@ -1,11 +1,18 @@
-//! A queue and a gate with known faults, and the record of what the planner made of them.
+//! A queue and a gate with known faults, and the record of what the engine made of them.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use crate::model::{EntryId, Purpose};
-use crate::plan::simulation::{Judgement, Scenario, Story, Trial, simulate};
-use crate::plan::{Car, Outcome, Settings};
+use crate::cars::Car;
+use crate::engine::Settings;
+use crate::experiment::PastEntry;
+use crate::id::EntryId;
+use crate::name::CheckName;
+use crate::simulation::{Check, Judgement, Scenario, Story, Trial, simulate};
+use crate::word::Purpose;
+
+/// Hotfixes are numbered from here, beyond every car.
+const FIRST_HOTFIX: usize = 1000;
 
 pub type Cars = BTreeSet<usize>;
 
@@ -30,9 +37,16 @@ pub struct World {
     /// The runs that are red whatever they test, counted as they end.
     pub outage: Range<usize>,
     pub flake_rate: f64,
+    /// Pairs of cars that cannot be in one tree.
+    pub conflicts: Vec<(usize, usize)>,
+    /// How many checks there are. Each fault fails one of them, and all but the first apply only to its cars.
+    pub checks: usize,
+    /// The times at which a good commit is made directly on main.
+    pub hotfixes: Vec<f64>,
+    pub auto_promote: bool,
     pub log: Log,
     pub settings: Settings,
-    pub history: Vec<Outcome>,
+    pub history: Vec<PastEntry>,
     pub base_known_green: bool,
     pub seed: u64,
 }
@@ -58,6 +72,10 @@ pub fn set_of<'a>(cars: impl IntoIterator<Item = &'a EntryId>) -> Cars {
     cars.into_iter().map(|car| car.0 as usize).collect()
 }
 
+fn name_of_check(number: usize) -> CheckName {
+    format!("check-{number}").into()
+}
+
 impl World {
     /// A backlog in a new repository, with the default settings and a silent gate.
     pub fn backlog(cars: usize, bad: impl IntoIterator<Item = usize>) -> Self {
@@ -68,6 +86,10 @@ impl World {
             batch: usize::MAX,
             outage: 0..0,
             flake_rate: 0.0,
+            conflicts: Vec::new(),
+            checks: 1,
+            hotfixes: Vec::new(),
+            auto_promote: false,
             log: Log::Silent,
             settings: Settings { max_cars: 64, retries: 1, slots: 1 },
             history: Vec::new(),
@@ -80,6 +102,10 @@ impl World {
         self.faults.iter().find(|fault| fault.iter().all(|car| tree.contains(car)))
     }
 
+    pub fn is_conflict(&self, one: usize, other: usize) -> bool {
+        self.conflicts.contains(&(one, other)) || self.conflicts.contains(&(other, one))
+    }
+
     pub fn parents_of(&self, car: usize) -> impl Iterator<Item = usize> {
         self.stacks.iter().filter(move |(child, _)| *child == car).map(|(_, parent)| *parent)
     }
@@ -88,13 +114,21 @@ impl World {
         let id = |car| EntryId(car as i64);
         let arrival = |car| {
             let parents = self.parents_of(car).map(id).collect();
-            ((car / self.batch) as f64 * 1.5, Car { id: id(car), parents, tried: false })
+            ((car / self.batch) as f64 * 1.5, Car { parents, ..Car::new(id(car)) })
+        };
+        let check = |number: usize| {
+            let faults = self.faults.iter().skip(number).step_by(self.checks);
+            let only_for = (number > 0).then(|| faults.flatten().copied().map(id).collect());
+            Check { name: name_of_check(number), only_for }
         };
         let scenario = Scenario {
-            settings: self.settings,
-            history: self.history.clone(),
+            past: self.history.clone(),
             base_known_green: self.base_known_green,
-            arrivals: (0..self.cars).map(arrival).collect(),
+            checks: (0..self.checks).map(check).collect(),
+            conflicts: self.conflicts.iter().map(|&(one, other)| [id(one), id(other)]).collect(),
+            hotfixes: self.hotfixes.iter().copied().zip((FIRST_HOTFIX..).map(id)).collect(),
+            auto_promote: self.auto_promote,
+            ..Scenario::new(self.settings, (0..self.cars).map(arrival).collect())
         };
         let (mut verdicts, mut random) = (Vec::new(), fastrand::Rng::with_seed(self.seed));
         let story = simulate(scenario, |trial| {
@@ -104,15 +138,28 @@ impl World {
             judgement
         });
         let seen = verdicts.into_iter().map(|(run, is_green)| {
-            let ((experiment, tree), start) = (&story.runs[run], story.started_at[run]);
-            Seen { tree: set_of(tree), is_green, purpose: experiment.purpose, start, end: start + 1.0 }
+            let run = &story.runs[run];
+            Seen {
+                tree: set_of(&run.tree),
+                is_green,
+                purpose: run.experiment.purpose,
+                start: run.at,
+                end: run.at + 1.0,
+            }
         });
         let [landed, rejected] = [&story.landed, &story.rejected].map(|fates| set_of(fates.iter().map(|(car, _)| car)));
         Played { seen: seen.collect(), landed, rejected, story }
     }
 
     fn judge(&self, trial: &Trial<'_>, ended_before: usize, random: &mut fastrand::Rng) -> Judgement {
-        let fault = self.fault_in(&set_of(trial.tree));
+        let tree = set_of(trial.tree);
+        let fault_of_check = |name: &CheckName| {
+            let mut faults =
+                self.faults.iter().enumerate().filter(|(number, _)| name_of_check(number % self.checks) == *name);
+            faults.find(|(_, fault)| fault.iter().all(|car| tree.contains(car))).map(|(_, fault)| fault)
+        };
+        let check = trial.checks.iter().position(|name| fault_of_check(name).is_some()).unwrap_or(0);
+        let fault = fault_of_check(&trial.checks[check]);
         if fault.is_none() && !self.outage.contains(&ended_before) && random.f64() >= self.flake_rate {
             return Judgement::Green;
         }
@@ -122,6 +169,7 @@ impl World {
             Log::Innocent => !self.faults.iter().flatten().any(|bad| *bad == car.0 as usize),
             Log::Anyone => true,
         };
-        Judgement::Red(random.choice(Vec::from_iter(trial.cars.iter().copied().filter(may_be_named))))
+        let hint = random.choice(Vec::from_iter(trial.cars.iter().copied().filter(may_be_named)));
+        Judgement::Red { check, hint }
     }
 }

@@ -6,8 +6,9 @@ use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
 use super::world::{Cars, Log, Played, Seen, World, set_of};
-use crate::model::Purpose;
-use crate::plan::{Outcome, Settings};
+use crate::engine::Settings;
+use crate::experiment::PastEntry;
+use crate::word::Purpose;
 
 /// Bad cars, pairs that are red only together, stacks and late arrivals, on a sound machine.
 fn worlds() -> impl Strategy<Value = World> {
@@ -21,7 +22,7 @@ fn worlds() -> impl Strategy<Value = World> {
     (queue, settings, history, log, any::<(bool, u64)>()).prop_map(
         |((cars, faults, mut stacks, batch), settings, history, log, (base_known_green, seed))| {
             stacks.retain(|(child, parent)| parent < child && parent / batch == child / batch);
-            let history = history.into_iter().map(|(bad, hinted)| Outcome { bad, hinted }).collect();
+            let history = history.into_iter().map(|(bad, hinted)| PastEntry { bad, hinted }).collect();
             World { faults, stacks, batch, log, settings, history, base_known_green, seed, ..World::backlog(cars, []) }
         },
     )
@@ -31,6 +32,19 @@ fn worlds() -> impl Strategy<Value = World> {
 fn troubled_worlds() -> impl Strategy<Value = World> {
     (worlds(), 0..12_usize, 0..6_usize, select(&[0.0, 0.1, 0.5][..]))
         .prop_map(|(world, from, length, flake_rate)| World { outage: from..from + length, flake_rate, ..world })
+}
+
+/// The same, with conflicts, checks that apply only to some cars, hotfixes on main and automatic promotes.
+fn busy_worlds() -> impl Strategy<Value = World> {
+    let hotfix_times = vec(0..24_u8, 0..4);
+    (worlds(), vec((0..20_usize, 0..20_usize), 0..6), 1..4_usize, hotfix_times, any::<bool>()).prop_map(
+        |(world, mut conflicts, checks, mut hotfix_times, auto_promote)| {
+            conflicts.retain(|(one, other)| one != other);
+            hotfix_times.sort();
+            let hotfixes = hotfix_times.into_iter().map(|time| f64::from(time) / 2.0).collect();
+            World { conflicts, checks, hotfixes, auto_promote, ..world }
+        },
+    )
 }
 
 fn with(tree: &Cars, car: usize) -> Cars {
@@ -79,6 +93,32 @@ proptest! {
     }
 
     #[test]
+    fn conflicts_checks_and_hotfixes_change_no_fate(world in busy_worlds()) {
+        let played = world.play();
+        assert_no_good_car_rejected(&world, &played);
+        prop_assert_eq!(played.story.pauses, 0);
+        let conflicted = set_of(&played.story.conflicted);
+        for &car in &conflicted {
+            prop_assert!(played.landed.iter().any(|&other| world.is_conflict(car, other)), "{car} conflicts with nothing");
+        }
+        for car in (0..world.cars).filter(|car| ![&played.landed, &played.rejected, &conflicted].iter().any(|fate| fate.contains(car))) {
+            prop_assert!(world.parents_of(car).any(|parent| !played.landed.contains(&parent)), "{car} was left waiting");
+        }
+        let staging = played.story.published.last().map(set_of).unwrap_or_default();
+        prop_assert_eq!(staging.len(), played.landed.len() + world.hotfixes.len(), "a hotfix was not taken in");
+        prop_assert!(world.fault_in(&staging).is_none());
+        prop_assert!(!world.conflicts.iter().any(|(one, other)| staging.contains(one) && staging.contains(other)));
+    }
+
+    #[test]
+    fn automatic_promotes_never_overlap_and_the_last_takes_all(mut world in busy_worlds()) {
+        world.auto_promote = true;
+        let story = world.play().story;
+        prop_assert_eq!(story.promoted.last().map(|(tree, _)| tree), story.published.last());
+        prop_assert!(story.promoted.windows(2).all(|pair| pair[1].1 >= pair[0].1 + 1.0 && pair[0].0 != pair[1].0));
+    }
+
+    #[test]
     fn only_trees_that_were_seen_green_are_published(world in troubled_worlds()) {
         let played = world.play();
         for tree in played.story.published.iter().map(set_of) {
@@ -88,7 +128,7 @@ proptest! {
 
     #[test]
     fn no_tree_holds_a_car_ahead_of_its_parent(world in troubled_worlds()) {
-        for (_, tree) in &world.play().story.runs {
+        for tree in world.play().story.runs.iter().map(|run| &run.tree) {
             for (position, car) in tree.iter().enumerate() {
                 let ahead = set_of(&tree[..position]);
                 prop_assert!(world.parents_of(car.0 as usize).all(|parent| ahead.contains(&parent)), "{tree:?}");
@@ -131,8 +171,8 @@ proptest! {
         let played = world.play();
         prop_assert!(played.landed.is_empty() && played.rejected.is_empty());
         prop_assert_eq!(played.story.pauses, 1);
-        let tries = played.story.runs.iter().filter(|(experiment, _)| experiment.purpose == Purpose::Rescue);
-        let tried = Vec::from_iter(tries.filter_map(|(_, tree)| Some(tree.last()?.0 as usize)));
+        let tries = played.story.runs.iter().filter(|run| run.experiment.purpose == Purpose::Rescue);
+        let tried = Vec::from_iter(tries.filter_map(|run| Some(run.tree.last()?.0 as usize)));
         prop_assert_eq!(tried, Vec::from_iter((0..world.cars).rev()));
     }
 }

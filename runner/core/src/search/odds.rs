@@ -2,29 +2,22 @@
 
 use std::collections::VecDeque;
 
-/// How many past entries count.
-pub(crate) const WINDOW: usize = 100;
-/// The rate is taken over at least this many, so that one early failure does not shrink trains to nothing.
-const FEWEST_FOR_RATE: usize = 16;
+use crate::experiment::{PAST_ENTRIES_USED, PastEntry};
+
+/// The rate of bad cars is taken over at least this many entries, so that one early failure does not shrink trains to nothing.
+const MIN_ENTRIES_FOR_RATE: usize = 16;
 /// A queue this much longer than the best size still goes as one train.
 const STRETCH: f64 = 1.5;
 /// With hints that work, a bad car costs the same in a long train as in a short one.
 const STRETCH_WITH_HINTS: f64 = 5.0;
-/// From this rate on, a pair is red too often to save anything.
+/// From this rate of bad cars on, a train of two is red too often to save anything.
 const ONE_AT_A_TIME: f64 = 0.37;
 /// A train this short is unlikely to hold a third bad car.
 const SHORT_TRAIN: usize = 8;
 
-/// How the gate judged one entry.
-#[derive(Debug, Clone, Copy)]
-pub struct Outcome {
-    pub bad: bool,
-    /// A red log had pointed at it.
-    pub hinted: bool,
-}
-
+/// The latest entries that the gate has judged, oldest first.
 #[derive(Debug, Clone)]
-pub(super) struct Experience(VecDeque<Outcome>);
+pub(super) struct History(VecDeque<PastEntry>);
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Odds {
@@ -35,25 +28,26 @@ pub(super) struct Odds {
     hints_proven: bool,
 }
 
-impl Experience {
-    pub(super) fn new(history: Vec<Outcome>) -> Self {
+impl History {
+    pub(super) fn new(history: Vec<PastEntry>) -> Self {
         Self(history.into())
     }
 
-    pub(super) fn add(&mut self, outcome: Outcome) {
-        self.0.push_back(outcome);
-        self.0.drain(..self.0.len().saturating_sub(WINDOW));
+    pub(super) fn add(&mut self, entry: PastEntry) {
+        self.0.push_back(entry);
+        self.0.drain(..self.0.len().saturating_sub(PAST_ENTRIES_USED));
     }
 
-    /// `likely` are suspects that have not been rejected yet.
-    pub(super) fn odds(&self, likely: impl Iterator<Item = Outcome>) -> Odds {
-        let all: Vec<Outcome> = self.0.iter().copied().chain(likely).collect();
-        let count = |wanted: fn(&&Outcome) -> bool| all.iter().filter(wanted).count();
-        let bad = count(|outcome| outcome.bad);
+    /// The odds from the history and from `suspects`, which count as bad before they are rejected.
+    pub(super) fn odds(&self, suspects: impl Iterator<Item = PastEntry>) -> Odds {
+        let all: Vec<PastEntry> = self.0.iter().copied().chain(suspects).collect();
+        let count = |wanted: fn(&&PastEntry) -> bool| all.iter().filter(wanted).count();
+        let bad = count(|entry| entry.bad);
         // A hint is scored even when it is not followed, so trust can come back.
-        let (hits, misses) = (count(|o| o.hinted && o.bad), count(|o| o.hinted && !o.bad));
+        let hits = count(|entry| entry.hinted && entry.bad);
+        let misses = count(|entry| entry.hinted && !entry.bad);
         Odds {
-            rate: bad as f64 / all.len().max(FEWEST_FOR_RATE) as f64,
+            rate: bad as f64 / all.len().max(MIN_ENTRIES_FOR_RATE) as f64,
             follow_hints: hits >= misses,
             hints_never_wrong: misses == 0,
             hints_proven: hits > 3 * misses && 4 * hits >= 3 * bad,

@@ -1,8 +1,8 @@
 //! How many gate runs the search takes.
 
 use super::world::{Log, Played, World};
-use crate::model::Purpose;
-use crate::plan::Outcome;
+use crate::experiment::PastEntry;
+use crate::word::Purpose;
 
 const SEEDS: u64 = 100;
 
@@ -47,7 +47,7 @@ fn one_bad_car_in_sixteen_takes_at_most_eight_runs_wherever_it_stands() {
 fn one_bad_car_that_the_log_names_takes_two_runs_and_a_retry_in_a_train_of_any_length() {
     for (cars, bad) in [(2, 0), (2, 1), (16, 7), (64, 0), (64, 63)] {
         let story = World { log: Log::Culprit, ..World::backlog(cars, [bad]) }.play().story;
-        let purposes = Vec::from_iter(story.runs.iter().map(|(experiment, _)| experiment.purpose));
+        let purposes = Vec::from_iter(story.runs.iter().map(|run| run.experiment.purpose));
         assert_eq!(purposes, [Purpose::Train, Purpose::Hint, Purpose::Retry]);
     }
 }
@@ -90,8 +90,8 @@ fn four_slots_halve_the_time() {
 #[test]
 fn the_first_train_is_sized_by_the_recent_rate_of_rejections() {
     for (bad_in_100, size) in [(0, 64), (2, 34), (10, 7), (25, 2), (45, 1)] {
-        let history = (0..100).map(|n| Outcome { bad: n < bad_in_100, hinted: false }).collect();
+        let history = (0..100).map(|n| PastEntry { bad: n < bad_in_100, hinted: false }).collect();
         let story = World { history, ..World::backlog(100, []) }.play().story;
-        assert_eq!(story.runs[0].0.cars.len(), size, "{bad_in_100}% bad");
+        assert_eq!(story.runs[0].experiment.cars.len(), size, "{bad_in_100}% bad");
     }
 }

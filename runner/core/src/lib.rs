@@ -1,0 +1,19 @@
+//! The types of the `land` merge train, and every decision that its queue takes.
+//!
+//! **This API is internal.** It exists for the `land` binary and changes without notice.
+//!
+//! Nothing here does I/O or reads a clock. [`engine::Engine`] is told what has happened and answers
+//! with what to do. The runner drives it with real git and real gates, and [`simulation`] with imagined ones.
+
+mod blame;
+pub mod cars;
+pub mod engine;
+pub mod experiment;
+pub mod id;
+pub mod name;
+mod planner;
+mod search;
+pub mod simulation;
+#[cfg(test)]
+mod tests;
+pub mod word;

@@ -1,0 +1,423 @@
+//! Plans the work on one base: keeps the queue and the runs under way, and joins the search with the rules of blame.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use crate::blame::{BaseHealth, Blame, Moment, Suspect};
+use crate::cars::{Car, Parents, is_train, with_ancestors, without};
+use crate::experiment::{Area, Experiment, Failure, PastEntry, Verdict};
+use crate::id::{EntryId, RunId};
+use crate::name::CheckName;
+use crate::search::{Choices, Search};
+use crate::word::Purpose;
+
+/// The numbers of the policy that planning depends on.
+#[derive(Debug, Clone, Copy)]
+pub struct Settings {
+    pub max_cars: usize,
+    pub retries: u32,
+    pub slots: usize,
+}
+
+/// What is known of the commit that trains are built on.
+#[derive(Debug, Clone)]
+pub(crate) struct Base {
+    pub green_checks: BTreeSet<CheckName>,
+    /// It takes new commits of main into staging, and has yet to pass the gate and land.
+    pub is_unpublished: bool,
+}
+
+/// Something to do that needs no gate run.
+#[derive(Debug)]
+pub(crate) enum Decision {
+    Land(Vec<EntryId>),
+    /// Find out whether the base plus this car is the very tree that was red in this run.
+    Compare {
+        car: EntryId,
+        run: RunId,
+    },
+    Reject {
+        car: EntryId,
+        run: RunId,
+    },
+    PauseAsRed {
+        run: RunId,
+    },
+}
+
+#[derive(Debug)]
+struct Running {
+    run: RunId,
+    experiment: Experiment,
+    began: Moment,
+    /// The areas that its cars change; for a control, those of its suspects.
+    areas: BTreeSet<Area>,
+    /// It is `false` once other cars than its own first ones have landed.
+    is_on_current_base: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct Planner {
+    settings: Settings,
+    base: Base,
+    /// The cars in riding order.
+    queue: Vec<EntryId>,
+    parents: Parents,
+    /// The areas that each car changes, known once it has been in a run.
+    areas: HashMap<EntryId, BTreeSet<Area>>,
+    tried_on_red_base: HashSet<EntryId>,
+    /// Cars that conflict with cars ahead, and wait until one of those has left the queue.
+    blocked_by: HashMap<EntryId, Vec<EntryId>>,
+    running: Vec<Running>,
+    /// Trains that have passed the gate on the current base.
+    greens: Vec<Vec<EntryId>>,
+    search: Search,
+    blame: Blame,
+    now: Moment,
+}
+
+/// What to do next.
+impl Planner {
+    pub(crate) fn decision(&self) -> Option<Decision> {
+        if let Some(longest) = self.greens.iter().max_by_key(|cars| cars.len()) {
+            return Some(Decision::Land(longest.clone()));
+        }
+        if let Some((car, run)) = self.search.last_car_of_a_red() {
+            return Some(Decision::Compare { car, run });
+        }
+        if let BaseHealth::RedTwice(run) = *self.blame.base_health() {
+            return Some(Decision::PauseAsRed { run });
+        }
+        self.blame.culprit().map(|culprit| Decision::Reject { car: culprit.car, run: culprit.latest_red })
+    }
+
+    /// The run to start now, if a slot is free and one is worth it. Ask only when there is no `decision`.
+    ///
+    /// The cars for which `is_set_aside` holds do not ride. Without `may_start_train`, only the search
+    /// and the blame that are under way go on.
+    pub(crate) fn next_run(
+        &self,
+        is_set_aside: impl Fn(&EntryId) -> bool,
+        may_start_train: bool,
+    ) -> Option<Experiment> {
+        if self.running.len() >= self.settings.slots {
+            return None;
+        }
+        let cannot_ride = |car: &EntryId| is_set_aside(car) || self.is_blocked(*car);
+        let can_start = |wanted: &Experiment| !self.is_under_way(wanted) && !wanted.cars.iter().any(&is_set_aside);
+        let control = || self.blame.control_run().filter(can_start);
+
+        let mut experiment = if self.is_base_red() {
+            self.rescue_runs(cannot_ride).find(can_start)?
+        } else if self.base.is_unpublished {
+            let caches = self.blame.caches_for_base();
+            Some(Experiment { caches, ..Experiment::of(Vec::new(), Purpose::Sync) }).filter(can_start)?
+        } else if self.queue.is_empty() {
+            return None;
+        } else if self.blame.doubts_base() {
+            control()?
+        } else if self.blame.is_control_due()
+            && let Some(control) = control()
+        {
+            control
+        } else if let Some(retry) = self.blame.retry_runs().find(can_start) {
+            retry
+        } else if let Some(step) = self.search_run(cannot_ride)
+            && (may_start_train || step.purpose != Purpose::Train)
+        {
+            step
+        } else if self.searching().is_empty() {
+            // No train is left that could rule the machine out for free.
+            control()?
+        } else {
+            return None;
+        };
+        experiment.caches = self.blame.safe_caches(experiment.caches);
+        Some(experiment)
+    }
+
+    fn is_under_way(&self, wanted: &Experiment) -> bool {
+        let mut experiments = self.running.iter().map(|running| &running.experiment);
+        experiments.any(|other| other.cars == wanted.cars && other.purpose == wanted.purpose)
+    }
+
+    /// On a red base each car gets one try, newest first, since the newest is likeliest to be the fix.
+    fn rescue_runs(&self, cannot_ride: impl Fn(&EntryId) -> bool) -> impl Iterator<Item = Experiment> {
+        let mut untried = without(&self.queue, &self.parents, cannot_ride);
+        untried.retain(|car| !self.tried_on_red_base.contains(car));
+        untried.sort();
+        untried.into_iter().rev().map(|car| Experiment::of(self.stack_of(car), Purpose::Rescue))
+    }
+
+    fn search_run(&self, cannot_ride: impl Fn(&EntryId) -> bool) -> Option<Experiment> {
+        let Settings { max_cars, slots, .. } = self.settings;
+        let mut line = without(&self.queue, &self.parents, |car| cannot_ride(car) || self.blame.is_suspect(car));
+        line.truncate(max_cars.saturating_mul(slots + 1));
+        let suspects = self.blame.suspects();
+        self.search.next(Choices { line, parents: &self.parents, suspects, running: self.searching(), max_cars })
+    }
+
+    /// The cars of each run that the search is waiting for.
+    fn searching(&self) -> Vec<&[EntryId]> {
+        let is_for_search = |running: &&Running| {
+            running.is_on_current_base && !matches!(running.experiment.purpose, Purpose::Retry | Purpose::Control)
+        };
+        self.running.iter().filter(is_for_search).map(|running| running.experiment.cars.as_slice()).collect()
+    }
+
+    /// Takes out the runs whose verdicts no longer matter, for the caller to stop.
+    pub(crate) fn take_useless_runs(&mut self) -> Vec<RunId> {
+        let useless = self.running.iter().filter(|running| !self.still_matters(running));
+        let useless: Vec<RunId> = useless.map(|running| running.run).collect();
+        self.running.retain(|running| !useless.contains(&running.run));
+        useless
+    }
+
+    fn still_matters(&self, running: &Running) -> bool {
+        let cars = &running.experiment.cars;
+        match running.experiment.purpose {
+            // Red alone on an earlier green base is evidence all the same.
+            Purpose::Retry => cars.iter().all(|car| self.blame.is_suspect(car)),
+            Purpose::Control => running.is_on_current_base && self.blame.control_run().is_some(),
+            _ => {
+                running.is_on_current_base
+                    && is_train(cars, &self.parents)
+                    && !cars.iter().any(|car| self.blame.is_suspect(car))
+                    && !self.search.is_known_red(cars)
+            }
+        }
+    }
+}
+
+/// How things stand.
+impl Planner {
+    pub(crate) fn is_base_red(&self) -> bool {
+        *self.blame.base_health() == BaseHealth::PausedAsRed
+    }
+
+    pub(crate) fn is_blocked(&self, car: EntryId) -> bool {
+        self.blocked_by.contains_key(&car)
+    }
+
+    pub(crate) fn is_queued(&self, car: EntryId) -> bool {
+        self.parents.contains_key(&car)
+    }
+
+    pub(crate) fn has_queue(&self) -> bool {
+        !self.queue.is_empty()
+    }
+
+    pub(crate) fn has_runs(&self) -> bool {
+        !self.running.is_empty()
+    }
+
+    pub(crate) fn cars_under_test(&self) -> impl Iterator<Item = EntryId> {
+        self.running.iter().flat_map(|running| running.experiment.cars.iter().copied())
+    }
+
+    /// The car, behind all that it depends on.
+    pub(crate) fn stack_of(&self, car: EntryId) -> Vec<EntryId> {
+        with_ancestors(car, &self.queue, &self.parents)
+    }
+}
+
+/// Taking news.
+impl Planner {
+    pub(crate) fn new(settings: Settings, past: Vec<PastEntry>, base: Base, health: BaseHealth) -> Self {
+        Self {
+            settings,
+            base,
+            queue: Vec::new(),
+            parents: Parents::new(),
+            areas: HashMap::new(),
+            tried_on_red_base: HashSet::new(),
+            blocked_by: HashMap::new(),
+            running: Vec::new(),
+            greens: Vec::new(),
+            search: Search::new(past),
+            blame: Blame::new(settings.retries, health),
+            now: Moment::default(),
+        }
+    }
+
+    /// Replaces the queue. What was known of cars that are no longer in it is forgotten.
+    pub(crate) fn set_queue(&mut self, cars: Vec<Car>) {
+        self.queue = cars.iter().map(|car| car.id).collect();
+        self.parents.clear();
+        for Car { id, mut parents, was_tried_on_red_base } in cars {
+            if was_tried_on_red_base {
+                self.tried_on_red_base.insert(id);
+            }
+            // No train could hold a car behind a parent that is not ahead, so no verdict on it would count.
+            parents.retain(|parent| self.parents.contains_key(parent));
+            parents.sort();
+            parents.dedup();
+            self.parents.insert(id, parents);
+        }
+        self.forget_departed_cars();
+    }
+
+    fn forget_departed_cars(&mut self) {
+        let parents = &self.parents;
+        let is_queued = |car: &EntryId| parents.contains_key(car);
+        self.blocked_by.retain(|car, blockers| is_queued(car) && blockers.iter().all(is_queued));
+        self.areas.retain(|car, _| is_queued(car));
+        self.greens.retain(|cars| is_train(cars, parents));
+        self.search.keep_only(parents);
+        self.blame.clear_suspects(|car| !is_train(&[car], parents));
+    }
+
+    /// `car` cannot be replayed behind `blockers`, and waits to see whether they land.
+    pub(crate) fn note_conflict(&mut self, car: EntryId, blockers: Vec<EntryId>) {
+        // With nobody to wait for, it would wait for ever.
+        if !blockers.is_empty() {
+            self.blocked_by.insert(car, blockers);
+        }
+        self.forget_verdicts_with(car);
+    }
+
+    /// The car cannot ride for now, so the trains that it was in cannot be built again.
+    pub(crate) fn forget_verdicts_with(&mut self, car: EntryId) {
+        self.greens.retain(|cars| !cars.contains(&car));
+        self.search.forget_reds_with(car);
+    }
+
+    pub(crate) fn note_started(&mut self, run: RunId, experiment: Experiment, areas: Vec<(EntryId, BTreeSet<Area>)>) {
+        self.areas.extend(areas);
+        let covered = experiment.cars.iter().chain(&experiment.suspects);
+        let areas = covered.filter_map(|car| self.areas.get(car)).flatten().cloned().collect();
+        self.running.push(Running { run, experiment, began: self.now.advance(), areas, is_on_current_base: true });
+    }
+
+    /// Every check of these cars has passed on their tree before.
+    pub(crate) fn note_known_green(&mut self, cars: Vec<EntryId>) {
+        self.greens.push(cars);
+    }
+
+    pub(crate) fn forget_green(&mut self, cars: &[EntryId]) {
+        self.greens.retain(|green| green != cars);
+    }
+
+    /// Forgets a run that has ended, and gives its experiment if it was still waited for.
+    pub(crate) fn note_no_verdict(&mut self, run: RunId) -> Option<Experiment> {
+        self.take_run(run).map(|running| running.experiment)
+    }
+
+    fn take_run(&mut self, run: RunId) -> Option<Running> {
+        let position = self.running.iter().position(|running| running.run == run)?;
+        Some(self.running.remove(position))
+    }
+
+    /// Takes a run's verdict. If that used up a car's one try on a red base, this gives the car.
+    pub(crate) fn note_verdict(&mut self, run: RunId, Verdict { passed, failure }: Verdict) -> Option<EntryId> {
+        let Running { experiment, began, areas, is_on_current_base, .. } = self.take_run(run)?;
+        let Experiment { cars, purpose, forced, .. } = experiment;
+        self.now.advance();
+        self.blame.note_passes(&passed, &areas, began);
+        if failure.is_none() {
+            self.blame.note_green(began);
+        }
+        match (purpose, failure) {
+            (Purpose::Retry, None) => {
+                self.blame.clear_suspects(|car| cars.contains(&car));
+                if is_on_current_base {
+                    self.greens.push(cars);
+                }
+            }
+            (Purpose::Retry, Some(failure)) => {
+                let failed_as_before = cars.iter().all(|&car| self.blame.note_red_retry(car, &failure.check, run));
+                if !failed_as_before && is_on_current_base {
+                    self.note_red(cars, run, failure);
+                }
+            }
+            _ if !is_on_current_base => {}
+            (Purpose::Control, None) => {
+                self.base.green_checks.extend(passed.into_iter().chain(forced));
+                self.blame.note_green_base(&self.base.green_checks);
+            }
+            (Purpose::Control | Purpose::Sync, Some(failure)) => self.blame.note_red_base(failure.check, run),
+            (Purpose::Rescue, Some(_)) => {
+                let tried = *cars.last()?;
+                self.tried_on_red_base.insert(tried);
+                return Some(tried);
+            }
+            (_, None) => self.greens.push(cars),
+            (_, Some(failure)) => self.note_red(cars, run, failure),
+        }
+        self.forget_departed_cars();
+        None
+    }
+
+    fn note_red(&mut self, cars: Vec<EntryId>, run: RunId, failure: Failure) {
+        if let Some(hint) = failure.hint {
+            self.search.note_hint(hint);
+        }
+        let is_explained = cars.iter().any(|car| self.blame.is_suspect(car) || self.is_blocked(*car));
+        if !is_explained {
+            self.search.note_red(cars, run, failure, self.now, self.blame.suspects());
+            self.collect_suspects();
+        }
+    }
+
+    /// Takes the answer to `Decision::Compare`.
+    pub(crate) fn note_comparison(&mut self, run: RunId, is_same_tree: bool) {
+        self.search.note_comparison(run, is_same_tree);
+        self.collect_suspects();
+    }
+
+    /// Hands each car that the search has found red alone over to the rules of blame.
+    fn collect_suspects(&mut self) {
+        while let Some(red) = self.search.take_red_alone() {
+            self.blame.add_suspect(Suspect {
+                car: red.car,
+                areas: self.areas.get(&red.car).cloned().unwrap_or_default(),
+                latest_red: red.run,
+                first_red_ended: red.ended,
+                base_was_green: self.base.green_checks.contains(&red.check),
+                red_retries: 0,
+                hinted: red.hinted,
+                check: red.check,
+            });
+        }
+    }
+
+    /// The cars have landed, and their tip is the new base. `green_checks` are known to pass on it.
+    pub(crate) fn note_landed(&mut self, cars: &[EntryId], green_checks: BTreeSet<CheckName>) {
+        self.base = Base { green_checks, is_unpublished: false };
+        self.blame.note_new_base();
+        self.search.note_landed(cars);
+        self.tried_on_red_base.clear();
+        self.greens.retain_mut(|green| strip_landed(green, cars));
+        for running in &mut self.running {
+            running.is_on_current_base = running.is_on_current_base
+                && running.experiment.purpose != Purpose::Rescue
+                && strip_landed(&mut running.experiment.cars, cars);
+        }
+        for parents in self.parents.values_mut() {
+            parents.retain(|parent| !cars.contains(parent));
+        }
+        self.remove(cars);
+    }
+
+    /// The gate has rejected the car.
+    pub(crate) fn note_rejected(&mut self, car: EntryId) {
+        self.search.note_rejected(car);
+        self.remove(&[car]);
+    }
+
+    /// Takes the cars out of the queue, with all that still depend on them.
+    fn remove(&mut self, cars: &[EntryId]) {
+        self.queue = without(&self.queue, &self.parents, |car| cars.contains(car));
+        let remaining: HashSet<&EntryId> = self.queue.iter().collect();
+        self.parents.retain(|car, _| remaining.contains(car));
+        self.forget_departed_cars();
+    }
+}
+
+/// If `train` is the landed cars and more, leaves only those more in it, and gives `true`.
+fn strip_landed(train: &mut Vec<EntryId>, landed: &[EntryId]) -> bool {
+    let goes_further = train.len() > landed.len() && train.starts_with(landed);
+    if goes_further {
+        train.drain(..landed.len());
+    }
+    goes_further
+}

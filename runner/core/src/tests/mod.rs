@@ -1,0 +1,6 @@
+//! The engine against imagined gates.
+
+mod cost;
+mod dialogue;
+mod safety;
+mod world;

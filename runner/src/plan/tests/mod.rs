@@ -1,5 +1,0 @@
-//! The planner against imagined gates.
-
-mod cost;
-mod safety;
-mod world;

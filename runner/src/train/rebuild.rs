@@ -1,0 +1,148 @@
+//! The two ways out of the pause `main_rewritten`.
+
+use super::publish;
+use super::rewrite::{self, Rewrite};
+use super::upstream::{Upstream, UpstreamKind};
+use crate::config::{Loaded, Policy};
+use crate::error::{Error, Result};
+use crate::git::{Checkout, RefEdit};
+use crate::lease::{self, Lease};
+use crate::model::{CommitId, Entry};
+use crate::project::Project;
+use crate::store::{MoveKind, Tx};
+use crate::text::quote;
+
+/// Staging's tips from before each rebuild are kept under this.
+const OLD_TIPS: &str = "refs/land/before-rebuild";
+
+/// What `land resume --rebuild` did.
+#[derive(Debug)]
+pub struct Rebuilt {
+    /// The ref that keeps staging's old tip.
+    pub old_tip_ref: String,
+    /// Staging's new tip.
+    pub start: CommitId,
+    /// The new entries, one for each that had landed and was not promoted.
+    pub entries: Vec<Entry>,
+}
+
+/// Lets the dropped commits stay on staging, and so return to main.
+pub fn keep(project: &Project, loaded: &Loaded, rewrite: &Rewrite, agent: &str) -> Result<()> {
+    reset_shared_note(project, &loaded.policy, rewrite)?;
+    project.store.write(|tx| {
+        rewrite.forget(tx)?;
+        resume(tx, agent)
+    })
+}
+
+/// Starts staging again from the new main, and enqueues again what had landed and was not promoted.
+///
+/// The move is recorded with the new entries. If a runner is alive, that runner makes it.
+pub fn rebuild(project: &Project, loaded: &Loaded, rewrite: &Rewrite, agent: &str) -> Result<Rebuilt> {
+    let Project { repo, store } = project;
+    let policy = &loaded.policy;
+    let local_main = local_main_after(project, loaded, rewrite)?;
+    let start = tip_of(&rewrite.upstreams, UpstreamKind::SharedStaging).unwrap_or(&local_main).clone();
+    Checkout { repo, branch: &policy.staging, from: &rewrite.staging, to: &start }.check()?;
+    let unpromoted = unpromoted_entries(project, rewrite)?;
+
+    let old_tip_ref = format!("{OLD_TIPS}/{}", rewrite.staging.short());
+    repo.transaction(&[RefEdit::set(&old_tip_ref, rewrite.staging.as_str())]).because("before the rebuild").commit()?;
+    let entries = store.write(|tx| {
+        if tx.pending_move(MoveKind::Landing)?.is_some()
+            || repo.branch_tip(&policy.staging)?.as_ref() != Some(&rewrite.staging)
+        {
+            let message = format!("{} is being moved, so nothing was rebuilt", policy.staging);
+            return Err(Error::refused("changed_meanwhile", message, "land run, then land resume --rebuild"));
+        }
+        if local_main != loaded.main_tip {
+            tx.intend_rebuild(&policy.main, &loaded.main_tip, &local_main)?;
+        }
+        tx.intend_rebuild(&policy.staging, &rewrite.staging, &start)?;
+        rewrite.accept(tx)?;
+        tx.replace_taken_in(&policy.main, &local_main)?;
+        let mut entries = Vec::new();
+        for (old, commits) in &unpromoted {
+            entries.push(tx.entry(tx.enqueue_again(old, commits)?)?);
+        }
+        resume(tx, agent)?;
+        Ok(entries)
+    })?;
+    reset_shared_note(project, policy, rewrite)?;
+    if lease::live_runner(project)?.is_none() {
+        let lease = Lease::acquire(project, agent, false)?;
+        publish::finish_moves_of_staging(project, &lease, &|| false)?;
+        lease.write(store, |tx| tx.release_lease())?;
+    }
+    Ok(Rebuilt { old_tip_ref, start, entries })
+}
+
+fn resume(tx: &Tx<'_>, agent: &str) -> Result<()> {
+    tx.end_pause(Some(agent))?;
+    tx.announce_work()
+}
+
+fn tip_of(upstreams: &[Upstream], kind: UpstreamKind) -> Option<&CommitId> {
+    upstreams.iter().find(|upstream| upstream.kind == kind).map(|upstream| &upstream.tip)
+}
+
+fn reset_shared_note(project: &Project, policy: &Policy, rewrite: &Rewrite) -> Result<()> {
+    match tip_of(&rewrite.upstreams, UpstreamKind::RemoteMain) {
+        Some(tip) => rewrite::set_shared_note(project, policy, tip, &|| false),
+        None => Ok(()),
+    }
+}
+
+/// Where the local main will be. It follows a rewrite on the remote if it has no commits of its own.
+///
+/// This fails, with the steps to take, while any other branch would bring the dropped commits back.
+fn local_main_after(project: &Project, loaded: &Loaded, rewrite: &Rewrite) -> Result<CommitId> {
+    let repo = &project.repo;
+    let policy = &loaded.policy;
+    let (remote, main, staging) =
+        (quote(policy.remote.as_deref().unwrap_or_default()), quote(&policy.main), quote(&policy.staging));
+    let on_remote = tip_of(&rewrite.upstreams, UpstreamKind::RemoteMain);
+    let force_push = format!("LAND_OVERRIDE='main was rewritten' git push --force {remote}");
+    let refuse = |upstream: &Upstream, step: String| {
+        let message = format!("{} still has commits that were dropped, so nothing was rebuilt", upstream.name);
+        Err(Error::refused("main_rewritten", message, format!("{step}; then land resume --rebuild")))
+    };
+    let still_in = |kind| rewrite.still_in.iter().find(|upstream| upstream.kind == kind);
+    if let Some(upstream) = still_in(UpstreamKind::RemoteMain) {
+        return refuse(upstream, format!("{force_push} {main}"));
+    }
+    if let Some(upstream) = still_in(UpstreamKind::SharedStaging) {
+        let new_main = on_remote.unwrap_or(&loaded.main_tip);
+        return refuse(
+            upstream,
+            format!("in one clone: {force_push} {new_main}:refs/heads/{staging}; go on in every clone"),
+        );
+    }
+    let Some(local) = still_in(UpstreamKind::LocalMain) else { return Ok(loaded.main_tip.clone()) };
+    let (Some(new), Some(old)) = (on_remote, tip_of(&rewrite.old_tips, UpstreamKind::RemoteMain)) else {
+        return refuse(local, format!("take them out of {main}"));
+    };
+    if !repo.is_ancestor(&local.tip, old)? {
+        return refuse(local, format!("move its own commits over: git rebase --onto {new} {old} {main}"));
+    }
+    Checkout { repo, branch: &policy.main, from: &local.tip, to: new }.check()?;
+    Ok(new.clone())
+}
+
+/// The entries that are on staging and were never on main, oldest first, each with its commits on staging.
+fn unpromoted_entries(project: &Project, rewrite: &Rewrite) -> Result<Vec<(Entry, Vec<CommitId>)>> {
+    let Project { repo, store } = project;
+    let upstreams: Vec<&CommitId> =
+        rewrite.upstreams.iter().chain(&rewrite.old_tips).map(|upstream| &upstream.tip).collect();
+    let mut entries = Vec::new();
+    for commit in repo.graph(&[&rewrite.staging], &upstreams)?.reachable_from(&rewrite.staging) {
+        if !rewrite.dropped.contains(&commit)
+            && let Some(entry) = store.entry_landed_as(&commit)?
+            && let Some(on) = &entry.landed_on
+        {
+            let commits = repo.graph(&[&commit], &[on])?.reachable_from(&commit);
+            entries.push((entry, commits));
+        }
+    }
+    Ok(entries)
+}

@@ -1,0 +1,232 @@
+//! What a person removed from main stays removed.
+//!
+//! The store keeps the newest tip of each upstream that staging has taken in. If an upstream no longer
+//! contains that tip, somebody has reset it or rewritten its history, and the next promote would undo that.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::base::{Base, latest_merged_proposal};
+use super::staging;
+use super::upstream::{self, Upstream, UpstreamKind};
+use crate::config::{Loaded, Policy};
+use crate::error::{Error, Result};
+use crate::git::Remote;
+use crate::lease::Lease;
+use crate::model::{CommitId, Pause, PauseReason};
+use crate::project::Project;
+use crate::store::Tx;
+use crate::text::{count, some_of};
+
+const WAYS_OUT: &str = "land resume --rebuild, to start staging again from the new main with the entries that were not \
+                        promoted; or land resume --keep, to let the dropped commits return to main";
+
+/// Commits that an upstream had, that staging took in, and that the upstream has lost.
+#[derive(Debug)]
+pub struct Rewrite {
+    /// Every upstream as it is now.
+    pub(super) upstreams: Vec<Upstream>,
+    /// The upstreams that have lost commits, each with the tip that it had.
+    pub(super) old_tips: Vec<Upstream>,
+    pub(super) dropped: BTreeSet<CommitId>,
+    /// The upstreams that still have some of the dropped commits.
+    pub(super) still_in: Vec<Upstream>,
+    pub(super) staging: CommitId,
+    is_in_staging: bool,
+}
+
+/// Looks for a rewrite, with the remote as last fetched.
+pub fn find(project: &Project, loaded: &Loaded) -> Result<Option<Rewrite>> {
+    let Project { repo, store } = project;
+    // A promote moves a branch and then notes its tip, so the notes are read before the branches.
+    let taken_in = store.tips_taken_in()?;
+    let shared_note = read_shared_note(project, &loaded.policy)?;
+    let upstreams = upstream::all(repo, &project.policy()?)?;
+
+    let mut old_tips = Vec::new();
+    let mut dropped = BTreeSet::new();
+    // Main comes first. A shared staging that was reset after it has also lost work that is only to be landed again.
+    for now in upstreams.iter().rev() {
+        if now.kind == UpstreamKind::SharedStaging && !dropped.is_empty() {
+            continue;
+        }
+        let by_other_clones = shared_note.as_ref().filter(|_| now.kind == UpstreamKind::RemoteMain);
+        for old in taken_in.get(&now.name).into_iter().chain(by_other_clones) {
+            if *old != now.tip && repo.has_object(old.as_str())? && !repo.is_ancestor(old, &now.tip)? {
+                dropped.extend(repo.graph(&[old], &[&now.tip])?.reachable_from(old));
+                old_tips.push(Upstream { tip: old.clone(), ..now.clone() });
+            }
+        }
+    }
+    if dropped.is_empty() {
+        return Ok(None);
+    }
+
+    let staging = staging::ensure(project, loaded)?;
+    let has_dropped = |tip: &CommitId| -> Result<bool> {
+        for old in &old_tips {
+            if repo.merge_base(tip, &old.tip)?.is_some_and(|newest_shared| dropped.contains(&newest_shared)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    };
+    let is_in_staging = has_dropped(&staging)?;
+    let mut still_in = Vec::new();
+    for upstream in &upstreams {
+        if has_dropped(&upstream.tip)? {
+            still_in.push(upstream.clone());
+        }
+    }
+    // A squashed pull request has its work on staging under other hashes.
+    for old in &old_tips {
+        if let Some(merged) = latest_merged_proposal(project, &staging, &old.tip)?
+            && dropped.contains(&merged.merged_as)
+        {
+            let mains = upstreams.iter().filter(|upstream| upstream.kind != UpstreamKind::SharedStaging);
+            let mains: Vec<&CommitId> = mains.map(|upstream| &upstream.tip).collect();
+            dropped.extend(repo.graph(&[&merged.proposed], &mains)?.reachable_from(&merged.proposed));
+        }
+    }
+    tracing::info!(dropped = dropped.len(), ?old_tips, "an upstream was rewritten");
+    Ok(Some(Rewrite { upstreams, old_tips, dropped, still_in, staging, is_in_staging }))
+}
+
+impl Rewrite {
+    /// Whether the queue, left alone, would bring the dropped commits back.
+    pub fn would_come_back(&self) -> bool {
+        self.is_in_staging || !self.still_in.is_empty()
+    }
+
+    fn describe(&self) -> String {
+        let names: BTreeSet<&String> = self.old_tips.iter().map(|old| &old.name).collect();
+        let last = self.old_tips.first().map(|old| old.tip.short()).unwrap_or_default();
+        format!(
+            "{} was reset or rewritten, and has dropped {} (the last: {last}) that the next promote would bring back",
+            some_of(&Vec::from_iter(names)),
+            count(self.dropped.len(), "commit")
+        )
+    }
+
+    /// The pause that it calls for.
+    pub fn pause(&self) -> Pause {
+        Pause::new(PauseReason::MainRewritten, self.describe(), WAYS_OUT)
+    }
+
+    /// The refusal of any command that would go on as if nothing had happened.
+    pub fn refusal(&self) -> Error {
+        Error::refused("main_rewritten", format!("the queue is paused (main_rewritten): {}", self.describe()), WAYS_OUT)
+    }
+
+    /// Takes the upstreams as they are now, and has every later replay leave the dropped commits out.
+    pub(super) fn accept(&self, tx: &Tx<'_>) -> Result<()> {
+        tx.note_removed(&self.dropped)?;
+        self.forget(tx)
+    }
+
+    /// Takes the upstreams as they are now, and lets the dropped commits come back.
+    pub(super) fn forget(&self, tx: &Tx<'_>) -> Result<()> {
+        for upstream in &self.upstreams {
+            tx.replace_taken_in(&upstream.name, &upstream.tip)?;
+        }
+        Ok(())
+    }
+}
+
+/// Fails, and pauses the queue, if going on would bring back what main has dropped.
+pub(super) fn refuse_if_found(project: &Project, loaded: &Loaded) -> Result<()> {
+    let Some(rewrite) = find(project, loaded)?.filter(Rewrite::would_come_back) else { return Ok(()) };
+    project.store.write(|tx| {
+        tx.set_pause(&rewrite.pause(), None)?;
+        tx.announce_work()
+    })?;
+    Err(rewrite.refusal())
+}
+
+/// Those of `commits` that a person has removed from main, whether or not a runner has noticed that yet.
+pub fn removed_among(project: &Project, commits: &[CommitId]) -> Result<HashSet<CommitId>> {
+    if let Some(rewrite) = find(project, &project.policy()?)?.filter(|rewrite| !rewrite.would_come_back()) {
+        project.store.write(|tx| rewrite.accept(tx))?;
+    }
+    project.store.removed_among(commits)
+}
+
+/// Whether `head` has a commit, beyond those of `bases`, that a person has removed from main.
+pub(super) fn has_removed_commits(project: &Project, head: &CommitId, bases: &[&CommitId]) -> Result<bool> {
+    let commits = project.repo.graph(&[head], bases)?.reachable_from(head);
+    Ok(!project.store.removed_among(&commits)?.is_empty())
+}
+
+/// Notes each tip of the base's upstreams that staging contains.
+pub(super) fn note_taken_in(
+    project: &Project,
+    policy: &Policy,
+    base: &Base,
+    lease: &Lease,
+    should_stop: &dyn Fn() -> bool,
+) -> Result<()> {
+    let Project { repo, store } = project;
+    let taken_in = store.tips_taken_in()?;
+    let shared_note = read_shared_note(project, policy)?;
+    for Upstream { kind, name, tip } in &base.upstreams {
+        let old = taken_in.get(name);
+        let is_due_on_remote =
+            policy.push_staging && *kind == UpstreamKind::RemoteMain && shared_note.as_ref() != Some(tip);
+        if (old == Some(tip) && !is_due_on_remote) || !repo.is_ancestor(tip, &base.staging)? {
+            continue;
+        }
+        if old != Some(tip) && is_step_forward(project, old, tip)? {
+            lease.write(store, |tx| tx.note_taken_in(name, old, tip))?;
+        }
+        if is_due_on_remote {
+            advance_shared_note(project, policy, tip, should_stop);
+        }
+    }
+    Ok(())
+}
+
+fn is_step_forward(project: &Project, old: Option<&CommitId>, new: &CommitId) -> Result<bool> {
+    match old {
+        // One that git has pruned can no longer come back.
+        Some(old) if project.repo.has_object(old.as_str())? => project.repo.is_ancestor(old, new),
+        _ => Ok(true),
+    }
+}
+
+/// Clones that share a staging also keep a note on the remote: the newest tip of main that any of them has taken in.
+/// Without it, a clone that never saw a commit on main would take it for work that has yet to be promoted.
+fn read_shared_note(project: &Project, policy: &Policy) -> Result<Option<CommitId>> {
+    match staging::remote(&project.repo, policy, &|| false) {
+        Some(remote) if policy.push_staging => remote.last_seen(&Remote::marker_of(&policy.main)),
+        _ => Ok(None),
+    }
+}
+
+/// Moves the shared note forward to `tip`. A remote that takes no such ref must not stop the queue, so this cannot fail.
+pub(super) fn advance_shared_note(project: &Project, policy: &Policy, tip: &CommitId, should_stop: &dyn Fn() -> bool) {
+    let advance = || -> Result<()> {
+        let old = read_shared_note(project, policy)?;
+        if is_step_forward(project, old.as_ref(), tip)? {
+            set_shared_note(project, policy, tip, should_stop)
+        } else {
+            Ok(())
+        }
+    };
+    if let Err(error) = advance() {
+        tracing::warn!(%error, "cannot tell other clones how far main has come");
+    }
+}
+
+pub(super) fn set_shared_note(
+    project: &Project,
+    policy: &Policy,
+    tip: &CommitId,
+    should_stop: &dyn Fn() -> bool,
+) -> Result<()> {
+    let old = read_shared_note(project, policy)?;
+    match staging::remote(&project.repo, policy, should_stop) {
+        Some(remote) if policy.push_staging && old.as_ref() != Some(tip) => {
+            remote.set_marker(&policy.main, old.as_ref(), tip)
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,224 @@
+//! The loop between the engine and the world: carry out each effect, and report back.
+
+use std::time::{Duration, Instant};
+
+use land_core::engine::{Effect, Engine, Input, PauseCause};
+
+use super::Runner;
+use super::session::Session;
+use super::tasks::{Ended, Tasks};
+use crate::error::{Error, Result};
+use crate::model::{Pause, State};
+use crate::process::wait_until;
+use crate::store::Tx;
+use crate::train::{interrupted, pauses, promote, publish, rewrite, staging};
+
+/// How soon a cancel or a new entry is noticed while gates run.
+const TICK: Duration = Duration::from_millis(40);
+/// How soon a changed policy or a moved branch is.
+const LOOK_EVERY: Duration = Duration::from_millis(500);
+
+pub(super) struct Driver<'a> {
+    runner: &'a Runner<'a>,
+    engine: Engine,
+    /// The base that was loaded last, until the engine drops it.
+    session: Option<Session<'a>>,
+    /// What is wrong with main, from when loading the base found it until the engine asks for the pause.
+    pause_about_main: Option<Pause>,
+    /// The store's revision when the engine last heard of the queue.
+    known_revision: i64,
+    tasks: Tasks,
+}
+
+impl<'a> Driver<'a> {
+    pub(super) fn new(runner: &'a Runner<'a>) -> Self {
+        let tasks = Tasks::new(&runner.options.stop);
+        Self { runner, engine: Engine::default(), session: None, pause_about_main: None, known_revision: 0, tasks }
+    }
+
+    /// Works until the queue is idle or paused. No gate outlives this call, and no entry stays `testing`.
+    pub(super) fn work(&mut self, by_hand: bool) -> Result<()> {
+        let mut input = Input::Wake { by_hand };
+        loop {
+            if !matches!(input, Input::Looked(_) | Input::TimePassed) {
+                tracing::debug!(?input);
+            }
+            let effects = self.engine.step(input);
+            let fault = effects.iter().find_map(|effect| match effect {
+                Effect::Pause(PauseCause::Fault(fault)) => Some(fault.clone()),
+                _ => None,
+            });
+            input = match (self.carry_out_all(effects), fault) {
+                (Ok(Some(answer)), _) => answer,
+                (Ok(None), _) => return Ok(()),
+                (Err(_), _) if self.runner.must_stop() => {
+                    self.drop_base()?;
+                    return Err(interrupted());
+                }
+                // Not even the pause can be written, so the first fault is the one to tell.
+                (Err(error), Some(fault)) => return Err(Error { message: fault.message, ..error }),
+                (Err(error), None) => {
+                    tracing::warn!(%error, "an effect has failed");
+                    Input::Failed(pauses::fault_of(&error, self.runner.project))
+                }
+            };
+        }
+    }
+
+    /// Gives the answer to the last effect, which `Finish` does not have.
+    fn carry_out_all(&mut self, effects: Vec<Effect>) -> Result<Option<Input>> {
+        let mut answer = None;
+        for effect in effects {
+            if self.runner.poll() {
+                return Err(interrupted());
+            }
+            if !matches!(effect, Effect::Look | Effect::Wait | Effect::ShowStandings(_)) {
+                tracing::info!(?effect);
+            }
+            answer = self.carry_out(effect)?;
+        }
+        Ok(answer)
+    }
+
+    fn carry_out(&mut self, effect: Effect) -> Result<Option<Input>> {
+        let runner = self.runner;
+        match effect {
+            Effect::LoadBase => return self.load_base().map(Some),
+            Effect::Look => {
+                let (look, revision) = self.session()?.look()?;
+                self.known_revision = revision;
+                return Ok(Some(Input::Looked(look)));
+            }
+            Effect::StartRun(experiment) => {
+                let session = self.session.as_mut().ok_or_else(no_base)?;
+                return session.start_run(experiment, &mut self.tasks).map(Some);
+            }
+            Effect::Assemble(cars) => return self.session()?.try_assembling(cars).map(Some),
+            Effect::CompareTrees { car, run } => {
+                return Ok(Some(Input::TreesCompared { run, is_same: self.session()?.is_tree_of_run(car, run)? }));
+            }
+            Effect::LookForMainCommits { car, run } => {
+                let found = self.session()?.has_new_commits_of_main(car)?;
+                return Ok(Some(Input::MainCommitsSought { car, run, found }));
+            }
+            Effect::Land(cars) => return self.session()?.land(cars).map(Some),
+            Effect::Wait => return self.wait().map(Some),
+            Effect::Finish => {}
+
+            Effect::Reject { car, evidence } => self.session()?.reject(car, evidence)?,
+            Effect::MarkLanded(cars) => self.session()?.mark_landed(&cars)?,
+            Effect::MarkTried(car) => runner.write(|tx| tx.mark_tried(car))?,
+            Effect::ShowStandings(standings) => self.session()?.show_standings(standings)?,
+            Effect::Pause(cause) => {
+                let pause = self.describe(cause)?;
+                runner.write(|tx| tx.set_pause(&pause, None))?;
+            }
+            Effect::EndPause => drop(runner.write(|tx| tx.end_pause(None))?),
+            Effect::Fetch => staging::fetch(&runner.project.repo, self.session()?.policy(), &|| runner.poll())?,
+            Effect::BackOff { setbacks } => {
+                let longest = 40 << setbacks.min(7);
+                wait_until(Duration::from_millis(fastrand::u64(longest / 4..longest)), || runner.poll());
+            }
+
+            Effect::StartRegeneration(car) => {
+                self.session.as_mut().ok_or_else(no_base)?.start_regeneration(car, &mut self.tasks)?;
+            }
+            Effect::StartPromote => self.tasks.start_promote(runner),
+            Effect::StopRun(run) => self.tasks.stop_run(run),
+            Effect::StopRegeneration(car) => self.tasks.stop_regeneration(car),
+            Effect::DropBase => self.drop_base()?,
+        }
+        Ok(None)
+    }
+
+    fn session(&mut self) -> Result<&mut Session<'a>> {
+        self.session.as_mut().ok_or_else(no_base)
+    }
+
+    fn load_base(&mut self) -> Result<Input> {
+        let runner = self.runner;
+        let (project, lease) = (runner.project, &*runner.lease);
+        let poll = &|| runner.poll();
+        self.known_revision = project.store.revision()?;
+        lease.repair_ref(project)?;
+        publish::finish_moves_of_staging(project, lease, poll)?;
+        promote::finish_if_nobody_else_will(project, lease, runner.options.agent, poll);
+        if project.store.is_paused_for_person()? {
+            return Ok(Input::PausedForPerson);
+        }
+
+        staging::fetch(&project.repo, &project.policy()?.with_gate()?.policy, poll)?;
+        let loaded = project.policy()?.with_gate()?;
+        if let Some(rewrite) = rewrite::find(project, &loaded)? {
+            if rewrite.would_come_back() {
+                self.pause_about_main = Some(rewrite.pause());
+                return Ok(Input::MainRewritten);
+            }
+            runner.write(|tx| rewrite.accept(tx))?;
+        }
+        staging::follow_shared(project, &loaded, lease)?;
+        let (session, report) = Session::load(runner, loaded)?;
+        self.pause_about_main = session.divergence_pause();
+        self.session = Some(session);
+        Ok(Input::BaseLoaded(report))
+    }
+
+    fn describe(&mut self, cause: PauseCause) -> Result<Pause> {
+        match cause {
+            PauseCause::BaseRed(run) => self.session()?.base_red_pause(run),
+            PauseCause::MainDiverged | PauseCause::MainRewritten => self.pause_about_main.take().ok_or_else(no_base),
+            PauseCause::Fault(fault) => Ok(pauses::for_fault(fault, self.runner.options.agent)),
+        }
+    }
+
+    fn wait(&mut self) -> Result<Input> {
+        let started = Instant::now();
+        while started.elapsed() < LOOK_EVERY {
+            if self.runner.poll() {
+                return Err(interrupted());
+            }
+            if self.runner.project.store.revision()? != self.known_revision {
+                return Ok(Input::QueueChanged);
+            }
+            if let Some(car) = self.tasks.take_slow_regeneration() {
+                return Ok(Input::RegenerationSlow(car));
+            }
+            match self.tasks.next_ended(TICK) {
+                Some(Ended::Run(run, report)) => return self.session()?.conclude(&run, report),
+                Some(Ended::Regeneration(car, regeneration, result)) => {
+                    self.session()?.keep_regenerated(regeneration, result);
+                    return Ok(Input::RegenerationEnded(car));
+                }
+                Some(Ended::Promote) => return Ok(Input::PromoteEnded),
+                None => {}
+            }
+        }
+        Ok(Input::TimePassed)
+    }
+
+    fn drop_base(&mut self) -> Result<()> {
+        let Some(session) = self.session.take() else { return Ok(()) };
+        let runs = self.tasks.stop_all_but_promote(|| self.runner.show_life());
+        if runs.is_empty() && !session.has_entries_under_test() {
+            return Ok(());
+        }
+        self.runner.write(|tx| {
+            for (run, report) in &runs {
+                report.record(tx, &run.run, &run.digest, None)?;
+            }
+            put_tested_entries_back(tx)
+        })
+    }
+}
+
+/// Makes every entry that is `testing` queued again.
+pub(super) fn put_tested_entries_back(tx: &Tx<'_>) -> Result<()> {
+    for entry in tx.open_entries()?.iter().filter(|entry| entry.state == State::Testing) {
+        tx.set_standing(entry, State::Queued, None)?;
+    }
+    Ok(())
+}
+
+fn no_base() -> Error {
+    Error::internal("io", "the engine asked for work on a base that is not loaded")
+}

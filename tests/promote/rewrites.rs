@@ -1,0 +1,168 @@
+//! What a person removed from main stays removed.
+
+use serde_json::json;
+
+use super::stage;
+use crate::remotes::Origin;
+use crate::support::{Branch, Finished, GATE, Place, TestRepo};
+
+/// Lands and promotes `key.txt` from a branch whose commit gets another hash on the way.
+fn leak(repo: &TestRepo) -> Branch {
+    let leaker = repo.branch("leak").write("key.txt", "secret");
+    stage(repo, &["before"]);
+    leaker.enqueue();
+    repo.land(["run"]).success();
+    repo.land(["promote"]).success();
+    leaker
+}
+
+#[track_caller]
+fn assert_never_had_the_key(place: &Place, branch: &str) {
+    assert_eq!(place.git(["log", "--full-history", "--format=%s", branch, "--", "key.txt"]), "");
+}
+
+#[track_caller]
+fn assert_paused(repo: &TestRepo) {
+    let names_both_ways = |finished: Finished| finished.says("land resume --rebuild").says("land resume --keep");
+    let paused = names_both_ways(repo.land_json(["run"])).fails_with(4, "paused");
+    assert_eq!(paused["paused"]["reason"], "main_rewritten");
+    for command in ["resume", "promote"] {
+        names_both_ways(repo.land_json([command])).fails_with(3, "main_rewritten");
+    }
+}
+
+#[test]
+fn a_rebuild_lands_all_other_work_again_and_never_the_dropped_commit() {
+    for strategy in ["rebase", "merge"] {
+        let repo = TestRepo::with_settings(&format!("[train]\nstrategy = '{strategy}'"));
+        let leaker = leak(&repo);
+        repo.branch_from("unpromoted", "staging").write("u.txt", "1").write("u.txt", "2").enqueue();
+        repo.land(["run"]).success();
+        let old_tip = repo.rev("staging");
+        repo.branch_from("open", "staging").write("u.txt", "3").enqueue();
+        let later = repo.branch_from("later", "staging").write("later.txt", "");
+        repo.git(["reset", "--quiet", "--hard", "HEAD~"]);
+        assert_paused(&repo);
+
+        let rebuilt = repo.json(["resume", "--rebuild", "--no-run"]);
+        assert_eq!(repo.rev("staging"), repo.rev("main"));
+        assert_eq!(repo.rev(rebuilt["rebuilt"]["old_tip_ref"].as_str().unwrap()), old_tip);
+        assert_eq!(super::branches(&rebuilt["rebuilt"]), ["unpromoted"]);
+        later.enqueue();
+        leaker.write("more.txt", "").enqueue();
+        repo.land(["run"]).success();
+        assert!(repo.entry("later")["detail"].as_str().unwrap().contains("removed from main"));
+        repo.land(["promote"]).success();
+        assert_never_had_the_key(&repo, "main");
+        assert_eq!(repo.git(["ls-files", "*.txt"]), "before.txt\nlater.txt\nmore.txt\nu.txt");
+        assert_eq!(repo.read("u.txt"), "3");
+    }
+}
+
+#[test]
+fn neither_a_sync_nor_the_same_head_again_brings_it_back() {
+    let repo = TestRepo::new();
+    let leaker = leak(&repo);
+    let later = repo.branch("later").write("later.txt", "");
+    // Staging is reset too, so nothing would come back by itself, and there is no pause.
+    repo.git(["reset", "--quiet", "--hard", "HEAD~"]);
+    repo.git(["branch", "--force", "staging", "main"]);
+    later.land(["sync"]).success().says("removed from main");
+    assert_never_had_the_key(&later, "HEAD");
+    leaker.land(["enqueue", "--wait"]).exits(3).says("removed from main");
+    assert_never_had_the_key(&repo, "staging");
+}
+
+#[test]
+fn keep_lets_the_commit_return_and_a_pause_by_hand_hides_nothing() {
+    let repo = TestRepo::new();
+    leak(&repo);
+    repo.land_json(["resume", "--keep"]).fails_with(3, "not_rewritten");
+    repo.land(["pause"]).success();
+    repo.git(["reset", "--quiet", "--hard", "HEAD~"]);
+    repo.land_json(["resume"]).fails_with(3, "main_rewritten");
+    assert_paused(&repo);
+    repo.land(["resume", "--keep", "--no-run"]).success();
+    repo.land(["promote"]).success();
+    assert_eq!(repo.read("key.txt"), "secret");
+}
+
+#[test]
+fn a_history_that_is_new_from_its_first_commit_is_followed() {
+    let repo = TestRepo::new();
+    leak(&repo);
+    let later = repo.branch("later").write("later.txt", "");
+    repo.git(["rm", "--quiet", "key.txt"]);
+    let root = repo.git(["commit-tree", "-m", "Start again", &repo.git(["write-tree"])]);
+    repo.git(["reset", "--quiet", &root]);
+    assert_paused(&repo);
+    repo.land(["resume", "--rebuild", "--no-run"]).success();
+    later.land(["enqueue", "--wait"]).success();
+    assert_eq!(repo.rev("staging^"), root);
+    assert_never_had_the_key(&repo, "staging");
+}
+
+#[test]
+fn a_rewrite_on_one_side_of_the_remote_is_finished_on_the_other() {
+    let (repo, origin) = Origin::with_clone("");
+    leak(&repo);
+    origin.git(["update-ref", "refs/heads/main", "main~"]);
+    assert_paused(&repo);
+    repo.land(["resume", "--rebuild", "--no-run"]).success();
+    assert!(repo.rev("main") == origin.rev("main") && !repo.path("key.txt").exists());
+
+    stage(&repo, &["second"]);
+    repo.land(["promote"]).success();
+    repo.git(["reset", "--quiet", "--hard", "HEAD~"]);
+    assert_paused(&repo);
+    follow_the_steps(&repo);
+    stage(&repo, &["third"]);
+    repo.land(["promote"]).success();
+    assert_eq!(origin.git(["log", "--format=%s", "-2", "main"]), "Add third\nAdd before");
+}
+
+/// Runs the push that a refused rebuild names, and rebuilds.
+fn follow_the_steps(repo: &TestRepo) {
+    let refusal = repo.land_json(["resume", "--rebuild"]).fails_with(3, "main_rewritten");
+    let hint = refusal["error"]["hint"].as_str().unwrap();
+    let push = hint[hint.find("LAND_OVERRIDE").unwrap()..].split(';').next().unwrap();
+    Finished::of(&mut repo.command("sh", ["-c", push])).success();
+    repo.land(["resume", "--rebuild", "--no-run"]).success();
+}
+
+#[test]
+fn a_clone_that_never_saw_the_commit_on_main_notices_too() {
+    let (repo, origin) = Origin::with_clone("push_staging = true");
+    let asleep = origin.another_clone("asleep");
+    asleep.land(["init", "--no-hooks"]).success();
+    leak(&repo);
+    origin.git(["update-ref", "refs/heads/main", "main~"]);
+    assert_paused(&asleep);
+
+    follow_the_steps(&asleep);
+    assert_paused(&repo);
+    repo.land(["resume", "--rebuild", "--no-run"]).success();
+    for (clone, branch) in [(&repo, "one"), (&asleep, "two")] {
+        stage(clone, &[branch]);
+        clone.land(["promote"]).success();
+    }
+    assert_never_had_the_key(&origin, "--all");
+}
+
+#[test]
+fn a_watching_runner_makes_the_rebuild_and_a_kill_does_not_lose_it() {
+    let repo = TestRepo::with_policy(&format!("[gate]\n{GATE}"));
+    leak(&repo);
+    stage(&repo, &["unpromoted"]);
+    repo.git(["reset", "--quiet", "--hard", "HEAD~"]);
+    Finished::of(repo.command("land", ["resume", "--rebuild"]).env("LAND_FAILPOINT", "lease-fenced:kill"));
+    repo.land_json(["promote"]).exits(3);
+    let _runner = repo.spawn(["run", "--watch"]);
+    repo.land(["wait"]).success();
+    assert_eq!(repo.staged_subjects(), ["Add unpromoted"]);
+
+    repo.land(["promote"]).success();
+    repo.git(["reset", "--quiet", "--hard", "HEAD~"]);
+    repo.land(["resume", "--rebuild"]).success();
+    assert_eq!((repo.rev("staging"), &repo.json(["status"])["paused"]), (repo.rev("main"), &json!(null)));
+}
