@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use nix::sys::signal::Signal;
 
-use crate::clock::{Timestamp, brief};
+use crate::clock::{Timestamp, WallClock, brief};
 use crate::error::{Error, IoContext, Result};
 use crate::git::{RefEdit, Repo};
 use crate::platform::{ProcessId, is_locked};

@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::clock::Timestamp;
+use crate::clock::{Timestamp, WallClock};
 use crate::error::{IoContext, Result};
 use crate::platform::{ProcessId, is_locked};
 use crate::process::wait_until;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::clock::Timestamp;
+use crate::clock::{Timestamp, WallClock};
 
 pub use land_core::id::{CommitId, EntryId, RunId, TargetId, TreeId};
 pub use land_core::word::{PauseReason, Purpose, Reason, RunResult, State, Strategy, WaitingFor};

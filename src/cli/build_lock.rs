@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Subcommand;
-use land_runner::clock::brief;
+use land_runner::clock::{WallClock, brief};
 
 use super::Screen;
 use super::invocation::{Invocation, Render};

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::Subcommand;
-use land_runner::clock::{brief, parse_duration};
+use land_runner::clock::{WallClock, brief, parse_duration};
 
 use super::invocation::{Invocation, Render};
 use super::{Screen, Tone};

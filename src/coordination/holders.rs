@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use land_runner::clock::{Timestamp, brief};
+use land_runner::clock::{Timestamp, WallClock, brief};
 use land_runner::store::coordination::Claim;
 use land_runner::text::{count, quote, shorten};
 use land_runner::{Error, Project, Result};

@@ -8,7 +8,7 @@ use std::fs::File;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use land_runner::clock::Timestamp;
+use land_runner::clock::{Timestamp, WallClock};
 use land_runner::error::IoContext;
 use land_runner::project::open_lock_file;
 use land_runner::store::Tx;

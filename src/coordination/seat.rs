@@ -1,6 +1,6 @@
 //! The worktree that a claim was made in, found without a spawn.
 
-use land_runner::clock::Timestamp;
+use land_runner::clock::{Timestamp, WallClock};
 use land_runner::git::Repo;
 
 /// Git's name for the worktree that `repo` was opened from; empty for the main one.

@@ -1,6 +1,6 @@
 //! Drawing the consequences of time, of removed worktrees and of the train's verdicts.
 
-use land_runner::clock::{Timestamp, brief};
+use land_runner::clock::{Timestamp, WallClock, brief};
 use land_runner::model::{Entry, State};
 use land_runner::store::Tx;
 use land_runner::store::coordination::Claim;

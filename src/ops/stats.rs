@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use land_runner::Result;
-use land_runner::clock::Timestamp;
+use land_runner::clock::{Timestamp, WallClock};
 use land_runner::model::{Purpose, Reason, State};
 use land_runner::store::stats::{FlakyCheck, Settled};
 use schemars::JsonSchema;

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use land_runner::clock::brief;
+use land_runner::clock::{WallClock, brief};
 use land_runner::model::{Entry, EntryId, Pause, PauseReason, State};
 use land_runner::text::{count, quote};
 use land_runner::{Error, Result, gate, lease, train};

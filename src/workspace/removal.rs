@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use land_runner::clock::Timestamp;
+use land_runner::clock::{Timestamp, WallClock};
 use land_runner::error::IoContext;
 use land_runner::git::{RefEdit, Repo, Worktree};
 use land_runner::model::CommitId;

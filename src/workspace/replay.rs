@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use land_runner::Result;
-use land_runner::clock::Timestamp;
+use land_runner::clock::{Timestamp, WallClock};
 use land_runner::error::IoContext;
 use land_runner::git::Repo;
 use land_runner::model::{CommitId, Entry, State};

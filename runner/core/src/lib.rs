@@ -16,4 +16,5 @@ mod search;
 pub mod simulation;
 #[cfg(test)]
 mod tests;
+pub mod time;
 pub mod word;

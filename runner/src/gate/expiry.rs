@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::git_folder;
 use super::slot::{name_of, note, work_tree_in};
 use super::tree::{Checkout, remove_folder};
-use crate::clock::Timestamp;
+use crate::clock::{Timestamp, WallClock};
 use crate::error::{IoContext, Result};
 use crate::folder::entries_of;
 use crate::git::{Repo, SCRATCH_PREFIX};

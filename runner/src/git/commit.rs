@@ -12,7 +12,7 @@ use super::command::unreadable;
 use super::fault::Fault;
 use super::objects::object_id;
 use super::repo::Repo;
-use crate::clock::Timestamp;
+use crate::clock::{Timestamp, WallClock};
 use crate::error::{Error, Result};
 use crate::model::{CommitId, TreeId};
 

@@ -14,7 +14,7 @@ use nix::sys::signal::Signal;
 use serde::{Deserialize, Serialize};
 
 use super::repo::Repo;
-use crate::clock::Timestamp;
+use crate::clock::{Timestamp, WallClock};
 use crate::error::{IoContext, Result};
 use crate::folder::entries_of;
 use crate::platform::{ProcessId, is_locked};

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use super::command::Git;
 use super::refs::RefEdit;
 use super::repo::Repo;
-use crate::clock::{Timestamp, brief, parse_duration};
+use crate::clock::{Timestamp, WallClock, brief, parse_duration};
 use crate::error::{Error, Result};
 use crate::model::CommitId;
 use crate::process::{Ending, Group, Watch, describe, wait_until};

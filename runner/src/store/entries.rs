@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::json;
 
 use super::connection::{Queries, Tx, from_json, path_in, to_json};
-use crate::clock::Timestamp;
+use crate::clock::{Timestamp, WallClock};
 use crate::error::{Error, Result};
 use crate::model::{CommitId, Entry, EntryId, State, WaitingFor};
 use crate::store::values::{Params, Row};

@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::connection::{Queries, Tx};
-use crate::clock::Timestamp;
+use crate::clock::{Timestamp, WallClock};
 use crate::error::Result;
 use crate::model::EntryId;
 use crate::store::values::Row;

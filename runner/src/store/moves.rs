@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::connection::{Queries, Tx, from_json, to_json};
-use crate::clock::Timestamp;
+use crate::clock::{Timestamp, WallClock};
 use crate::error::Result;
 use crate::model::{CommitId, EntryId, Landing, TreeId};
 use crate::store::values::Row;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::connection::{Queries, Store, Tx, from_json, path_in, to_json};
-use crate::clock::Timestamp;
+use crate::clock::{Timestamp, WallClock};
 use crate::error::Result;
 use crate::model::{CommitId, Entry, EntryId, Purpose, Run, RunId, RunResult, TreeId};
 use crate::platform::ProcessId;

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::connection::{Tx, to_json};
-use crate::clock::Timestamp;
+use crate::clock::{Timestamp, WallClock};
 use crate::error::{Error, Result};
 use crate::model::{Entry, EntryId, Landing, Reason, Rejection, State};
 

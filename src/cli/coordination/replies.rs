@@ -1,6 +1,6 @@
 //! How their replies read.
 
-use land_runner::clock::{Timestamp, brief};
+use land_runner::clock::{Timestamp, WallClock, brief};
 use land_runner::text::{count, quote, shorten, some_of};
 
 use crate::cli::invocation::Render;

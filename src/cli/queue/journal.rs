@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use land_runner::Result;
-use land_runner::clock::brief;
+use land_runner::clock::{WallClock, brief};
 use land_runner::model::{Purpose, Run, RunId, RunResult};
 use land_runner::store::{Event, EventFilter};
 use land_runner::text::some_of;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use land_runner::clock::{Timestamp, brief};
+use land_runner::clock::{Timestamp, WallClock, brief};
 use land_runner::model::{Purpose, Run, RunResult};
 use land_runner::text::count;
 use terminal_size::{Height, Width};

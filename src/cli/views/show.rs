@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use land_runner::Result;
-use land_runner::clock::brief;
+use land_runner::clock::{WallClock, brief};
 use land_runner::model::{Review, Run};
 use land_runner::text::some_of;
 use serde_json::json;

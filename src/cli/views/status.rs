@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::time::Duration;
 
-use land_runner::clock::{Timestamp, brief};
+use land_runner::clock::{Timestamp, WallClock, brief};
 use land_runner::model::{Entry, Reason, Run, State, WaitingFor};
 use land_runner::text::{count, some_of};
 use schemars::JsonSchema;

@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use land_runner::Result;
-use land_runner::clock::Timestamp;
+use land_runner::clock::{Timestamp, WallClock};
 use land_runner::error::IoContext;
 use land_runner::git::{Git, Merged, Repo, Worktree};
 use land_runner::model::{CommitId, TreeId};

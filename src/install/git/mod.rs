@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use land_runner::Result;
-use land_runner::clock::Timestamp;
+use land_runner::clock::{Timestamp, WallClock};
 use land_runner::folder::entries_of;
 use land_runner::git::{Git, Repo, git_dir_of};
 

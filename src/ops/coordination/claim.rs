@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use land_runner::clock::Timestamp;
+use land_runner::clock::{Timestamp, WallClock};
 use land_runner::store::Tx;
 use land_runner::store::coordination::{NewClaim, Recipient};
 use land_runner::text::some_of;

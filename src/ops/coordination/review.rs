@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use land_runner::clock::Timestamp;
+use land_runner::clock::{Timestamp, WallClock};
 use land_runner::model::{CommitId, Entry, EntryId, Review, State};
 use land_runner::store::{Event, EventFilter};
 use land_runner::text::quote;

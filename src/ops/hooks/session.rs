@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use land_runner::Result;
-use land_runner::clock::Timestamp;
+use land_runner::clock::{Timestamp, WallClock};
 use land_runner::model::{Entry, State};
 use land_runner::store::coordination::Recipient;
 use land_runner::text::{count, shorten};

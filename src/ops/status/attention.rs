@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use land_runner::clock::brief;
+use land_runner::clock::{WallClock, brief};
 use land_runner::model::{PauseReason, RunResult, WaitingFor};
 use land_runner::store::Queries;
 use land_runner::text::{count, quote};

@@ -1,5 +1,6 @@
 //! The order of the queue, and how long each entry may expect to wait.
 
+use land_runner::clock::WallClock;
 use land_runner::config::Policy;
 use land_runner::model::{EntryId, Run, WaitingFor};
 use land_runner::train::Lineup;

@@ -5,7 +5,7 @@ mod forecast;
 pub mod history;
 pub mod searches;
 
-use land_runner::clock::Timestamp;
+use land_runner::clock::{Timestamp, WallClock};
 use land_runner::git::Repo;
 use land_runner::lease::LiveRunner;
 use land_runner::model::{CommitId, Entry, EntryId, Pause, Purpose, Run};

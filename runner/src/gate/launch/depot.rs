@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 use super::link::{Link, broken};
 use super::messages::{Part, Shipment, Stock};
 use super::sources::{count_packs, lines_of, present, shallow_commits};
-use crate::clock::Timestamp;
+use crate::clock::{Timestamp, WallClock};
 use crate::error::{IoContext, Result};
 use crate::folder::entries_of;
 use crate::gate::expiry::UNUSED_FOR;

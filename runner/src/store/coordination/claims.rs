@@ -6,7 +6,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::clock::Timestamp;
+use crate::clock::{Timestamp, WallClock};
 use crate::error::Result;
 use crate::store::connection::{Queries, Tx, from_json, to_json};
 use crate::store::values::Params;

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::clock::Timestamp;
+use crate::clock::{Timestamp, WallClock};
 use crate::error::Result;
 use crate::store::connection::{Queries, Tx};
 
