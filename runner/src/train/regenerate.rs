@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::interrupted;
 use crate::config::{Check, Policy, Regenerate};
 use crate::error::{Error, Result};
-use crate::gate::{self, Job, Log, Pool, Report, Slot, Verdict, copy_ignored_files, ignored_files_to_copy};
+use crate::gate::{self, Caches, Job, Log, Pool, Report, Slot, Verdict, copy_ignored_files, ignored_files_to_copy};
 use crate::git::Repo;
 use crate::lock::{Line, Party};
 use crate::model::{CommitId, EntryId, Purpose, TreeId};
@@ -79,6 +79,7 @@ impl Regeneration {
     /// Runs the commands. `entries` and `epoch` go into the record of each run, which `land status` shows.
     ///
     /// A failure counts against the branch only if it happens twice, and the commands work without the branch in between.
+    /// Those later runs start in an empty slot, so that no leftover decides.
     #[tracing::instrument(name = "regenerate", skip_all, fields(files = ?self.key.files))]
     pub(super) fn run(
         &self,
@@ -98,12 +99,12 @@ impl Regeneration {
             should_stop,
         };
         let with_branch = project.repo.scaffold_commit(&self.key.start, std::slice::from_ref(&self.tip))?;
-        let mut result = commands.run_on(&with_branch)?;
+        let mut result = commands.run_on(&with_branch, Caches::Warm)?;
         if result.is_err() {
-            if let Err(failure) = commands.run_on(&self.tip)? {
+            if let Err(failure) = commands.run_on(&self.tip, Caches::Wiped)? {
                 return commands.explain_failure_on(&self.tip, &failure);
             }
-            result = commands.run_on(&with_branch)?;
+            result = commands.run_on(&with_branch, Caches::Wiped)?;
         }
         Ok(match result {
             // A change made only in the generated file would vanish, and be called landed.
@@ -147,7 +148,7 @@ impl Commands<'_> {
     }
 
     /// One recorded run of the commands on a commit. It gives the tree that they leave, or how one failed.
-    fn run_on(&self, commit: &CommitId) -> Result<Result<TreeId, String>> {
+    fn run_on(&self, commit: &CommitId, caches: Caches) -> Result<Result<TreeId, String>> {
         let Project { repo, store } = self.project;
         let tree = repo.tree_of(commit)?;
         let new_run = NewRun {
@@ -160,7 +161,7 @@ impl Commands<'_> {
         };
         let run = store.write(|tx| tx.start_run(&new_run, &repo.logs_dir()))?;
         let result = Log::create(&run.log).and_then(|mut log| {
-            let result = self.run_in_slot(commit, &mut log);
+            let result = self.run_in_slot(commit, caches, &mut log);
             log.finish()?;
             result
         });
@@ -174,10 +175,13 @@ impl Commands<'_> {
         result
     }
 
-    fn run_in_slot(&self, commit: &CommitId, log: &mut Log) -> Result<Result<TreeId, String>> {
+    fn run_in_slot(&self, commit: &CommitId, caches: Caches, log: &mut Log) -> Result<Result<TreeId, String>> {
         let repo = &self.project.repo;
         let ticket = Line::new(repo.state_dir().join("regenerating")).join(&Party::new("regenerate", usize::MAX))?;
         let slot = Slot::acquire(repo, Pool::Regenerate, &ticket)?;
+        if caches == Caches::Wiped {
+            slot.wipe()?;
+        }
         slot.check_out(commit)?;
         if let Some((from, copies)) = ignored_files_to_copy(repo, self.policy)? {
             copy_ignored_files(&from, &copies, &slot.work_tree)?;
