@@ -4,6 +4,7 @@ mod cli;
 mod coordination;
 mod hook;
 mod install;
+mod json;
 mod mcp;
 mod ops;
 mod serve;

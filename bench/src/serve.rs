@@ -7,8 +7,9 @@ use std::process::{Child, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use land_runner::model::{CommitId, EntryId, QueueEvent};
 use land_runner::store::Store;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::support::{Run, Sandbox, Table, peak_memory_mib, percentile, timed};
 
@@ -97,8 +98,9 @@ fn repo_with_past(land: &Path, past: u32) -> Result<Sandbox> {
     let store = Store::open(&file)?;
     store.write(|tx| {
         (0..past).try_for_each(|n| {
-            let data = json!({"branch": format!("past-{n}"), "head": format!("{n:040x}")});
-            tx.record("enqueued", Some(land_runner::model::EntryId((n + 1).into())), Some("bench"), data)
+            let head = CommitId::from_bytes(&[&[0; 16][..], &n.to_be_bytes()].concat());
+            let event = QueueEvent::Enqueued { branch: format!("past-{n}").into(), head, detail: None };
+            tx.record(Some(EntryId((n + 1).into())), Some("bench"), &event)
         })
     })?;
     store.checkpoint();

@@ -9,20 +9,21 @@ use nix::sys::signal::Signal;
 
 use crate::clock::{Timestamp, WallClock, brief};
 use crate::error::{Error, IoContext, Result};
-use crate::git::{RefEdit, Repo};
+use crate::git::RefEdit;
+use crate::model::TargetId;
 use crate::platform::{ProcessId, is_locked};
 use crate::project::{Project, open_lock_file};
 use crate::store::{Holder, Store, Tx};
 use crate::{failpoint, gate};
 
-const LEASE_REF: &str = "refs/land/lease";
 /// No write of a running process takes this long.
 const STUCK_WRITE: Duration = Duration::from_secs(2);
 /// A runner at work shows life every second.
 const LIFELESS: Duration = Duration::from_secs(30);
 
-/// Proof of being the runner. Only `acquire` makes one.
+/// Proof of being the runner of one target. Only `acquire` makes one.
 pub struct Lease {
+    target: TargetId,
     epoch: i64,
     /// The object that the lease ref points at during this epoch.
     token: String,
@@ -45,16 +46,24 @@ impl LiveRunner {
     }
 }
 
-fn lock_path(repo: &Repo, epoch: i64) -> PathBuf {
-    repo.state_dir().join("lease").join(format!("{epoch}.lock"))
+fn lease_ref(target: TargetId) -> String {
+    match target {
+        TargetId::DEFAULT => "refs/land/lease".into(),
+        other => format!("refs/land/targets/{other}/lease"),
+    }
 }
 
+fn lock_path(project: &Project, epoch: i64) -> PathBuf {
+    project.target_dir().join("lease").join(format!("{epoch}.lock"))
+}
+
+/// The runner that is alive and holds the target's lease, if there is one.
 pub fn live_runner(project: &Project) -> Result<Option<LiveRunner>> {
-    Ok(project.store.holder()?.and_then(|holder| alive(&project.repo, holder)))
+    Ok(project.store.holder()?.and_then(|holder| alive(project, holder)))
 }
 
-fn alive(repo: &Repo, holder: Holder) -> Option<LiveRunner> {
-    let path = lock_path(repo, holder.epoch);
+fn alive(project: &Project, holder: Holder) -> Option<LiveRunner> {
+    let path = lock_path(project, holder.epoch);
     (!holder.released && is_locked(&path))
         .then(|| LiveRunner { last_sign_of_life: Timestamp::modified(&path).unwrap_or(holder.since), holder })
 }
@@ -69,6 +78,7 @@ fn busy(holder: &Holder) -> Error {
 }
 
 impl Lease {
+    /// Makes this process the target's runner. It fails while another is alive, unless it is told to take over.
     pub fn acquire(project: &Project, agent: &str, takeover: bool) -> Result<Self> {
         let Project { repo, store } = project;
         if let Some(LiveRunner { holder, .. }) = live_runner(project)? {
@@ -82,17 +92,17 @@ impl Lease {
         }
         let (epoch, lock, previous) = store.write(|tx| {
             let previous = tx.holder()?;
-            if let Some(runner) = previous.clone().and_then(|holder| alive(repo, holder)).filter(|_| !takeover) {
+            if let Some(runner) = previous.clone().and_then(|holder| alive(project, holder)).filter(|_| !takeover) {
                 return Err(busy(&runner.holder));
             }
-            let (epoch, lock) = lock_epoch_after(repo, previous.as_ref().map_or(0, |holder| holder.epoch))?;
+            let (epoch, lock) = lock_epoch_after(project, previous.as_ref().map_or(0, |holder| holder.epoch))?;
             tx.take_lease(epoch, &ProcessId::current(), agent, takeover)?;
             Ok((epoch, lock, previous))
         })?;
         failpoint::reach("lease-recorded");
 
         let token = repo.write_blob(format!("land lease {epoch} {}\n", crate::text::unique_name()).as_bytes())?;
-        let lease = Self { epoch, token, lock };
+        let lease = Self { target: store.target(), epoch, token, lock };
         lease.beat();
         repo.end_git_of_runners_before(epoch);
         lease.move_ref(project)?;
@@ -100,7 +110,7 @@ impl Lease {
         if previous.is_some_and(|holder| !holder.released) {
             gate::evict_runners_before(repo, epoch);
         }
-        lease.remove_old_lock_files(repo);
+        lease.remove_old_lock_files(project);
         Ok(lease)
     }
 
@@ -108,17 +118,22 @@ impl Lease {
         let mut attempts_left = 3;
         loop {
             // Read, check, swap: a runner that was overtaken in between cannot put its token back.
-            let old = project.repo.ref_target(LEASE_REF)?;
+            let old = project.repo.ref_target(&lease_ref(self.target))?;
             self.check(&project.store)?;
-            match project.repo.transaction(&[RefEdit::swap(LEASE_REF, old.as_deref(), &self.token)]).by(self).commit() {
+            match project
+                .repo
+                .transaction(&[RefEdit::swap(&lease_ref(self.target), old.as_deref(), &self.token)])
+                .by(self)
+                .commit()
+            {
                 Err(_) if attempts_left > 0 => attempts_left -= 1,
                 done => return done,
             }
         }
     }
 
-    fn remove_old_lock_files(&self, repo: &Repo) {
-        for entry in fs::read_dir(repo.state_dir().join("lease")).into_iter().flatten().flatten() {
+    fn remove_old_lock_files(&self, project: &Project) {
+        for entry in fs::read_dir(project.target_dir().join("lease")).into_iter().flatten().flatten() {
             let epoch = entry.path().file_stem().and_then(|stem| stem.to_str()?.parse::<i64>().ok());
             if epoch.is_some_and(|epoch| epoch < self.epoch) {
                 let _ = fs::remove_file(entry.path());
@@ -126,6 +141,7 @@ impl Lease {
         }
     }
 
+    /// The number of this lease. Each runner of the target has a higher one than the last.
     pub fn epoch(&self) -> i64 {
         self.epoch
     }
@@ -135,6 +151,7 @@ impl Lease {
         let _ = self.lock.set_modified(SystemTime::now());
     }
 
+    /// Fails if another runner has taken the lease.
     pub fn check(&self, store: &crate::store::Queries) -> Result<()> {
         let current = store.holder()?.is_some_and(|holder| holder.epoch == self.epoch);
         if current || failpoint::fence_removed() { Ok(()) } else { Err(lost()) }
@@ -151,12 +168,13 @@ impl Lease {
 
     /// The edit that makes a ref transaction fail once the lease has passed on.
     pub(crate) fn fence(&self) -> Option<RefEdit> {
-        (!failpoint::fence_removed()).then(|| RefEdit::verify(LEASE_REF, &self.token))
+        (!failpoint::fence_removed()).then(|| RefEdit::verify(&lease_ref(self.target), &self.token))
     }
 
     /// Puts the lease ref back if someone deleted it, or a mirror fetch replaced it.
     pub(crate) fn repair_ref(&self, project: &Project) -> Result<()> {
-        if failpoint::fence_removed() || project.repo.ref_target(LEASE_REF)?.as_ref() == Some(&self.token) {
+        if failpoint::fence_removed() || project.repo.ref_target(&lease_ref(self.target))?.as_ref() == Some(&self.token)
+        {
             return Ok(());
         }
         self.move_ref(project)
@@ -164,10 +182,10 @@ impl Lease {
 }
 
 /// One lock file for each epoch, so that a stopped holder's lock is in nobody's way.
-fn lock_epoch_after(repo: &Repo, mut epoch: i64) -> Result<(i64, File)> {
+fn lock_epoch_after(project: &Project, mut epoch: i64) -> Result<(i64, File)> {
     loop {
         epoch += 1;
-        let path = lock_path(repo, epoch);
+        let path = lock_path(project, epoch);
         let file = open_lock_file(&path)?;
         match file.try_lock() {
             Ok(()) => return Ok((epoch, file)),

@@ -16,6 +16,7 @@ pub mod model;
 pub mod platform;
 pub mod process;
 pub mod project;
+pub mod queue;
 pub mod store;
 pub mod text;
 pub mod train;

@@ -9,19 +9,26 @@ use nix::unistd::{AccessFlags, access};
 use crate::config::{self, Loaded, Policy};
 use crate::error::{Error, ErrorKind, IoContext, Result};
 use crate::git::Repo;
+use crate::model::TargetId;
 use crate::platform;
 use crate::store::{MoveKind, Store};
 use crate::text::sha256_hex;
 
+/// A repository and its store, as one target sees them.
 pub struct Project {
     pub repo: Repo,
     pub store: Store,
 }
 
 impl Project {
-    /// Opens the state of `repo`, creating it if need be.
+    /// Opens the state of `repo` for the default target, creating it if need be.
     pub fn open(repo: Repo) -> Result<Self> {
-        let store = Store::open(&repo.state_file()).map_err(|error| repo.explain_read_only(error))?;
+        Self::open_for(repo, TargetId::DEFAULT)
+    }
+
+    /// Like `open`, for the given target.
+    pub fn open_for(repo: Repo, target: TargetId) -> Result<Self> {
+        let store = Store::open(&repo.state_file()).map_err(|error| repo.explain_read_only(error))?.for_target(target);
         // A caller that may only read still gets everything but the old logs.
         let _ = store.follow_logs_to(&repo.logs_dir());
         Ok(Self { repo, store })
@@ -34,7 +41,15 @@ impl Project {
     /// See [`config::stand_in`].
     pub fn stand_in_policy(&self) -> Policy {
         let last_landing = self.store.completed_moves(MoveKind::Landing, 1).unwrap_or_default().pop();
-        config::stand_in(&self.repo, last_landing.map(|landing| landing.branch))
+        config::stand_in(&self.repo, last_landing.map(|landing| landing.branch.into()))
+    }
+
+    /// The folder of the locks that belong to the target. The default target's is the state's own folder.
+    pub fn target_dir(&self) -> PathBuf {
+        match self.store.target() {
+            TargetId::DEFAULT => self.repo.state_dir(),
+            other => self.repo.state_dir().join("targets").join(other.to_string()),
+        }
     }
 
     /// Opens the lock that every `enqueue` shares from pinning a head until its entry is stored.

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::scope::Area;
-use super::{notices, seat, work};
+use super::{notices, seat, tables, work};
 
 /// A worktree that has slept through more landings than this hears of the latest.
 const MOST_LANDINGS: u32 = 200;
@@ -70,7 +70,8 @@ pub fn before_editing(project: &Project, areas: &[Area]) -> Result<Vec<CatchUp>>
     let graph = repo.graph(&heads, &[&standing.staging, &standing.head])?;
     for (branch, head) in peers.iter().filter(|(_, head)| graph.contains(head)) {
         // A head that has landed has work of its own here only once that has been reverted.
-        let is_given_up = |entry: &Entry| matches!(entry.state, State::Rejected | State::Cancelled | State::Landed);
+        let is_given_up =
+            |entry: &Entry| matches!(entry.state.word(), State::Rejected | State::Cancelled | State::Landed);
         let Some(start) = work::start_in(project, &graph, head, &standing.staging)? else { continue };
         let files = claimed_among(repo.changed_paths(&start, head)?);
         if !files.is_empty()
@@ -92,7 +93,7 @@ pub fn before_editing(project: &Project, areas: &[Area]) -> Result<Vec<CatchUp>>
 pub fn look_at_landings(project: &Project, agent: &str) -> Result<()> {
     let Project { repo, store } = project;
     let reader = format!("worktree/{}", seat::name(repo));
-    let mut landings = store.verdicts_unseen_by(&reader, Some(MOST_LANDINGS))?;
+    let mut landings = tables::verdicts_unseen_by(store, &reader, Some(MOST_LANDINGS))?;
     let Some(last) = landings.last().map(|(event, _)| *event).filter(|_| repo.work_tree().is_some()) else {
         return Ok(());
     };
@@ -100,12 +101,12 @@ pub fn look_at_landings(project: &Project, agent: &str) -> Result<()> {
     // This is advice: a worktree that git cannot read just now must not fail the command that asked.
     let message = collisions(project, landings.into_iter().map(|(_, entry)| entry).collect()).unwrap_or_default();
     store.write_if_free(|tx| {
-        if tx.cursor(&reader)? >= last {
+        if tables::cursor(tx, &reader)? >= last {
             return Ok(());
         }
         let hint = "land sync, while the conflict is small (land radar shows whether there is one)";
-        message.iter().try_for_each(|message| tx.notify(agent, notices::STAGING_CHANGED, message, hint))?;
-        tx.move_cursor(&reader, last)
+        message.iter().try_for_each(|message| tables::notify(tx, agent, notices::STAGING_CHANGED, message, hint))?;
+        tables::move_cursor(tx, &reader, last)
     })?;
     Ok(())
 }

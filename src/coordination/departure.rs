@@ -1,18 +1,18 @@
 //! What coordination has to say when a branch is enqueued.
 
-use land_runner::store::coordination::{Claim, Finding, Severity};
 use land_runner::{Error, Project, Result};
 
+use super::tables::{self, Claim, Finding, Severity};
 use super::{seat, upkeep};
 use crate::ops::Caller;
 
 /// Refuses an enqueue that an unresolved finding stands against, and gives the intents to keep with the entry.
 pub fn clear_for_landing(caller: &Caller, branch: &str) -> Result<Vec<String>> {
     let Project { repo, store } = &caller.project;
-    let mut standing = store.open_findings()?;
+    let mut standing = tables::open_findings(store)?;
     standing.retain(|finding| {
-        let is_party =
-            finding.agents.contains(&caller.agent) || finding.branches.iter().flatten().any(|side| side == branch);
+        let is_party = finding.agents.iter().any(|side| *side == caller.agent)
+            || finding.branches.iter().flatten().any(|side| side == branch);
         finding.severity == Severity::High && is_party
     });
     if let Some(first) = standing.first() {
@@ -24,17 +24,19 @@ pub fn clear_for_landing(caller: &Caller, branch: &str) -> Result<Vec<String>> {
     upkeep::refresh(&caller.project)?;
     let (strays, worktree) = (strays(caller, branch)?, seat::name(repo));
     // An agent named after its worktree is found there without a record.
-    let is_elsewhere =
-        caller.agent != repo.worktree_name() && store.worktree_of_agent(&caller.agent)?.as_ref() != Some(&worktree);
+    let is_elsewhere = caller.agent != repo.worktree_name()
+        && tables::worktree_of_agent(store, &caller.agent)?.as_ref() != Some(&worktree);
     if is_elsewhere || !strays.is_empty() {
         store.write(|tx| {
-            strays.iter().try_for_each(|claim| tx.move_claim_to_branch(claim.id, branch))?;
-            tx.place_agent(&caller.agent, &worktree)
+            strays.iter().try_for_each(|claim| tables::move_claim_to_branch(tx, claim.id, branch))?;
+            tables::place_agent(tx, &caller.agent, &worktree)
         })?;
     }
     let mut intents = Vec::new();
-    for claim in store.claims_on_branch(branch)? {
-        intents.extend((!intents.contains(&claim.intent)).then_some(claim.intent));
+    for claim in tables::claims_on_branch(store, branch)? {
+        if !intents.contains(&claim.intent) {
+            intents.push(claim.intent);
+        }
     }
     Ok(intents)
 }
@@ -42,7 +44,7 @@ pub fn clear_for_landing(caller: &Caller, branch: &str) -> Result<Vec<String>> {
 /// The caller's claims that were made for this branch before it existed, or under its old name.
 fn strays(caller: &Caller, branch: &str) -> Result<Vec<Claim>> {
     let Project { repo, store } = &caller.project;
-    let (mut claims, worktree) = (store.claims_of(&caller.agent)?, seat::name(repo));
+    let (mut claims, worktree) = (tables::claims_of(store, &caller.agent)?, seat::name(repo));
     claims.retain(|claim| claim.worktree == worktree && claim.branch.as_deref() != Some(branch));
     if claims.is_empty() || repo.current_branch()?.as_deref() != Some(branch) {
         return Ok(Vec::new());

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use land_runner::model::Entry;
 use land_runner::store::Tx;
-use land_runner::store::coordination::Claim;
 use land_runner::text::{quote, some_of};
 use land_runner::{Project, Result};
-use serde_json::json;
 
+use super::event::CoordinationEvent;
+use super::tables::{self, Claim};
 use super::{notices, work};
 
 #[derive(Clone, Copy)]
@@ -25,8 +25,8 @@ pub enum Ending<'a> {
     },
 }
 
-pub fn scopes_of<'a>(claims: impl IntoIterator<Item = &'a Claim>) -> Vec<&'a String> {
-    claims.into_iter().map(|claim| &claim.scope).collect()
+pub fn scopes_of<'a>(claims: impl IntoIterator<Item = &'a Claim>) -> Vec<String> {
+    claims.into_iter().map(|claim| claim.scope.clone()).collect()
 }
 
 /// Claims by their agent and branch.
@@ -40,30 +40,31 @@ pub fn end(project: &Project, tx: &Tx<'_>, claims: &[Claim], ending: Ending<'_>)
     for ((agent, branch), claims) in by_holder(claims) {
         let mut watched: BTreeMap<String, Vec<&String>> = BTreeMap::new();
         for claim in &claims {
-            tx.watchers_of(claim.id)?
+            tables::watchers_of(tx, claim.id)?
                 .into_iter()
                 .for_each(|watcher| watched.entry(watcher).or_default().push(&claim.scope));
-            tx.delete_claim(claim.id)?;
+            tables::delete_claim(tx, claim.id)?;
         }
         let scopes = scopes_of(claims);
         record(tx, agent, branch, &scopes, ending)?;
-        if matches!(ending, Ending::Expired) || tx.claims_of(agent)?.is_empty() {
-            tx.withdraw_notices(agent, notices::CLAIM_EXPIRING)?;
+        if matches!(ending, Ending::Expired) || tables::claims_of(tx, agent)?.is_empty() {
+            tables::withdraw_notices(tx, agent, notices::CLAIM_EXPIRING)?;
         }
         let listed = some_of(&scopes);
         match ending {
             Ending::Stolen { by, reason, heirs } => {
                 let message = format!("{by} took over your claim on {listed}: {reason}");
                 let hint = "commit what you have there and work on the rest; to go on there: land claim SCOPE -i INTENT --wait";
-                tx.notify(agent, notices::CLAIM_STOLEN, &message, hint)?;
+                tables::notify(tx, agent, notices::CLAIM_STOLEN, &message, hint)?;
                 for watcher in watched.keys().filter(|watcher| *watcher != by) {
-                    heirs.iter().try_for_each(|heir| tx.watch_claim(heir.id, watcher).map(drop))?;
+                    heirs.iter().try_for_each(|heir| tables::watch_claim(tx, heir.id, watcher).map(drop))?;
                 }
                 continue;
             }
             Ending::Expired => {
                 let message = format!("your claim on {listed} has expired");
-                tx.notify(
+                tables::notify(
+                    tx,
                     agent,
                     notices::CLAIM_EXPIRED,
                     &message,
@@ -75,7 +76,8 @@ pub fn end(project: &Project, tx: &Tx<'_>, claims: &[Claim], ending: Ending<'_>)
         if !watched.is_empty() {
             let (story, hint) = what_to_build_on(project, agent, branch, ending);
             for (watcher, scopes) in watched {
-                tx.notify(
+                tables::notify(
+                    tx,
                     &watcher,
                     notices::CLAIM_FREED,
                     &format!("{} can be claimed now: {story}", some_of(&scopes)),
@@ -87,31 +89,30 @@ pub fn end(project: &Project, tx: &Tx<'_>, claims: &[Claim], ending: Ending<'_>)
     Ok(())
 }
 
-fn record(tx: &Tx<'_>, agent: &str, branch: Option<&str>, scopes: &[&String], ending: Ending<'_>) -> Result<()> {
-    let mut data = json!({"scopes": scopes, "branch": branch});
-    let (kind, actor) = match ending {
-        Ending::Released => ("released", agent),
-        Ending::Expired => ("claim_expired", agent),
+fn record(tx: &Tx<'_>, agent: &str, branch: Option<&str>, scopes: &[String], ending: Ending<'_>) -> Result<()> {
+    let scopes = scopes.to_vec();
+    let branch = branch.map(str::to_owned);
+    let event = match ending {
+        Ending::Released => CoordinationEvent::Released { scopes, branch, detail: None },
+        Ending::Expired => CoordinationEvent::ClaimExpired { scopes, branch },
         Ending::WorktreeGone => {
-            data["detail"] = json!("its worktree is gone");
-            ("released", agent)
+            CoordinationEvent::Released { scopes, branch, detail: Some("its worktree is gone".into()) }
         }
         Ending::Landed(entry) => {
-            data["detail"] = json!(format!("{} has landed", entry.label()));
-            ("released", agent)
+            CoordinationEvent::Released { scopes, branch, detail: Some(format!("{} has landed", entry.label())) }
         }
-        Ending::Stolen { by, reason, .. } => {
-            (data["from"], data["detail"]) = (json!(agent), json!(reason));
-            ("claim_stolen", by)
+        Ending::Stolen { reason, .. } => {
+            CoordinationEvent::ClaimStolen { scopes, branch, from: agent.into(), detail: reason.into() }
         }
     };
-    tx.record(kind, None, Some(actor), data)
+    let actor = if let Ending::Stolen { by, .. } = ending { by } else { agent };
+    tx.record(None, Some(actor), &event)
 }
 
 fn what_to_build_on(project: &Project, agent: &str, branch: Option<&str>, ending: Ending<'_>) -> (String, String) {
     let cause = match ending {
         Ending::Landed(entry) => {
-            let commit = entry.landed_commit.as_ref().map(|commit| format!(" as {}", commit.short()));
+            let commit = entry.landed().map(|landed| format!(" as {}", landed.commit.short()));
             let story = format!("{} by {agent} landed{}; build on it", entry.label(), commit.unwrap_or_default());
             return (story, "land sync".into());
         }

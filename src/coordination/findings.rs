@@ -1,11 +1,11 @@
 //! What it means when two agents' named scopes overlap: a fixed table.
 
 use land_runner::store::Tx;
-use land_runner::store::coordination::{Claim, Finding, NewFinding, Severity};
 use land_runner::text::shorten;
 use land_runner::{Project, Result};
 
 use super::named::{Named, Operation};
+use super::tables::{self, Claim, Finding, NewFinding, Severity};
 use super::{holders, notices};
 
 struct Rule {
@@ -61,7 +61,7 @@ fn rule(one: Operation, other: Operation) -> Option<Rule> {
 
 /// The live claims of others on the same thing, a part of it, or the whole that it is part of.
 pub fn others_on(project: &Project, agent: &str, named: &Named) -> Result<Vec<Claim>> {
-    let mut claims = project.store.claims_around(&named.anchor())?;
+    let mut claims = tables::claims_around(&project.store, &named.anchor())?;
     claims.retain(|claim| claim.pattern.is_none() && claim.agent != agent && holders::is_live(project, claim));
     Ok(claims)
 }
@@ -74,19 +74,22 @@ pub fn raise(project: &Project, tx: &Tx<'_>, named: &Named, later: &Claim) -> Re
         let Some(rule) = theirs.operation.zip(named.operation).and_then(|(one, other)| rule(one, other)) else {
             continue;
         };
-        if let Some(known) = tx.finding_between(&first, later)? {
+        if let Some(known) = tables::finding_between(tx, &first, later)? {
             findings.extend(known.resolution.is_none().then_some(known));
             continue;
         }
-        let finding = tx.add_finding(&NewFinding {
-            severity: rule.severity,
-            scope: if theirs.anchor().len() <= named.anchor().len() { theirs.thing() } else { named.thing() },
-            explanation: format!("{}, and {}: {}", plan(&first, &theirs), plan(later, named), rule.risk),
-            suggestion: rule.suggestion,
-            first: &first,
-            later,
-        })?;
-        tx.notify(&first.agent, notices::FINDING, &finding.headline(), &finding.next_step())?;
+        let finding = tables::add_finding(
+            tx,
+            &NewFinding {
+                severity: rule.severity,
+                scope: if theirs.anchor().len() <= named.anchor().len() { theirs.thing() } else { named.thing() },
+                explanation: format!("{}, and {}: {}", plan(&first, &theirs), plan(later, named), rule.risk),
+                suggestion: rule.suggestion,
+                first: &first,
+                later,
+            },
+        )?;
+        tables::notify(tx, &first.agent, notices::FINDING, &finding.headline(), &finding.next_step())?;
         findings.push(finding);
     }
     Ok(findings)

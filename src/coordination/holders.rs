@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use land_runner::clock::{Timestamp, WallClock, brief};
-use land_runner::store::coordination::Claim;
 use land_runner::text::{count, quote, shorten};
 use land_runner::{Error, Project, Result};
 use schemars::JsonSchema;
@@ -11,6 +10,7 @@ use serde::Serialize;
 
 use super::scope::{Area, stored_pattern};
 use super::seat;
+use super::tables::{self, Claim};
 
 const MOST_SHOWN: usize = 10;
 const INTENT_SHOWN: usize = 200;
@@ -62,13 +62,13 @@ pub fn against(project: &Project, areas: &[Area], own: impl Fn(&Claim) -> bool) 
     let mut holders: BTreeMap<i64, Holder> = BTreeMap::new();
     for area in areas {
         let pattern = area.pattern();
-        let mut found = project.store.claims_around(&pattern.anchor())?;
+        let mut found = tables::claims_around(&project.store, &pattern.anchor())?;
         found.retain(|claim| {
             !own(claim) && claim.pattern.as_ref().is_some_and(|glob| stored_pattern(glob).overlaps(&pattern))
         });
         let mut found = Vec::from_iter(found.into_iter().map(|claim| (claim, None)));
         for class in area.classes.keys() {
-            let members = project.store.claims_in_class(class)?.into_iter().filter(|claim| !own(claim));
+            let members = tables::claims_in_class(&project.store, class)?.into_iter().filter(|claim| !own(claim));
             found.extend(members.map(|claim| (claim, Some(class.clone()))));
         }
         for (claim, class) in found.into_iter().filter(|(claim, _)| is_live(project, claim)) {

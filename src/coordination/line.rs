@@ -12,12 +12,12 @@ use land_runner::clock::{Timestamp, WallClock};
 use land_runner::error::IoContext;
 use land_runner::project::open_lock_file;
 use land_runner::store::Tx;
-use land_runner::store::coordination::Waiter;
 use land_runner::{Project, Result, platform};
-use serde_json::json;
 
+use super::event::CoordinationEvent;
 use super::holders::{self, Holder};
 use super::scope::Area;
+use super::tables::{self, Waiter};
 
 const LONGEST_SILENCE: Duration = Duration::from_secs(30);
 /// A client that cuts long calls short gets its place back if it asks again this soon.
@@ -48,7 +48,7 @@ impl Place {
         areas: &[Area],
     ) -> Result<Self> {
         let mut kept = None;
-        for waiter in tx.waiters::<Vec<Area>>()? {
+        for waiter in tables::waiters::<Vec<Area>>(tx)? {
             if platform::is_locked(&place_file(project, waiter.id)) {
                 continue;
             }
@@ -58,13 +58,13 @@ impl Place {
                 kept = Some(waiter.id);
             }
         }
-        let id = kept.map_or_else(|| tx.add_waiter(agent, branch, intent, &areas), Ok)?;
+        let id = kept.map_or_else(|| tables::add_waiter(tx, agent, branch, intent, &areas), Ok)?;
         let path = place_file(project, id);
         let place = Self { id, file: open_lock_file(&path)? };
         place.file.lock().doing("lock", &path)?;
         place.keep();
-        let scopes = Vec::from_iter(areas.iter().map(|area| &area.scope));
-        tx.record("claim_awaited", None, Some(agent), json!({"scopes": scopes, "detail": intent}))?;
+        let scopes = Vec::from_iter(areas.iter().map(|area| area.scope.clone()));
+        tx.record(None, Some(agent), &CoordinationEvent::ClaimAwaited { scopes, detail: intent.into() })?;
         Ok(place)
     }
 
@@ -80,7 +80,7 @@ impl Place {
 
 fn remove(project: &Project, tx: &Tx<'_>, id: i64) -> Result<()> {
     let _ = std::fs::remove_file(place_file(project, id));
-    tx.delete_waiter(id)
+    tables::delete_waiter(tx, id)
 }
 
 /// Which agent waits for which.
@@ -119,7 +119,7 @@ impl Ahead {
     /// Everyone, for whoever has no place.
     pub fn of(project: &Project, place: Option<&Place>) -> Result<Self> {
         let mut ahead = Self { waiters: Vec::new(), for_claims: Waits::default() };
-        for waiter in project.store.waiters::<Vec<Area>>()? {
+        for waiter in tables::waiters::<Vec<Area>>(&project.store)? {
             if place.is_some_and(|place| place.id <= waiter.id) {
                 break;
             }

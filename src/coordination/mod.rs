@@ -6,6 +6,7 @@
 pub mod catch_up;
 mod departure;
 pub mod endings;
+pub mod event;
 pub mod findings;
 pub mod holders;
 pub mod line;
@@ -15,6 +16,7 @@ pub mod pattern;
 pub mod radar;
 pub mod scope;
 pub mod seat;
+pub mod tables;
 pub mod upkeep;
 pub mod work;
 

@@ -2,10 +2,10 @@
 
 use land_runner::config::Loaded;
 use land_runner::model::Entry;
-use land_runner::store::coordination::{Notice, Recipient};
 use land_runner::text::count;
 use land_runner::{Project, Result};
 
+use super::tables::{self, Notice, Recipient};
 use super::{catch_up, upkeep};
 use crate::ops::Caller;
 
@@ -30,7 +30,13 @@ pub fn tell_of_rebuild(project: &Project, loaded: &Loaded, again: &[Entry]) -> R
                 "{main} was rewritten, and {staging} starts again; {} {fate}, without the dropped commits",
                 entry.label()
             );
-            tx.notify(&entry.agent, MAIN_REWRITTEN, &message, &format!("land wait {}, then land sync", entry.id))?;
+            tables::notify(
+                tx,
+                &entry.agent,
+                MAIN_REWRITTEN,
+                &message,
+                &format!("land wait {}, then land sync", entry.id),
+            )?;
         }
         Ok(())
     })
@@ -40,7 +46,7 @@ pub fn tell_of_rebuild(project: &Project, loaded: &Loaded, again: &[Entry]) -> R
 pub fn waiting(project: &Project, recipient: Recipient<'_>) -> Result<Vec<Notice>> {
     upkeep::refresh(project)?;
     catch_up::look_at_landings(project, recipient.agent)?;
-    project.store.notices_for(recipient)
+    tables::notices_for(&project.store, recipient)
 }
 
 /// One line for stderr, if notices are waiting for the caller.

@@ -45,6 +45,5 @@ pub fn has_unlanded_commits(project: &Project, branch: &str) -> Result<bool> {
 
 /// Empty if git no longer has the landing.
 pub fn files_landed_by(project: &Project, entry: &Entry) -> BTreeSet<String> {
-    let range = entry.landed_on.as_ref().zip(entry.landed_commit.as_ref());
-    range.and_then(|(old, new)| project.repo.changed_paths(old, new).ok()).unwrap_or_default()
+    entry.landed().and_then(|landed| project.repo.changed_paths(&landed.on, &landed.commit).ok()).unwrap_or_default()
 }

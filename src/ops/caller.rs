@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use land_runner::config::Loaded;
 use land_runner::git::Repo;
+use land_runner::model::AgentName;
 use land_runner::{Error, Project, Result, train};
 
 /// The limit on one MCP, hook or HTTP message.
@@ -14,7 +15,7 @@ const LONGEST_NAME: usize = 255;
 
 pub struct Caller {
     pub project: Project,
-    pub agent: String,
+    pub agent: AgentName,
     /// What relative paths start from.
     pub folder: PathBuf,
     warnings: RefCell<Vec<String>>,
@@ -38,7 +39,7 @@ impl Caller {
     }
 
     pub fn of(project: Project, folder: &Path, agent: Option<&str>) -> Result<Self> {
-        let agent = Self::identity(&project.repo, agent)?;
+        let agent = Self::identity(&project.repo, agent)?.into();
         let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
         Ok(Self { project, agent, folder, warnings: RefCell::default(), has_checked_drift: Cell::new(false) })
     }

@@ -2,14 +2,16 @@
 
 use std::time::Duration;
 
+use land_runner::clock::{Timestamp, WallClock};
 use land_runner::model::{CommitId, Pause, PauseReason, State};
 use land_runner::process::wait_until;
 use land_runner::store::MoveKind;
-use land_runner::{Error, Result, train};
+use land_runner::{Error, Result, queue, train};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Caller, Outcome, Reply, check_length, find_entry, runner};
+use crate::json;
 
 #[derive(Serialize, JsonSchema)]
 pub struct Cancelled {
@@ -21,9 +23,9 @@ impl Reply for Cancelled {}
 
 #[derive(Serialize, JsonSchema)]
 pub struct Paused {
-    pub paused: Option<Pause>,
+    pub paused: Option<json::Pause>,
     /// The pause that `resume` ended.
-    pub ended: Option<Pause>,
+    pub ended: Option<json::Pause>,
     /// What `resume --rebuild` did.
     pub rebuilt: Option<Rebuilt>,
 }
@@ -65,7 +67,7 @@ pub fn cancel(caller: &Caller, names: &[String]) -> Result<Cancelled> {
             }
         }
         let dependents = tx.dependencies()?;
-        tx.cancel(&ids, &caller.agent)?;
+        queue::cancel(tx, &ids, &caller.agent)?;
         for &id in &ids {
             for other in tx.open_entries_sharing_commits(id)? {
                 let (label, other) = (other.label(), other.id);
@@ -86,13 +88,14 @@ pub fn cancel(caller: &Caller, names: &[String]) -> Result<Cancelled> {
 pub fn pause(caller: &Caller, reason: Option<&str>) -> Result<Paused> {
     check_length("reason", reason.unwrap_or_default())?;
     let reason = reason.map(|reason| format!(": {reason}")).unwrap_or_default();
-    let pause = Pause::new(PauseReason::Manual, format!("{} paused it{reason}", caller.agent), "land resume");
+    let pause =
+        Pause::new(PauseReason::Manual, format!("{} paused it{reason}", caller.agent), "land resume", Timestamp::now());
     let paused = caller.project.store.write(|tx| {
-        tx.set_pause(&pause, Some(&caller.agent))?;
+        queue::set_pause(tx, &pause, Some(&caller.agent))?;
         tx.announce_work()?;
         tx.pause()
     })?;
-    Ok(Paused { paused, ended: None, rebuilt: None })
+    Ok(Paused { paused: paused.map(Into::into), ended: None, rebuilt: None })
 }
 
 /// Ends a pause of any kind. If its cause is still there, the runner pauses again.
@@ -106,7 +109,7 @@ pub fn resume(caller: &Caller, way_out: Option<AfterRewrite>, no_run: bool) -> R
     if !no_run && (was_a_fault || !store.open_entries()?.is_empty()) {
         runner::start_unless_alive(caller)?;
     }
-    Ok(Paused { paused: None, ended, rebuilt })
+    Ok(Paused { paused: None, ended: ended.map(Into::into), rebuilt })
 }
 
 /// Any pause gives way to `main_rewritten` if main has been rewritten meanwhile.
@@ -117,11 +120,11 @@ fn end_pause(caller: &Caller) -> Result<Option<Pause>> {
     let rewrite = rewrite.filter(train::Rewrite::would_come_back);
     let ended = project.store.write(|tx| {
         tx.announce_work()?;
-        let Some(rewrite) = &rewrite else { return tx.end_pause(Some(&caller.agent)) };
+        let Some(rewrite) = &rewrite else { return queue::end_pause(tx, Some(&caller.agent)) };
         if tx.pause()?.is_some_and(|pause| pause.reason == PauseReason::Manual) {
-            tx.end_pause(Some(&caller.agent))?;
+            queue::end_pause(tx, Some(&caller.agent))?;
         }
-        tx.set_pause(&rewrite.pause(), None).map(|()| None)
+        queue::set_pause(tx, &rewrite.pause(), None).map(|()| None)
     })?;
     rewrite.map_or(Ok(ended), |rewrite| Err(rewrite.refusal()))
 }

@@ -6,13 +6,13 @@ use std::process::{Command, Stdio};
 use land_runner::error::IoContext;
 use land_runner::gate::PRIVATE_VARIABLES;
 use land_runner::git::{Git, REPOSITORY_VARIABLES};
-use land_runner::model::{Entry, Reason};
 use land_runner::{Error, Result, process};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::runner::own_program;
 use super::{Caller, Reply};
+use crate::json;
 
 const TEST_SCRIPT: &str = r#"for test in tests/*.sh; do
     sh -e "$test" || { echo "FAILED $test"; exit 1; }
@@ -52,7 +52,7 @@ const BRANCHES: [Branch; 7] = [
 
 #[derive(Serialize, JsonSchema)]
 pub struct Demo {
-    pub entries: Vec<Entry>,
+    pub entries: Vec<json::Entry>,
     /// The repository, if it was kept.
     pub path: Option<PathBuf>,
 }
@@ -84,11 +84,11 @@ pub fn demo(keep: bool, narrator: Narrator<'_>) -> Result<Demo> {
     stage.land(&[&["enqueue", "--no-run"], BRANCHES.map(|(name, ..)| name).as_slice()].concat())?;
     stage.land(&["run"])?;
     let store = Caller::open(&stage.root, None)?.project.store;
-    if let Some(one_of_the_pair) = store.all_entries()?.iter().rfind(|entry| entry.reason == Some(Reason::Gate)) {
+    if let Some(one_of_the_pair) = store.all_entries()?.iter().rfind(|entry| entry.has_failed_the_gate()) {
         stage.land(&["show", &one_of_the_pair.branch, "--why"])?;
     }
     stage.land(&["promote"])?;
-    let entries = store.all_entries()?;
+    let entries = json::list(store.all_entries()?);
     Ok(Demo { entries, path: keep.then_some(stage.root) })
 }
 

@@ -1,6 +1,6 @@
 //! The record: listing it, and checking its hash chain.
 
-use land_runner::store::{ChainBreak, Event, EventFilter};
+use land_runner::store::{self, ChainFault, Event, EventFilter};
 use land_runner::text::count;
 use land_runner::{Error, Result};
 use schemars::JsonSchema;
@@ -78,6 +78,23 @@ pub fn newest_id(caller: &Caller) -> Result<i64> {
     caller.project.store.last_event_id()
 }
 
+/// The first event that does not follow from the one before.
+#[derive(Serialize, JsonSchema)]
+pub struct ChainBreak {
+    pub id: i64,
+    pub cause: &'static str,
+}
+
+impl From<store::ChainBreak> for ChainBreak {
+    fn from(broken: store::ChainBreak) -> Self {
+        let cause = match broken.fault {
+            ChainFault::Missing => "is missing",
+            ChainFault::WrongHash => "does not match its hash",
+        };
+        Self { id: broken.id, cause }
+    }
+}
+
 #[derive(Serialize, JsonSchema)]
 pub struct Verified {
     /// How many events hold, from the first on.
@@ -101,6 +118,6 @@ pub fn verify(caller: &Caller) -> Result<Verified> {
         let (verified, broken) = store.verify_events()?;
         let last_sound = EventFilter { after: verified - 1, limit: Some(1), ..EventFilter::default() };
         let hash = if verified > 0 { store.events(&last_sound)?.pop().map(|event| event.hash) } else { None };
-        Ok(Verified { verified, hash, broken })
+        Ok(Verified { verified, hash, broken: broken.map(Into::into) })
     })
 }

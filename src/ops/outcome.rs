@@ -1,15 +1,17 @@
 //! An entry as its author needs it: what happened, the evidence, and what to run next.
 
 use land_runner::gate;
-use land_runner::model::{Entry, Reason, State, WaitingFor};
+use land_runner::model::{Entry, EntryState, Reason, Standing, WaitingFor};
 use land_runner::text::quote;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::json;
+
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Outcome {
     #[serde(flatten)]
-    pub entry: Entry,
+    pub entry: json::Entry,
     /// How it stands, in one sentence.
     pub message: String,
     /// What to run next.
@@ -22,57 +24,63 @@ impl Outcome {
     /// The way on after a red gate.
     pub(super) const FIX_IT: &str = "land sync, fix it, commit, then land enqueue";
 
+    /// The entry with its message, its hint and an excerpt of its red log.
     pub fn of(entry: Entry) -> Self {
-        Self { excerpt: entry.log.as_deref().and_then(gate::excerpt_of), ..Self::without_log(entry) }
+        let log = entry.rejection().and_then(|rejection| rejection.log.as_deref());
+        Self { excerpt: log.and_then(gate::excerpt_of), ..Self::without_log(entry) }
     }
 
-    /// Reads no file.
+    /// Like `of`, but with no excerpt, so that no file is read.
     pub fn without_log(entry: Entry) -> Self {
-        Self { message: format!("{} {}", entry.label(), standing(&entry)), hint: hint(&entry), excerpt: None, entry }
+        Self {
+            message: format!("{} {}", entry.label(), standing(&entry)),
+            hint: hint(&entry),
+            excerpt: None,
+            entry: entry.into(),
+        }
     }
 }
 
 fn standing(entry: &Entry) -> String {
-    let detail = entry.detail.as_deref().unwrap_or_default();
-    match (entry.state, entry.waiting_for) {
-        (State::Queued, None) => "is queued".into(),
-        (State::Queued, Some(WaitingFor::Review)) => "is waiting for a review".into(),
-        (State::Queued, Some(WaitingFor::Dependency)) => "is queued behind an entry that it depends on".into(),
-        (State::Queued, Some(WaitingFor::Conflict)) => "conflicts with an entry ahead, and waits for its fate".into(),
-        (State::Testing, _) => "is being tested".into(),
-        (State::Landed, _) => match &entry.landed_commit {
-            Some(commit) if detail.is_empty() => format!("landed as {}", commit.short()),
-            Some(commit) if entry.landed_on.as_ref() != Some(commit) => {
-                format!("landed as {}: {detail}", commit.short())
-            }
-            _ => format!("landed: {detail}"),
+    match &entry.state {
+        EntryState::Open(Standing::Queued) => "is queued".into(),
+        EntryState::Open(Standing::Waiting(cause)) => match cause {
+            WaitingFor::Review => "is waiting for a review".into(),
+            WaitingFor::Dependency => "is queued behind an entry that it depends on".into(),
+            WaitingFor::Conflict => "conflicts with an entry ahead, and waits for its fate".into(),
         },
-        (State::Rejected, _) => format!("was rejected: {detail}"),
-        (State::Cancelled | State::Superseded, _) => format!("was {detail}"),
+        EntryState::Open(Standing::Testing) => "is being tested".into(),
+        EntryState::Landed { landed, .. } => match &landed.note {
+            None => format!("landed as {}", landed.commit.short()),
+            Some(note) if landed.is_empty() => format!("landed: {note}"),
+            Some(note) => format!("landed as {}: {note}", landed.commit.short()),
+        },
+        EntryState::Rejected { rejection, .. } => format!("was rejected: {}", rejection.detail),
+        EntryState::Cancelled { detail, .. } | EntryState::Superseded { detail, .. } => format!("was {detail}"),
     }
 }
 
 fn hint(entry: &Entry) -> Option<String> {
     let Entry { id, branch, .. } = entry;
-    Some(match (entry.state, entry.reason) {
-        (State::Landed, _) => return None,
-        (State::Queued, _) if entry.waiting_for == Some(WaitingFor::Review) => {
+    Some(match &entry.state {
+        EntryState::Landed { .. } => return None,
+        EntryState::Open(Standing::Waiting(WaitingFor::Review)) => {
             format!("have another agent run: land review {id} --approve")
         }
-        (State::Queued | State::Testing, _) => format!("land wait {id}"),
-        (State::Superseded, _) => format!("land wait {}", quote(branch)),
-        (State::Rejected, _) if entry.reverts.is_some() => {
+        EntryState::Open(_) => format!("land wait {id}"),
+        EntryState::Superseded { .. } => format!("land wait {}", quote(branch)),
+        EntryState::Cancelled { .. } => format!("land enqueue {}", quote(branch)),
+        EntryState::Rejected { .. } if entry.reverts.is_some() => {
             "undo the change on a branch of your own with git revert, then land enqueue".into()
         }
-        (State::Cancelled, _) | (_, None) => format!("land enqueue {}", quote(branch)),
-        (_, Some(Reason::Conflict)) => "land sync, settle the conflict, then land enqueue".into(),
-        (_, Some(Reason::Gate)) => {
-            format!("{} (if it passes for you: land show {id} --why)", Outcome::FIX_IT)
-        }
-        (_, Some(Reason::Dependency)) => {
-            "take in the corrected branch (land sync --onto BRANCH) or drop its commits, then land enqueue".into()
-        }
-        (_, Some(Reason::Review)) => "make the change that the reviewer asks for, commit, then land enqueue".into(),
-        (_, Some(Reason::Unreplayable)) => "put the work on a branch that starts at staging, then land enqueue".into(),
+        EntryState::Rejected { rejection, .. } => match rejection.reason {
+            Reason::Conflict => "land sync, settle the conflict, then land enqueue".into(),
+            Reason::Gate => format!("{} (if it passes for you: land show {id} --why)", Outcome::FIX_IT),
+            Reason::Dependency => {
+                "take in the corrected branch (land sync --onto BRANCH) or drop its commits, then land enqueue".into()
+            }
+            Reason::Review => "make the change that the reviewer asks for, commit, then land enqueue".into(),
+            Reason::Unreplayable => "put the work on a branch that starts at staging, then land enqueue".into(),
+        },
     })
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use land_runner::config::Policy;
 use land_runner::git::{check_name_length, is_branch_name};
-use land_runner::model::{CommitId, Entry};
+use land_runner::model::CommitId;
 use land_runner::train::{PromotePlan, Promoted, Promotion};
 use land_runner::{Error, Result, gate};
 use schemars::JsonSchema;
@@ -13,6 +13,7 @@ use serde::Serialize;
 
 use super::wait::{Patience, wait_for_runner};
 use super::{Caller, Reply};
+use crate::json;
 
 #[derive(Debug, Clone, Default)]
 pub struct Promote {
@@ -36,7 +37,7 @@ pub struct PromoteReply {
     /// Earlier greens stood in for the whole gate.
     pub reused: bool,
     /// What lies between `from` and `to`, oldest first.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<json::Entry>,
     pub commits: Vec<Subject>,
     /// How the gate failed.
     pub failure: Option<String>,
@@ -131,7 +132,7 @@ fn reply(caller: &Caller, request: &Promote, plan: PromotePlan, promoted: Promot
         promoted: moved,
         dry_run: request.dry_run,
         reused: moved && log.is_none(),
-        entries,
+        entries: json::list(entries),
         commits: commits.into_iter().map(subject).collect::<Result<_>>()?,
         excerpt: failure.as_ref().and(log.as_deref()).and_then(gate::excerpt_of),
         failure,

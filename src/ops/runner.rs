@@ -9,7 +9,6 @@ use std::time::Duration;
 use land_runner::error::IoContext;
 use land_runner::gate::PRIVATE_VARIABLES;
 use land_runner::git::{REPOSITORY_VARIABLES, Repo};
-use land_runner::model::Pause;
 use land_runner::process::{self, Stop};
 use land_runner::store::EventFilter;
 use land_runner::{Error, Result, lease, train};
@@ -18,6 +17,7 @@ use serde::Serialize;
 
 use super::wait::paused;
 use super::{Caller, Outcome, Reply};
+use crate::json::Pause;
 
 /// Past this size the log starts anew, and the one before is kept beside it.
 const LARGEST_LOG: u64 = 4 * 1024 * 1024;
@@ -72,7 +72,7 @@ pub fn run(caller: &Caller, Run { watch, takeover }: Run, on_tick: &dyn Fn()) ->
         }
     }
     entries.sort_by_key(|entry| entry.id);
-    Ok(Ran { entries: entries.into_iter().map(Outcome::of).collect(), paused: store.pause()? })
+    Ok(Ran { entries: entries.into_iter().map(Outcome::of).collect(), paused: store.pause()?.map(Into::into) })
 }
 
 /// Where a detached runner writes.

@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use land_runner::config::Policy;
-use land_runner::model::{CommitId, Entry, EntryId};
+use land_runner::model::{BranchName, CommitId, Entry, EntryId};
 use land_runner::text::quote;
 use land_runner::{Error, Project, Result};
 
@@ -21,14 +21,14 @@ pub fn branch_named(caller: &Caller, name: Option<&str>) -> Result<String> {
 }
 
 /// A branch that may land, with its head. The default is the caller's own.
-pub fn branch_and_head(caller: &Caller, policy: &Policy, name: Option<&str>) -> Result<(String, CommitId)> {
+pub fn branch_and_head(caller: &Caller, policy: &Policy, name: Option<&str>) -> Result<(BranchName, CommitId)> {
     let (repo, branch) = (&caller.project.repo, branch_named(caller, name)?);
     if branch == policy.main || branch == policy.staging {
         let message = format!("{branch} is where work lands, and this needs a branch of your own");
         return Err(Error::usage("not_a_topic_branch", message, "git switch -c NAME, commit there, then land enqueue"));
     }
     match repo.branch_tip(&branch)? {
-        Some(head) => Ok((branch, head)),
+        Some(head) => Ok((branch.into(), head)),
         None => Err(Error::usage("unknown_branch", format!("there is no branch {branch:?}"), "git branch --list")),
     }
 }
@@ -82,7 +82,7 @@ fn entry_of_commit(caller: &Caller, commit: &CommitId) -> Result<Option<Entry>> 
     let Some(staging) = repo.branch_tip(&caller.policy()?.policy.staging)? else { return Ok(None) };
     for later in repo.first_parents(commit, &staging)? {
         if let Some(entry) = store.entry_landed_as(&later)? {
-            let own = entry.landed_on.as_ref().map(|on| repo.first_parents(on, &later)).transpose()?;
+            let own = entry.landed().map(|landed| repo.first_parents(&landed.on, &later)).transpose()?;
             return Ok(own.is_some_and(|own| own.contains(commit)).then_some(entry));
         }
     }

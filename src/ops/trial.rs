@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use land_runner::model::{CommitId, Entry, EntryId, Reason, Rejection};
+use land_runner::model::{BranchName, CommitId, Entry, EntryId, Reason, Rejection};
 use land_runner::text::quote;
 use land_runner::train::{self, Culprit, Tried};
-use land_runner::{Error, Result, gate};
+use land_runner::{Error, Result, gate, queue};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -13,7 +13,7 @@ use super::{Caller, Reply, branch_and_head};
 
 #[derive(Default, Serialize, JsonSchema)]
 pub struct Trial {
-    pub branch: String,
+    pub branch: BranchName,
     /// The branch on top of staging, if it was green.
     pub commit: Option<CommitId>,
     /// This tree had passed before, so no gate ran.
@@ -48,7 +48,7 @@ pub fn try_branch(caller: &Caller, name: Option<&str>, should_stop: &dyn Fn() ->
             caller.warn(format!("{branch} has uncommitted changes, and only its commits are tried"));
         }
     }
-    let entry = Entry::unqueued(&branch, head, &caller.agent);
+    let entry = Entry::unqueued(caller.project.store.target(), branch.clone(), head, caller.agent.clone());
     Ok(match train::try_on_staging(&caller.project, &loaded, &entry, should_stop)? {
         Tried::Green { commit, run } => Trial {
             branch,
@@ -66,7 +66,7 @@ pub fn try_branch(caller: &Caller, name: Option<&str>, should_stop: &dyn Fn() ->
 
 /// Finds out whether a rejected entry fails alone, and adds what it fails with to its `with`.
 pub(super) fn why(caller: &Caller, entry: &Entry, should_stop: &dyn Fn() -> bool) -> Result<String> {
-    if entry.reason != Some(Reason::Gate) {
+    if !entry.has_failed_the_gate() {
         return Ok("the gate did not reject it, so there is nothing to search for".into());
     }
     let (with, finding) =
@@ -82,6 +82,6 @@ pub(super) fn why(caller: &Caller, entry: &Entry, should_stop: &dyn Fn() -> bool
             }
             Culprit::Flaky => return Ok("the gate flaked during the search; ask again with --why".into()),
         };
-    caller.project.store.write(|tx| tx.explain_rejection(entry, with.as_slice(), &finding))?;
+    caller.project.store.write(|tx| queue::explain_rejection(tx, entry, with.as_slice(), &finding))?;
     Ok(finding)
 }

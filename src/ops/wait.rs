@@ -11,6 +11,7 @@ use serde::Serialize;
 
 use super::runner::{self, Started};
 use super::{Caller, Outcome, Reply, find_entry};
+use crate::json;
 
 const SLOWEST_POLL: Duration = Duration::from_millis(100);
 /// Runners that die of their own faults this many times will not get better.
@@ -32,7 +33,7 @@ pub struct Patience<'a> {
 pub struct Entries {
     pub entries: Vec<Outcome>,
     /// The pause that ended the wait.
-    pub paused: Option<Pause>,
+    pub paused: Option<json::Pause>,
     #[serde(skip)]
     must_have_landed: bool,
 }
@@ -69,7 +70,7 @@ impl Reply for Entries {
     }
 }
 
-pub(super) fn paused(pause: &Pause) -> Error {
+pub(super) fn paused(pause: &json::Pause) -> Error {
     let evidence =
         pause.log.as_deref().and_then(|log| Some(format!("\n{}\nlog: {}", gate::excerpt_of(log)?, log.display())));
     let message = format!("the queue is paused ({}): {}{}", pause.reason, pause.message, evidence.unwrap_or_default());
@@ -115,7 +116,11 @@ pub fn wait_for(caller: &Caller, ids: &[EntryId], patience: Patience<'_>) -> Res
         // Only advice, which must not hide the landing.
         let _ = warn_of_later_commits(caller, landed);
     }
-    Ok(Entries { entries: entries.into_iter().map(Outcome::of).collect(), paused, must_have_landed: true })
+    Ok(Entries {
+        entries: entries.into_iter().map(Outcome::of).collect(),
+        paused: paused.map(Into::into),
+        must_have_landed: true,
+    })
 }
 
 fn warn_of_later_commits(caller: &Caller, landed @ Entry { branch, .. }: &Entry) -> Result<()> {
@@ -140,7 +145,7 @@ pub(super) fn wait_for_runner(caller: &Caller, patience: Patience<'_>, is_done: 
             return Err(train::interrupted());
         }
     }
-    store.pause()?.filter(|_| !is_done()).map_or(Ok(()), |pause| Err(paused(&pause)))
+    store.pause()?.filter(|_| !is_done()).map_or(Ok(()), |pause| Err(paused(&pause.into())))
 }
 
 /// Whether a runner that looks again would only leave these entries as they are.

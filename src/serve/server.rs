@@ -49,7 +49,7 @@ impl Server {
         let port = listener.local_addr().map_err(failed)?.port();
         let access = Access::load(&caller.project.repo.state_dir())?;
         let (folder, agent) =
-            (caller.project.repo.work_tree().unwrap_or(&caller.folder).to_owned(), caller.agent.clone());
+            (caller.project.repo.work_tree().unwrap_or(&caller.folder).to_owned(), caller.agent.to_string());
         Ok(Self { listener, port, shared: Arc::new(Shared { folder, agent, access, feed: Feed::new(caller) }) })
     }
 

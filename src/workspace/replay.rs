@@ -9,7 +9,7 @@ use land_runner::Result;
 use land_runner::clock::{Timestamp, WallClock};
 use land_runner::error::IoContext;
 use land_runner::git::Repo;
-use land_runner::model::{CommitId, Entry, State};
+use land_runner::model::{CommitId, Entry};
 use land_runner::train::parent_heads;
 use serde::{Deserialize, Serialize};
 
@@ -64,8 +64,8 @@ impl Replay {
         }
         for Borrowed { commit, peer: lender, at_millis } in &borrowed {
             let entry = store.latest_entry_of(lender)?.filter(|entry| entry.enqueued_at.0 > *at_millis);
-            let landed = entry.filter(|entry| entry.state == State::Landed).and_then(|entry| entry.landed_commit);
-            if peer == Some(lender) || landed.map_or(Ok(false), |landed| repo.holds(onto, &landed))? {
+            let landed = entry.as_ref().and_then(Entry::landed);
+            if peer == Some(lender) || landed.map_or(Ok(false), |landed| repo.holds(onto, &landed.commit))? {
                 replaced.insert(commit.clone());
             }
         }
@@ -136,7 +136,7 @@ impl Replay {
         let Some(start) = comparison.parent_of(first)? else { return Ok(None) };
         let Some(repair) = comparison.repair(picked, &start, head)? else { return Ok(None) };
         let landed = Vec::from_iter(own.iter().take_while(|commit| self.dropped.contains(commit)));
-        let parents = parent_heads(trunk.project, &Entry::unqueued(branch, head.clone(), ""), own)?;
+        let parents = parent_heads(trunk.project, branch, own)?;
         match parents.iter().find(|parent| landed.contains(parent)) {
             Some(parent) => comparison.repair(picked, parent, head),
             None => Ok(Some(repair)),

@@ -76,3 +76,57 @@ fn a_store_from_before_a_migration_gains_what_it_lacks() {
     repo.land(["claim", "src", "-i", "Use a later table"]).success();
     repo.land(["wait", "topic"]).success();
 }
+
+/// The runner of the release with format 2 keeps its connection, and goes on with these very statements.
+#[test]
+fn a_runner_that_is_at_work_during_the_upgrade_loses_and_doubles_nothing() {
+    let repo = restore(&in_checkout("tests/compat/stores/2"));
+    let old_runner = repo.database();
+    let run = |sql: &str| old_runner.prepare_cached(sql).unwrap().execute(()).unwrap();
+    let number =
+        |sql: &str| -> i64 { old_runner.prepare_cached(sql).unwrap().query_row((), |row| row.get(0)).unwrap() };
+    let process = r#"{"pid":0,"start_time":0,"boot_id":"","pid_namespace":"","host":""}"#;
+    let take_lease = format!("REPLACE INTO lease VALUES (1, 3, '{process}', 'old', 0, 0)");
+    run(&take_lease);
+    let revision = number("SELECT revision FROM queue");
+    let epoch = || -> i64 {
+        old_runner.prepare_cached("SELECT * FROM lease").unwrap().query_row((), |row| row.get("epoch")).unwrap()
+    };
+    assert_eq!(epoch(), 3);
+
+    repo.quick_branches([("newcomer", "")]);
+    repo.land(["enqueue", "--no-run", "newcomer"]).success();
+    assert!(number("PRAGMA user_version") > 2);
+    assert_eq!(epoch(), 3, "it still has the lease");
+    assert!(number("SELECT revision FROM queue") > revision, "it hears of the new entry");
+
+    run("REPLACE INTO pause VALUES (1, 'machine_fault', 'the old runner said so', 'land resume', NULL, 0, '')");
+    assert_eq!(repo.json(["status"])["paused"]["message"], "the old runner said so");
+    run("DELETE FROM pause");
+    assert_eq!(repo.json(["status"])["paused"], Value::Null);
+    assert_eq!(run(&take_lease), 1);
+    assert_eq!(run(&format!("UPDATE queue SET handled = {revision}")), 1);
+
+    // It records the intent to land `parent`, and dies.
+    let parent = repo.entry("parent");
+    let on = repo.rev("staging");
+    let tree = repo.git(["merge-tree", "--write-tree", "staging", "parent"]);
+    let commit = repo.git(["commit-tree", "-p", &on, "-m", "Gated by the old runner", &tree]);
+    let landings =
+        json!([{"entry": parent["id"], "on": on, "commit": commit, "brings": [parent["head"]], "note": null}]);
+    let intend = "INSERT INTO moves VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, NULL) RETURNING id";
+    let intent = ("landing", "staging", None::<&str>, &on, &commit, landings.to_string(), r#"["gate"]"#, 0);
+    old_runner.query_row(intend, intent, |_| Ok(())).unwrap();
+    repo.land(["cancel", "parent"]).exits(3).says("too late");
+
+    repo.land(["run"]).success();
+    assert_eq!(repo.entry("parent")["landed_commit"], commit);
+    for branch in ["parent", "child", "newcomer"] {
+        let landings = repo.json(["events", "--entry", branch, "--kind", "landed"]);
+        assert_eq!(landings["events"].as_array().unwrap().len(), 1, "{branch}");
+    }
+    assert_eq!(repo.staged_subjects().iter().filter(|subject| *subject == "Gated by the old runner").count(), 1);
+    assert_eq!(number("SELECT count(*) FROM moves WHERE outcome IS NULL"), 0);
+    assert!(epoch() > 3, "it would find itself fenced off");
+    repo.land(["events", "--verify"]).success();
+}

@@ -51,8 +51,9 @@ fn a_log_that_names_an_innocent_car_blames_it_for_nothing_and_is_not_followed_ag
 fn the_next_runner_remembers_that_most_branches_are_bad() {
     let repo = TestRepo::new();
     let record = "WITH RECURSIVE past(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM past WHERE n < 20)
-                  INSERT INTO entries (branch, head, agent, state, reason, enqueued_at, settled_at)
-                  SELECT 'old', ?, 'old', iif(n % 2, 'landed', 'rejected'), iif(n % 2, NULL, 'gate'), n, n FROM past";
+                  INSERT INTO entries (branch, head, agent, state, reason, enqueued_at, settled_at, landed_commit, landed_on)
+                  SELECT 'old', ?1, 'old', iif(n % 2, 'landed', 'rejected'), iif(n % 2, NULL, 'gate'), n, n, ?1, ?1
+                  FROM past";
     repo.database().execute(record, [repo.rev("main")]).unwrap();
     backlog(&repo, 3, &[]);
     repo.land(["run"]).success();

@@ -40,8 +40,8 @@ fn waits_and_rates_cover_the_period_asked_for() {
     // Entry n landed n hours less half an hour ago, after waiting n seconds.
     let record = "WITH RECURSIVE past(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM past WHERE n < 40),
                   landings(n, at) AS (SELECT n, (unixepoch() - n * 3600 + 1800) * 1000 FROM past)
-                  INSERT INTO entries (branch, head, agent, state, enqueued_at, settled_at)
-                  SELECT 'old', ?, 'old', 'landed', at - n * 1000, at FROM landings";
+                  INSERT INTO entries (branch, head, agent, state, landed_commit, landed_on, enqueued_at, settled_at)
+                  SELECT 'old', ?1, 'old', 'landed', ?1, ?1, at - n * 1000, at FROM landings";
     repo.database().execute(record, [repo.rev("main")]).unwrap();
     let stats = repo.json(["stats", "--since", "20h"]);
     assert_eq!((&stats["wait_p50_seconds"], &stats["wait_p95_seconds"]), (&json!(10.0), &json!(19.0)));

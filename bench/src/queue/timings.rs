@@ -98,8 +98,8 @@ fn large_tree(queues: &Queues) -> Result<[Row; 2]> {
 const PAST: &str = "
     CREATE TEMP TABLE past AS WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < $N)
         SELECT n, (unixepoch() - ($N - n + 1) * 60) * 1000 AS at, printf('%040x', n) AS hash FROM numbers;
-    INSERT INTO entries (branch, head, agent, state, landed_commit, enqueued_at, settled_at)
-        SELECT 'past' || n, hash, 'agent' || (n % 10), 'landed', hash, at - 30000, at FROM past;
+    INSERT INTO entries (branch, head, agent, state, landed_commit, landed_on, enqueued_at, settled_at)
+        SELECT 'past' || n, hash, 'agent' || (n % 10), 'landed', hash, printf('%040x', n - 1), at - 30000, at FROM past;
     INSERT INTO runs (purpose, entries, base, commit_id, tree, result, log, process, started_at, ended_at)
         SELECT 'train', json_array(n), hash, hash, hash, 'green', '', '{}', at - 20000, at FROM past;
     INSERT INTO events (at, kind, entry, data, prev_hash, hash)

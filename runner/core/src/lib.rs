@@ -8,12 +8,18 @@
 mod blame;
 pub mod cars;
 pub mod engine;
+pub mod entry;
+pub mod event;
 pub mod experiment;
 pub mod id;
 pub mod name;
+pub mod pause;
 mod planner;
+pub mod review;
+pub mod run;
 mod search;
 pub mod simulation;
+pub mod target;
 #[cfg(test)]
 mod tests;
 pub mod time;

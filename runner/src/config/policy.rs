@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::values::{CommandLine, Globs, Span};
-use crate::model::Strategy;
+use crate::model::{GateDigest, Strategy};
 use crate::text::sha256_hex;
 
 const MOST_SLOTS: usize = 256;
@@ -185,7 +185,7 @@ impl Policy {
     }
 
     /// Stands for all that decides what a green means.
-    pub fn gate_digest(&self) -> String {
+    pub fn gate_digest(&self) -> GateDigest {
         let gate = &self.gate;
         let mut meaning = serde_json::json!([
             self.checks(),
@@ -204,7 +204,7 @@ impl Policy {
         if !gate.keep.is_empty() {
             meaning = serde_json::json!([meaning, gate.keep]);
         }
-        sha256_hex(meaning.to_string())
+        sha256_hex(meaning.to_string()).into()
     }
 
     /// The rules that span several keys.

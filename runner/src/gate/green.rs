@@ -3,7 +3,7 @@
 use crate::config::{Check, Policy};
 use crate::error::Result;
 use crate::git::Repo;
-use crate::model::CommitId;
+use crate::model::{CheckName, CommitId};
 use crate::project::Project;
 
 /// A commit whose exact tree has passed every check that a move of the kind `For` requires.
@@ -19,7 +19,7 @@ use crate::project::Project;
 #[derive(Debug)]
 pub struct Green<For> {
     commit: CommitId,
-    checks: Vec<String>,
+    checks: Vec<CheckName>,
     purpose: For,
 }
 
@@ -86,7 +86,7 @@ impl<For> Green<For> {
         purpose: For,
     ) -> Result<Option<Self>> {
         let passed = project.store.green_checks(&project.repo.tree_of(commit)?, &policy.gate_digest())?;
-        let checks: Vec<String> = required.iter().map(|check| check.name.clone()).collect();
+        let checks: Vec<CheckName> = required.iter().map(|check| check.name.as_str().into()).collect();
         if checks.is_empty() || !checks.iter().all(|check| passed.contains(check)) {
             return Ok(None);
         }
@@ -99,7 +99,7 @@ impl<For> Green<For> {
     }
 
     /// The checks that it has passed.
-    pub fn checks(&self) -> &[String] {
+    pub fn checks(&self) -> &[CheckName] {
         &self.checks
     }
 }

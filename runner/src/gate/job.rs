@@ -6,7 +6,7 @@ use land_core::experiment::Caches;
 use serde::{Deserialize, Serialize};
 
 use crate::config::{Check, CommandLine, Globs, Policy, Span};
-use crate::model::{CommitId, TreeId};
+use crate::model::{BranchName, CommitId, TreeId};
 
 /// All that a slot needs for a run. It holds no path of this machine.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -14,7 +14,7 @@ pub struct Job {
     pub commit: CommitId,
     pub tree: TreeId,
     pub base: CommitId,
-    pub branches: Vec<String>,
+    pub branches: Vec<BranchName>,
     /// In the order to run them.
     pub checks: Vec<Check>,
     pub caches: Caches,
@@ -41,7 +41,7 @@ impl Job {
             checks: policy.checks(),
             caches: Caches::Warm,
             force_setup: false,
-            digest: policy.gate_digest(),
+            digest: policy.gate_digest().into(),
             setup: gate.setup,
             setup_inputs: gate.setup_inputs,
             keep: gate.keep,

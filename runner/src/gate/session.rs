@@ -1,11 +1,12 @@
 //! A gate run together with its record in the store.
 
 use super::job::{Job, Report, Verdict};
+use crate::clock::{Timestamp, WallClock};
 use crate::config::Policy;
 use crate::error::{Error, Result};
-use crate::model::{EntryId, Purpose, Run, RunResult};
+use crate::model::{CheckName, EntryId, FailedCheck, GateDigest, Purpose, Run, RunEnd, RunOutcome};
 use crate::project::Project;
-use crate::store::{NewRun, RunEnd, Tx};
+use crate::store::{NewRun, Tx};
 
 /// A run that someone waited for, and that came to a verdict.
 #[derive(Debug, Clone)]
@@ -22,16 +23,16 @@ impl Job {
 
 impl Report {
     /// Ends the run in the store and caches what passed.
-    pub(crate) fn record(&self, tx: &Tx<'_>, run: &Run, digest: &str, suspect: Option<EntryId>) -> Result<()> {
-        let (result, failed_check, cause) = match &self.verdict {
-            Verdict::Green => (RunResult::Green, None, None),
-            Verdict::Red { check, cause } => (RunResult::Red, Some(check.as_str()), Some(cause.as_str())),
-            Verdict::Stopped => (RunResult::Abandoned, None, None),
-            Verdict::Unavailable(cause) => (RunResult::Unavailable, None, Some(cause.as_str())),
+    pub(crate) fn record(&self, tx: &Tx<'_>, run: &Run, digest: &GateDigest, suspect: Option<EntryId>) -> Result<()> {
+        let outcome = match self.verdict.clone() {
+            Verdict::Green => RunOutcome::Green,
+            Verdict::Red { check, cause } => RunOutcome::Red(FailedCheck { check: check.into(), cause, suspect }),
+            Verdict::Stopped => RunOutcome::Abandoned { cause: None },
+            Verdict::Unavailable(cause) => RunOutcome::Unavailable { cause },
         };
-        let host = self.host.as_deref();
-        tx.end_run(run.id, &RunEnd { result, passed: &self.passed, failed_check, cause, suspect, host })?;
-        tx.add_greens(&run.tree, digest, &self.passed)
+        let passed: Vec<CheckName> = self.passed.iter().map(|step| step.as_str().into()).collect();
+        tx.end_run(run.id, &RunEnd { at: Timestamp::now(), host: self.host.clone(), outcome }, &passed)?;
+        tx.add_greens(&run.tree, digest, &passed)
     }
 }
 
@@ -46,7 +47,7 @@ pub fn run_now(
     let Project { repo, store } = project;
     let run = store.write(|tx| tx.start_run(&job.as_run(purpose, &[], epoch), &repo.logs_dir()))?;
     let report = super::execute(repo, policy, &run, job, epoch, should_stop);
-    store.write(|tx| report.record(tx, &run, &job.digest, None))?;
+    store.write(|tx| report.record(tx, &run, &job.digest.as_str().into(), None))?;
     match report.verdict {
         Verdict::Stopped => Err(crate::train::interrupted()),
         Verdict::Unavailable(cause) => {

@@ -11,16 +11,22 @@ use serde::de::DeserializeOwned;
 use super::migrations;
 use super::values::{Column, Params, Row};
 use crate::error::{Error, IoContext, Result};
+use crate::model::TargetId;
 
 /// How long a command waits for another's write.
 const PATIENCE: Duration = Duration::from_secs(30);
+/// Time enough for the writes of a busy queue, but not for one whose process is stopped.
+const BRIEF_PATIENCE: Duration = Duration::from_millis(500);
 /// Every process that opens the database alone reads the whole write-ahead log first.
 const LARGEST_IDLE_LOG: u64 = 256 * 1024;
 
+/// Reads the state. It sees the entries, runs, moves, lease and pause of one target.
 pub struct Queries {
     pub(super) connection: Connection,
+    pub(super) target: TargetId,
 }
 
+/// An open database. It reads through [`Queries`], and writes in a [`Tx`].
 pub struct Store(Queries);
 
 /// An open write transaction.
@@ -53,6 +59,7 @@ impl Drop for Store {
 }
 
 impl Store {
+    /// Opens the database for the default target, and creates or migrates it if need be.
     pub fn open(path: &Path) -> Result<Self> {
         Self::open_within(path, PATIENCE)
     }
@@ -85,12 +92,19 @@ impl Store {
         let is_current = migrations::outstanding(&connection)?.is_empty();
         connection.pragma_update(None, "synchronous", "FULL")?;
         connection.pragma_update(None, "journal_size_limit", 0)?;
-        let store = Self(Queries { connection });
+        let store = Self(Queries { connection, target: TargetId::DEFAULT });
         if !is_current {
             store.connection.pragma_update(None, "journal_mode", "WAL")?;
             store.write(|tx| migrations::apply(&tx.connection))?;
         }
         Ok(store)
+    }
+
+    /// Makes every later query one about this target.
+    #[must_use]
+    pub fn for_target(mut self, target: TargetId) -> Self {
+        self.0.target = target;
+        self
     }
 
     /// Runs `change` in one transaction, which is on disk when this returns.
@@ -100,6 +114,19 @@ impl Store {
         let value = change(&Tx(&self.0))?;
         transaction.commit()?;
         Ok(value)
+    }
+
+    /// Like `write`, for upkeep that a later command can do as well: `None` if the state is
+    /// locked for long, or cannot be written from here.
+    pub fn write_if_free<T>(&self, change: impl FnOnce(&Tx<'_>) -> Result<T>) -> Result<Option<T>> {
+        let usual = Duration::from_millis(self.value::<u32>("PRAGMA busy_timeout", ())?.into());
+        self.connection.busy_timeout(usual.min(BRIEF_PATIENCE))?;
+        let written = self.write(change);
+        self.connection.busy_timeout(usual)?;
+        match written {
+            Err(error) if matches!(error.code, "store_busy" | "not_writable" | "disk_full") => Ok(None),
+            other => other.map(Some),
+        }
     }
 
     /// Runs `look` on one unchanging view of the state.
@@ -135,7 +162,13 @@ impl Store {
 type Reader<T> = fn(&Row<'_>) -> rusqlite::Result<T>;
 
 impl Queries {
-    pub(super) fn all<T>(&self, sql: &str, params: impl Params, read: Reader<T>) -> Result<Vec<T>> {
+    /// The target that the queries are about.
+    pub fn target(&self) -> TargetId {
+        self.target
+    }
+
+    /// Every row of a query.
+    pub fn all<T>(&self, sql: &str, params: impl Params, read: Reader<T>) -> Result<Vec<T>> {
         Ok(self
             .connection
             .prepare_cached(sql)?
@@ -143,7 +176,8 @@ impl Queries {
             .collect::<rusqlite::Result<_>>()?)
     }
 
-    pub(super) fn first<T>(&self, sql: &str, params: impl Params, read: Reader<T>) -> Result<Option<T>> {
+    /// The first row of a query, if it has one.
+    pub fn first<T>(&self, sql: &str, params: impl Params, read: Reader<T>) -> Result<Option<T>> {
         Ok(self
             .connection
             .prepare_cached(sql)?
@@ -157,23 +191,25 @@ impl Queries {
     }
 
     /// The one value of a query that always has a row.
-    pub(super) fn value<T: Column>(&self, sql: &str, params: impl Params) -> Result<T> {
+    pub fn value<T: Column>(&self, sql: &str, params: impl Params) -> Result<T> {
         Ok(self.connection.prepare_cached(sql)?.query_row(params_from_iter(params.values()), |row| Row(row).get(0))?)
     }
 }
 
 impl Tx<'_> {
-    /// The number of rows changed.
-    pub(super) fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
+    /// Runs a statement, and gives the number of rows that it changed.
+    pub fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
         Ok(self.connection.prepare_cached(sql)?.execute(params_from_iter(params.values()))?)
     }
 }
 
-pub(super) fn to_json(value: &impl serde::Serialize) -> String {
+/// A list or a map, as the text that a column holds.
+pub fn to_json(value: &impl serde::Serialize) -> String {
     serde_json::json!(value).to_string()
 }
 
-pub(super) fn from_json<T: DeserializeOwned>(row: &Row<'_>, column: &str) -> rusqlite::Result<T> {
+/// Reads a column that holds JSON.
+pub fn from_json<T: DeserializeOwned>(row: &Row<'_>, column: &str) -> rusqlite::Result<T> {
     serde_json::from_str(&row.get::<String>(column)?)
         .map_err(|cause| rusqlite::Error::FromSqlConversionFailure(0, rusqlite::types::Type::Text, cause.into()))
 }

@@ -1,27 +1,25 @@
-//! Looking entries up, and admitting new ones.
+//! The rows of entries.
 
-use std::collections::BTreeMap;
-
-use serde_json::json;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::connection::{Queries, Tx, from_json, path_in, to_json};
 use crate::clock::{Timestamp, WallClock};
 use crate::error::{Error, Result};
-use crate::model::{CommitId, Entry, EntryId, State, WaitingFor};
+use crate::model::{AgentName, BranchName, CommitId, Entry, EntryId, EntryState, LandedAs, Rejection, Standing, State};
 use crate::store::values::{Params, Row};
 
-const MOST_OPEN_ENTRIES: i64 = 10_000;
-
+/// An entry that is about to be stored.
 #[derive(Debug, Clone)]
 pub struct NewEntry {
-    pub branch: String,
+    pub branch: BranchName,
     pub head: CommitId,
-    pub agent: String,
+    pub agent: AgentName,
     /// Its commits beyond staging and main, parents first. They may begin at the head of another open entry.
     pub commits: Vec<CommitId>,
     /// Where those commits leave staging or main.
     pub fork: Option<CommitId>,
     pub priority: Option<i64>,
+    /// The entries to ride behind.
     pub after: Vec<EntryId>,
     pub summary: Option<String>,
     pub meta: BTreeMap<String, String>,
@@ -29,83 +27,110 @@ pub struct NewEntry {
     pub reverts: Option<EntryId>,
 }
 
-#[derive(Debug, Clone)]
-pub struct Admitted {
-    pub id: EntryId,
-    /// `false` if this head was open already.
-    pub is_new: bool,
-    pub superseded: Option<EntryId>,
+fn read_state(row: &Row<'_>) -> rusqlite::Result<EntryState> {
+    let at = || row.get("settled_at");
+    let detail = || row.get::<Option<String>>("detail").map(Option::unwrap_or_default);
+    Ok(match row.get("state")? {
+        State::Queued => {
+            EntryState::Open(row.get::<Option<_>>("waiting_for")?.map_or(Standing::Queued, Standing::Waiting))
+        }
+        State::Testing => EntryState::Open(Standing::Testing),
+        State::Landed => {
+            let landed = LandedAs {
+                commit: row.get("landed_commit")?,
+                on: row.get("landed_on")?,
+                checks: from_json(row, "checks")?,
+                note: row.get("detail")?,
+            };
+            EntryState::Landed { landed, at: at()? }
+        }
+        State::Rejected => {
+            let rejection = Rejection {
+                reason: row.get("reason")?,
+                detail: detail()?,
+                files: from_json(row, "files")?,
+                with: from_json(row, "with_entries")?,
+                log: path_in(row, "log")?,
+            };
+            EntryState::Rejected { rejection, at: at()? }
+        }
+        State::Cancelled => EntryState::Cancelled { detail: detail()?, at: at()? },
+        State::Superseded => EntryState::Superseded { detail: detail()?, at: at()? },
+    })
 }
 
 fn read_entry(row: &Row<'_>) -> rusqlite::Result<Entry> {
     Ok(Entry {
         id: row.get("id")?,
+        target: row.get("target")?,
         branch: row.get("branch")?,
         head: row.get("head")?,
         agent: row.get("agent")?,
-        state: row.get("state")?,
-        reason: row.get("reason")?,
-        files: from_json(row, "files")?,
-        with: from_json(row, "with_entries")?,
-        log: path_in(row, "log")?,
-        waiting_for: row.get("waiting_for")?,
-        landed_commit: row.get("landed_commit")?,
-        landed_on: row.get("landed_on")?,
+        state: read_state(row)?,
         fork: row.get("fork")?,
         priority: row.get("priority")?,
         summary: row.get("summary")?,
         meta: from_json(row, "meta")?,
         intents: from_json(row, "intents")?,
-        checks: from_json(row, "checks")?,
-        detail: row.get("detail")?,
+
         reverts: row.get("reverts")?,
         enqueued_at: row.get("enqueued_at")?,
-        settled_at: row.get("settled_at")?,
+
         tried: row.get("tried")?,
         lands_again: row.get("lands_again")?,
     })
 }
 
 impl Queries {
+    /// The target's entries that meet an SQL condition.
     pub(super) fn entries_where(&self, clause: &str, params: impl Params) -> Result<Vec<Entry>> {
-        self.all(&format!("SELECT * FROM entries WHERE {clause}"), params, read_entry)
+        self.all(&format!("SELECT * FROM entries WHERE target = {} AND {clause}", self.target), params, read_entry)
     }
 
+    /// The entry with this id, whatever its target.
     pub fn find_entry(&self, id: EntryId) -> Result<Option<Entry>> {
-        Ok(self.entries_where("id = ?", [id])?.pop())
+        self.first("SELECT * FROM entries WHERE id = ?", [id], read_entry)
     }
 
+    /// Like `find_entry`, but it is an error if there is none.
     pub fn entry(&self, id: EntryId) -> Result<Entry> {
         self.find_entry(id)?
             .ok_or_else(|| Error::usage("unknown_entry", format!("there is no entry #{id}"), "land status"))
     }
 
-    /// By id.
+    /// The entries in the queue, oldest first.
     pub fn open_entries(&self) -> Result<Vec<Entry>> {
         self.entries_where("settled_at IS NULL ORDER BY id", ())
     }
 
+    /// Every entry there has been, oldest first.
     pub fn all_entries(&self) -> Result<Vec<Entry>> {
         self.entries_where("true ORDER BY id", ())
     }
 
-    /// Newest first.
+    /// The entries that were settled last, newest first.
     pub fn recently_settled(&self, limit: u32) -> Result<Vec<Entry>> {
         self.entries_where("settled_at IS NOT NULL ORDER BY settled_at DESC, id DESC LIMIT ?", [limit])
     }
 
+    /// The newest entry of a branch.
     pub fn latest_entry_of(&self, branch: &str) -> Result<Option<Entry>> {
         Ok(self.entries_where("branch = ? ORDER BY id DESC LIMIT 1", [branch])?.pop())
     }
 
-    /// Oldest first.
+    /// The entries of a branch, oldest first.
     pub fn entries_of(&self, branch: &str) -> Result<Vec<Entry>> {
         self.entries_where("branch = ? ORDER BY id", [branch])
     }
 
-    /// Oldest first.
+    /// The entries that have this head, oldest first.
     pub fn entries_with_head(&self, head: &CommitId) -> Result<Vec<Entry>> {
         self.entries_where("head = ? ORDER BY id", [head])
+    }
+
+    /// Like `entries_with_head`, but of all targets, which share their pins.
+    pub(crate) fn entries_of_any_target_with_head(&self, head: &CommitId) -> Result<Vec<Entry>> {
+        self.all("SELECT * FROM entries WHERE head = ?", [head], read_entry)
     }
 
     /// The entry whose last commit on staging this is.
@@ -113,7 +138,7 @@ impl Queries {
         Ok(self.entries_where("landed_commit = ?1 AND landed_on <> ?1 ORDER BY id LIMIT 1", [commit])?.pop())
     }
 
-    /// Reverted since or not.
+    /// The landed entries that brought this commit of an author's, whether or not they were reverted since.
     pub fn entries_that_brought(&self, source: &CommitId) -> Result<Vec<Entry>> {
         let clause = "id IN (SELECT entry FROM entry_commits WHERE commit_id = ?) AND state = 'landed' ORDER BY id";
         self.entries_where(clause, [source])
@@ -122,8 +147,8 @@ impl Queries {
     /// Whether a revert of any entry has landed since this one did.
     pub(crate) fn has_any_revert_since(&self, landed: &Entry) -> Result<bool> {
         let sql = "SELECT count(*) > 0 FROM entries INDEXED BY entries_by_reverted
-                   WHERE reverts IS NOT NULL AND state = 'landed' AND settled_at >= ?";
-        self.value(sql, [landed.settled_at])
+                   WHERE reverts IS NOT NULL AND state = 'landed' AND settled_at >= ? AND target = ?";
+        self.value(sql, (landed.state.settled_at(), landed.target))
     }
 
     /// A reverted entry that had brought one of these commits.
@@ -147,7 +172,7 @@ impl Queries {
         self.entries_where(clause, [id])
     }
 
-    /// Newest first.
+    /// The landed entries that reverse this one, newest first.
     pub(crate) fn landed_reverts_of(&self, id: EntryId) -> Result<Vec<Entry>> {
         self.entries_where("reverts = ? AND state = 'landed' ORDER BY id DESC", [id])
     }
@@ -169,122 +194,98 @@ impl Queries {
                           SELECT 1 FROM entry_commits CROSS JOIN entries AS other ON other.id = entry
                           WHERE commit_id = ?1 AND (other.settled_at IS NULL OR other.state = 'landed')
                       ) ORDER BY id";
-        commits
-            .iter()
-            .rev()
-            .find_map(|commit| self.entries_where(clause, (commit, branch)).map(|mut all| all.pop()).transpose())
-            .transpose()
-    }
-
-    /// Where a branch's own commits begin: at the newest that is another branch's open or landed
-    /// entry, or else at `fork`.
-    pub fn fork_among(&self, branch: &str, commits: &[CommitId], fork: Option<CommitId>) -> Result<Option<CommitId>> {
-        let counts = |entry: &Entry| entry.state == State::Landed || (entry.state.is_open() && entry.branch != branch);
-        for commit in commits.iter().rev().skip(1) {
-            if self.entries_with_head(commit)?.iter().any(counts) {
-                return Ok(Some(commit.clone()));
+        for commit in commits.iter().rev() {
+            if let Some(entry) = self.entries_where(clause, (commit, branch))?.pop() {
+                return Ok(Some(entry));
             }
         }
-        Ok(fork)
+        Ok(None)
+    }
+
+    /// The newest entry that `new` is a later version of. A revert and somebody's branch may have the same name.
+    pub(crate) fn earlier_version_of(&self, new: &NewEntry) -> Result<Option<Entry>> {
+        let clause = "branch = ? AND reverts IS ? AND lands_again IS NULL ORDER BY id DESC LIMIT 1";
+        Ok(self.entries_where(clause, (&new.branch, new.reverts))?.pop())
+    }
+
+    pub(crate) fn count_open_entries(&self) -> Result<u32> {
+        self.value("SELECT count(*) FROM entries WHERE settled_at IS NULL AND target = ?", [self.target])
     }
 }
 
 impl Tx<'_> {
-    /// Adds an entry, in place of the branch's open one. The same head again, or a new head of an
-    /// open or rejected entry, changes only the settings that the caller spelled out.
-    pub fn admit(&self, new: &NewEntry) -> Result<Admitted> {
-        // A revert and somebody's branch may happen to have the same name.
-        let clause = "branch = ? AND reverts IS ? AND lands_again IS NULL ORDER BY id DESC LIMIT 1";
-        let latest = self.entries_where(clause, (&new.branch, new.reverts))?.pop();
-        let new = &self.with_settings_of(latest.as_ref(), new)?;
-        let open = latest.filter(|entry| entry.state.is_open());
-        let admitted = match open {
-            Some(same) if same.head == new.head => {
-                let sql = "UPDATE entries SET priority = coalesce(?2, priority), summary = coalesce(?3, summary),
-                           meta = json_patch(meta, ?4) WHERE id = ?1";
-                self.execute(sql, (same.id, new.priority, &new.summary, to_json(&new.meta)))?;
-                Admitted { id: same.id, is_new: false, superseded: None }
-            }
-            _ => {
-                let id = self.insert_entry(new)?;
-                let replaced = match open {
-                    Some(old) if !self.is_being_published(old.id)? => Some(old),
-                    _ => None,
-                };
-                self.link_stack(id, new, replaced.as_ref().map(|old| old.id))?;
-                if let Some(old) = &replaced {
-                    self.supersede(old, id, new.commits.contains(&old.head))?;
-                }
-                Admitted { id, is_new: true, superseded: replaced.map(|old| old.id) }
-            }
-        };
-        for &parent in &new.after {
-            let entry = self.entry(admitted.id)?;
-            if self.entry(parent)?.state.is_open() && entry.state.is_open() {
-                self.order_after(&entry, parent)?;
-            }
-        }
-        if self.value::<i64>("SELECT count(*) FROM entries WHERE settled_at IS NULL", ())? > MOST_OPEN_ENTRIES {
-            let message = "the queue is at its limit of 10,000 open entries";
-            return Err(Error::usage("queue_full", message, "land run, or land cancel some entries"));
-        }
-        self.announce_work()?;
-        Ok(admitted)
-    }
-
-    fn with_settings_of(&self, earlier: Option<&Entry>, new: &NewEntry) -> Result<NewEntry> {
-        let mut new = new.clone();
-        let Some(earlier) = earlier else { return Ok(new) };
-        let is_same_work = earlier.state.is_open() || earlier.state == State::Rejected;
-        if !is_same_work || self.is_being_published(earlier.id)? {
-            return Ok(new);
-        }
-        new.priority = new.priority.or(Some(earlier.priority));
-        new.summary = new.summary.or_else(|| earlier.summary.clone());
-        new.meta = earlier.meta.clone().into_iter().chain(new.meta).collect();
-        if new.after.is_empty() {
-            new.after = self.named_parents_of(earlier)?;
-        }
-        Ok(new)
-    }
-
-    fn insert_entry(&self, new: &NewEntry) -> Result<EntryId> {
-        let fork = self.fork_among(&new.branch, &new.commits, new.fork.clone())?;
-        let sql =
-            "INSERT INTO entries (branch, head, agent, fork, priority, summary, meta, intents, reverts, enqueued_at)
-                   VALUES (?, ?, ?, ?, coalesce(?, 0), ?, ?, ?, ?, ?) RETURNING id";
-        let (meta, intents, now) = (to_json(&new.meta), to_json(&new.intents), Timestamp::now());
-        let id = self.value(
-            sql,
-            (&new.branch, &new.head, &new.agent, fork, new.priority, &new.summary, meta, intents, new.reverts, now),
-        )?;
-        for commit in &new.commits {
-            self.execute("INSERT INTO entry_commits VALUES (?, ?)", (commit, id))?;
-        }
-        self.record("enqueued", Some(id), Some(&new.agent), json!({"branch": new.branch, "head": new.head}))?;
+    pub(crate) fn insert_entry(&self, new: &NewEntry, fork: Option<&CommitId>) -> Result<EntryId> {
+        let sql = "INSERT INTO entries (target, branch, head, agent, fork, priority, summary, meta, intents, reverts,
+                                        enqueued_at)
+                   VALUES (?, ?, ?, ?, ?, coalesce(?, 0), ?, ?, ?, ?, ?) RETURNING id";
+        let NewEntry { branch, head, agent, priority, summary, reverts, .. } = new;
+        let meta = to_json(&new.meta);
+        let intents = to_json(&new.intents);
+        let now = Timestamp::now();
+        let id =
+            self.value(sql, (self.target, branch, head, agent, fork, priority, summary, meta, intents, reverts, now))?;
+        self.set_commits(id, &new.commits)?;
         Ok(id)
     }
 
-    /// Sets how an open entry stands. A settled one is left alone.
-    pub fn set_standing(&self, entry: &Entry, state: State, waiting_for: Option<WaitingFor>) -> Result<()> {
-        let sql = "UPDATE entries SET state = ?2, waiting_for = ?3 WHERE id = ?1 AND settled_at IS NULL
-                   AND (state <> ?2 OR waiting_for IS NOT ?3)";
-        if self.execute(sql, (entry.id, state, waiting_for))? == 0 {
-            return Ok(());
+    /// Adds an entry whose head is the commit that this one landed as.
+    pub(crate) fn insert_copy_of_landed(&self, landed: EntryId) -> Result<EntryId> {
+        let sql = "INSERT INTO entries (target, branch, head, agent, fork, priority, summary, meta, intents,
+                                        enqueued_at, lands_again)
+                   SELECT target, branch, landed_commit, agent, landed_on, priority, summary, meta, intents, ?2, id
+                   FROM entries WHERE id = ?1 RETURNING id";
+        self.value(sql, (landed, Timestamp::now()))
+    }
+
+    /// Replaces the list of the entry's commits.
+    pub(crate) fn set_commits(&self, id: EntryId, commits: &[CommitId]) -> Result<()> {
+        self.execute("DELETE FROM entry_commits WHERE entry = ?", [id])?;
+        self.execute("INSERT INTO entry_commits SELECT value, ? FROM json_each(?)", (id, to_json(&commits))).map(drop)
+    }
+
+    /// Overwrites the priority, the summary and the keys of the meta data that `new` has.
+    pub(crate) fn update_settings(&self, id: EntryId, new: &NewEntry) -> Result<()> {
+        let sql = "UPDATE entries SET priority = coalesce(?2, priority), summary = coalesce(?3, summary),
+                   meta = json_patch(meta, ?4) WHERE id = ?1";
+        self.execute(sql, (id, new.priority, &new.summary, to_json(&new.meta))).map(drop)
+    }
+
+    /// Changes the state of an open entry. It gives `false` if the entry is settled, or in that state already.
+    pub(crate) fn set_state(&self, id: EntryId, state: &EntryState) -> Result<bool> {
+        let sql = "UPDATE entries SET state = ?2, waiting_for = ?3, detail = ?4, settled_at = ?5
+                   WHERE id = ?1 AND settled_at IS NULL AND (state <> ?2 OR waiting_for IS NOT ?3)";
+        let waiting_for = if let EntryState::Open(standing) = state { standing.waiting_for() } else { None };
+        if self.execute(sql, (id, state.word(), waiting_for, state.detail(), state.settled_at()))? == 0 {
+            return Ok(false);
         }
-        let data = json!({"branch": entry.branch, "waiting_for": waiting_for});
-        self.record(state.as_str(), Some(entry.id), Some(&entry.agent), data)
+        match state {
+            EntryState::Landed { landed: LandedAs { commit, on, checks, .. }, .. } => {
+                let sql = "UPDATE entries SET landed_commit = ?2, landed_on = ?3, checks = ?4 WHERE id = ?1";
+                self.execute(sql, (id, commit, on, to_json(checks)))?;
+            }
+            EntryState::Rejected { rejection: Rejection { reason, files, with, log, .. }, .. } => {
+                let sql = "UPDATE entries SET reason = ?2, files = ?3, with_entries = ?4, log = ?5 WHERE id = ?1";
+                let log = log.as_ref().map(|log| log.to_string_lossy());
+                self.execute(sql, (id, reason, to_json(files), to_json(with), log))?;
+            }
+            EntryState::Open(_) | EntryState::Cancelled { .. } | EntryState::Superseded { .. } => {}
+        }
+        Ok(true)
     }
 
-    /// Notes that the pause in force has had its try at this entry.
-    pub fn mark_tried(&self, id: EntryId) -> Result<()> {
-        self.execute("UPDATE entries SET tried = 1 WHERE id = ?", [id]).map(drop)
+    /// Replaces the entries that a rejection names.
+    pub(crate) fn set_rejected_with(&self, id: EntryId, with: &BTreeSet<EntryId>) -> Result<()> {
+        self.execute("UPDATE entries SET with_entries = ?2 WHERE id = ?1", (id, to_json(with))).map(drop)
     }
 
-    /// Adds what `land show --why` found to a rejection.
-    pub fn explain_rejection(&self, entry: &Entry, with: &[EntryId], finding: &str) -> Result<()> {
-        let all: std::collections::BTreeSet<_> = entry.with.iter().chain(with).collect();
-        self.execute("UPDATE entries SET with_entries = ?2 WHERE id = ?1", (entry.id, to_json(&all)))?;
-        self.record("explained", Some(entry.id), Some(&entry.agent), json!({"with": with, "detail": finding}))
+    /// Notes whether the entry has been tried as a fix for the red base.
+    pub(crate) fn set_tried(&self, id: EntryId, tried: bool) -> Result<()> {
+        self.execute("UPDATE entries SET tried = ?2 WHERE id = ?1", (id, tried)).map(drop)
+    }
+
+    /// Notes that no open entry has been tried as a fix.
+    pub(crate) fn forget_tries(&self) -> Result<()> {
+        let sql = "UPDATE entries SET tried = 0 WHERE settled_at IS NULL AND tried AND target = ?";
+        self.execute(sql, [self.target]).map(drop)
     }
 }

@@ -7,10 +7,11 @@ use serde_json::{Value, json};
 use super::connection::{Queries, Tx};
 use crate::clock::{Timestamp, WallClock};
 use crate::error::Result;
-use crate::model::EntryId;
+use crate::model::{EntryId, EventData};
 use crate::store::values::Row;
 use crate::text::sha256_hex;
 
+// The list of kinds is open, so a row is listed as it is stored. `read` gives its typed form.
 /// One change of state.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Event {
@@ -23,6 +24,14 @@ pub struct Event {
     pub hash: String,
 }
 
+impl Event {
+    /// The event as a variant of `E`. It is `None` if `E` has no such kind.
+    pub fn read<E: EventData>(&self) -> Option<E> {
+        serde_json::from_value(json!({"kind": self.kind, "data": self.data})).ok()
+    }
+}
+
+/// Which events to list.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct EventFilter {
     /// Only events with a higher id.
@@ -36,10 +45,17 @@ pub struct EventFilter {
 }
 
 /// The first event that does not follow from the one before.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy)]
 pub struct ChainBreak {
     pub id: i64,
-    pub cause: &'static str,
+    pub fault: ChainFault,
+}
+
+/// How an event breaks the chain.
+#[derive(Debug, Clone, Copy)]
+pub enum ChainFault {
+    Missing,
+    WrongHash,
 }
 
 fn link(previous: &str, id: i64, at: i64, kind: &str, entry: Option<i64>, agent: Option<&str>, data: &str) -> String {
@@ -60,7 +76,7 @@ fn read_event(row: &Row<'_>) -> rusqlite::Result<Event> {
 }
 
 impl Queries {
-    /// Oldest first.
+    /// The events that the filter selects, oldest first.
     pub fn events(&self, filter: &EventFilter) -> Result<Vec<Event>> {
         self.events_ordered(filter, "id")
     }
@@ -82,11 +98,12 @@ impl Queries {
         self.all(&sql, (filter.after, filter.entry, &filter.agent, kinds, limit), read_event)
     }
 
+    /// Every kind that the record has.
     pub fn event_kinds(&self) -> Result<Vec<String>> {
         self.all("SELECT DISTINCT kind FROM events ORDER BY kind", (), |row| row.get(0))
     }
 
-    /// It has an index of its own, since `status` asks every time.
+    /// The newest `promote_failed` event. It has an index of its own, since `status` asks every time.
     pub fn last_failed_promote(&self) -> Result<Option<Event>> {
         self.first("SELECT * FROM events WHERE kind = 'promote_failed' ORDER BY id DESC LIMIT 1", (), read_event)
     }
@@ -101,10 +118,10 @@ impl Queries {
         let mut statement = self.connection.prepare("SELECT * FROM events ORDER BY id")?;
         let mut rows = statement.query(())?;
         let (mut sound, mut previous) = (0, String::new());
-        let broken = |sound, cause| Ok((sound, Some(ChainBreak { id: sound + 1, cause })));
+        let broken = |sound, fault| Ok((sound, Some(ChainBreak { id: sound + 1, fault })));
         while let Some(row) = rows.next()?.map(Row) {
             if row.get::<i64>("id")? != sound + 1 {
-                return broken(sound, "is missing");
+                return broken(sound, ChainFault::Missing);
             }
             let recomputed = || -> rusqlite::Result<Option<String>> {
                 let (kind, agent, data): (String, Option<String>, String) =
@@ -114,19 +131,24 @@ impl Queries {
                 let holds = row.get::<String>("prev_hash")? == previous && row.get::<String>("hash")? == hash;
                 Ok(holds.then_some(hash))
             };
-            let Ok(Some(hash)) = recomputed() else { return broken(sound, "does not match its hash") };
+            let Ok(Some(hash)) = recomputed() else { return broken(sound, ChainFault::WrongHash) };
             (sound, previous) = (sound + 1, hash);
         }
-        if self.last_event_id()? > sound { broken(sound, "is missing") } else { Ok((sound, None)) }
+        if self.last_event_id()? > sound { broken(sound, ChainFault::Missing) } else { Ok((sound, None)) }
     }
 }
 
 impl Tx<'_> {
-    pub fn record(&self, kind: &str, entry: Option<EntryId>, agent: Option<&str>, data: Value) -> Result<()> {
+    /// Appends an event to the record, with the entry that it is about and the agent that it is from.
+    pub fn record(&self, entry: Option<EntryId>, agent: Option<&str>, event: &impl EventData) -> Result<()> {
+        let event = json!(event);
+        let kind = event["kind"].as_str().unwrap_or_default();
+        let data = event["data"].to_string();
         let previous: Option<String> =
             self.first("SELECT hash FROM events ORDER BY id DESC LIMIT 1", (), |row| row.get(0))?;
-        let (previous, id) = (previous.unwrap_or_default(), self.last_event_id()? + 1);
-        let (at, data) = (Timestamp::now(), data.to_string());
+        let previous = previous.unwrap_or_default();
+        let id = self.last_event_id()? + 1;
+        let at = Timestamp::now();
         let hash = link(&previous, id, at.0, kind, entry.map(|entry| entry.0), agent, &data);
         let sql = "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
         self.execute(sql, (id, at, kind, entry, agent, data, previous, hash)).map(drop)

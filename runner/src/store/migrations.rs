@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 const MIGRATIONS: &[&str] = &[
     include_str!("migrations/0001_queue.sql"),
     include_str!("migrations/0002_coordination.sql"),
-    include_str!("migrations/0003_rewrites.sql"),
+    include_str!("migrations/0003_targets_and_rewrites.sql"),
 ];
 
 /// The migrations that this database still needs. One from a newer `land` is refused.

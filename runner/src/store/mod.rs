@@ -1,7 +1,8 @@
-//! All SQL. `Queries` reads; a `Tx` also writes, and records an event for each change of state.
+//! The rows of the queue, and their SQL. [`Queries`] reads, and a [`Tx`] also writes.
+//!
+//! The rules for changing them are in the module `queue`.
 
 mod connection;
-pub mod coordination;
 mod dependencies;
 mod entries;
 mod events;
@@ -11,14 +12,16 @@ mod queue;
 mod reviews;
 mod rewrites;
 mod runs;
-mod settling;
 pub mod stats;
+#[cfg(test)]
+mod tests;
 mod values;
 pub mod views;
 
-pub use connection::{Queries, Store, Tx};
-pub use entries::{Admitted, NewEntry};
-pub use events::{ChainBreak, Event, EventFilter};
+pub use connection::{Queries, Store, Tx, from_json, to_json};
+pub use entries::NewEntry;
+pub use events::{ChainBreak, ChainFault, Event, EventFilter};
 pub use moves::{Move, MoveKind};
 pub use queue::Holder;
-pub use runs::{NewRun, RunEnd};
+pub use runs::NewRun;
+pub use values::Params;

@@ -1,13 +1,15 @@
 //! The recorded intent to move a branch: the point of no return.
 
-use serde_json::json;
-
 use super::connection::{Queries, Tx, from_json, to_json};
 use crate::clock::{Timestamp, WallClock};
 use crate::error::Result;
-use crate::model::{CommitId, EntryId, Landing, TreeId};
+use crate::model::{BranchName, CheckName, CommitId, EntryId, Landing, QueueEvent, TreeId};
 use crate::store::values::Row;
 
+/// The target of the row of `moves` that a query is at.
+const TARGET_OF_MOVE: &str = "coalesce((SELECT target FROM move_targets WHERE move = id), 1)";
+
+/// Which branch a move moves.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum MoveKind {
     /// Staging.
@@ -36,14 +38,14 @@ impl MoveKind {
 #[non_exhaustive]
 pub struct Move {
     pub id: i64,
-    pub branch: String,
+    pub branch: BranchName,
     /// With a remote, the branch there moves first.
     pub remote: Option<String>,
     /// What the branch must be at: the remote's, if there is one.
     pub from: Option<CommitId>,
     pub to: CommitId,
     pub landings: Vec<Landing>,
-    pub checks: Vec<String>,
+    pub checks: Vec<CheckName>,
     pub at: Timestamp,
 }
 
@@ -61,15 +63,21 @@ fn read_move(row: &Row<'_>) -> rusqlite::Result<Move> {
 }
 
 impl Queries {
+    /// The oldest move of this kind that was recorded and has not been made or given up.
     pub fn pending_move(&self, kind: MoveKind) -> Result<Option<Move>> {
-        let sql = "SELECT * FROM moves INDEXED BY moves_pending WHERE outcome IS NULL AND kind = ? ORDER BY id";
-        self.first(sql, [kind.as_str()], read_move)
+        let sql = format!(
+            "SELECT * FROM moves INDEXED BY moves_pending
+             WHERE outcome IS NULL AND kind = ? AND {TARGET_OF_MOVE} = ? ORDER BY id"
+        );
+        self.first(&sql, (kind.as_str(), self.target), read_move)
     }
 
-    /// Newest first.
+    /// The last moves of this kind that were made, newest first.
     pub fn completed_moves(&self, kind: MoveKind, limit: u32) -> Result<Vec<Move>> {
-        let sql = "SELECT * FROM moves WHERE kind = ? AND outcome = 'done' ORDER BY id DESC LIMIT ?";
-        self.all(sql, (kind.as_str(), limit), read_move)
+        let sql = format!(
+            "SELECT * FROM moves WHERE kind = ? AND outcome = 'done' AND {TARGET_OF_MOVE} = ? ORDER BY id DESC LIMIT ?"
+        );
+        self.all(&sql, (kind.as_str(), self.target, limit), read_move)
     }
 
     /// The latest landing or rebuild. A rebuild moves staging after main, so this is always a move of staging.
@@ -79,20 +87,22 @@ impl Queries {
         Ok(latest.into_iter().max_by_key(|done| done.id))
     }
 
+    /// Whether the last verdict of a promote on this tree was red.
     pub fn has_failed_its_last_promote(&self, tree: &TreeId) -> Result<bool> {
         let sql =
             "SELECT result = 'red' FROM runs WHERE tree = ? AND purpose = 'promote' AND result IN ('green', 'red')
-                   ORDER BY id DESC LIMIT 1";
-        Ok(self.first(sql, [tree], |row| row.get(0))?.unwrap_or(false))
+                   AND target = ? ORDER BY id DESC LIMIT 1";
+        Ok(self.first(sql, (tree, self.target), |row| row.get(0))?.unwrap_or(false))
     }
 
-    /// How the push guard knows a push for `land`'s own.
+    /// Whether a pending move pushes this commit to this branch. The push guard lets such a push through.
     pub fn intends_to_push(&self, branch: &str, commit: &CommitId) -> Result<bool> {
         let sql = "SELECT count(*) > 0 FROM moves INDEXED BY moves_pending
                    WHERE outcome IS NULL AND remote IS NOT NULL AND branch = ? AND to_commit = ?";
         self.value(sql, (branch, commit))
     }
 
+    /// Whether the entry is in a pending landing, and so can no longer be withdrawn.
     pub fn is_being_published(&self, entry: EntryId) -> Result<bool> {
         let pending = self.pending_move(MoveKind::Landing)?;
         Ok(pending.is_some_and(|pending| pending.landings.iter().any(|landing| landing.entry == entry)))
@@ -103,44 +113,31 @@ impl Tx<'_> {
     pub(crate) fn intend(
         &self,
         kind: MoveKind,
-        (remote, branch): (Option<&str>, &str),
+        (remote, branch): (Option<&str>, &BranchName),
         from: Option<&CommitId>,
         to: &CommitId,
-        checks: &[String],
+        checks: &[CheckName],
         landings: &[Landing],
     ) -> Result<Move> {
         let sql = "INSERT INTO moves VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, NULL) RETURNING id";
         let (landings, checks) = (to_json(&landings), to_json(&checks));
         let id: i64 = self.value(sql, (kind.as_str(), branch, remote, from, to, landings, checks, Timestamp::now()))?;
+        self.execute("INSERT INTO move_targets VALUES (?, ?)", (id, self.target))?;
         self.one("SELECT * FROM moves WHERE id = ?", [id], read_move)
     }
 
     /// Records the one kind of move that may go backward. A person has asked for it.
-    pub(crate) fn intend_rebuild(&self, branch: &str, from: &CommitId, to: &CommitId) -> Result<()> {
+    pub(crate) fn intend_rebuild(&self, branch: &BranchName, from: &CommitId, to: &CommitId) -> Result<()> {
         self.intend(MoveKind::Rebuild, (None, branch), Some(from), to, &[], &[]).map(drop)
     }
 
-    /// Records that the branch has moved, and lands the entries that rode along.
-    pub(crate) fn complete_move(&self, kind: MoveKind, done: &Move, agent: Option<&str>) -> Result<()> {
-        let event = match kind {
-            MoveKind::Landing => "published",
-            MoveKind::Promotion => "promoted",
-            MoveKind::Proposal => "proposed",
-            MoveKind::Rebuild => "rebuilt",
-        };
-        self.execute("UPDATE moves SET outcome = 'done' WHERE id = ?", [done.id])?;
-        let data = json!({"branch": done.branch, "remote": done.remote, "from": done.from, "commit": done.to});
-        self.record(event, None, agent, data)?;
-        done.landings.iter().try_for_each(|landing| self.land(landing, &done.checks))
+    pub(crate) fn mark_move_done(&self, done: &Move) -> Result<()> {
+        self.execute("UPDATE moves SET outcome = 'done' WHERE id = ?", [done.id]).map(drop)
     }
 
     pub(crate) fn abandon_move(&self, abandoned: &Move, cause: &str) -> Result<()> {
         self.execute("UPDATE moves SET outcome = 'abandoned' WHERE id = ?", [abandoned.id])?;
-        self.record(
-            "move_abandoned",
-            None,
-            None,
-            json!({"branch": abandoned.branch, "commit": abandoned.to, "detail": cause}),
-        )
+        let Move { branch, to, .. } = abandoned.clone();
+        self.record(None, None, &QueueEvent::MoveAbandoned { branch, commit: to, detail: cause.into() })
     }
 }

@@ -1,11 +1,9 @@
-//! The queue as a whole: who runs it, whether it has work, and whether it is paused.
-
-use serde_json::json;
+//! One target's queue as a whole: who runs it, whether it has work, and whether it is paused.
 
 use super::connection::{Queries, Tx, from_json, path_in, to_json};
 use crate::clock::{Timestamp, WallClock};
 use crate::error::Result;
-use crate::model::{Pause, PauseReason};
+use crate::model::{AgentName, Pause, QueueEvent};
 use crate::platform::ProcessId;
 
 /// The last process to take the lease.
@@ -14,15 +12,16 @@ pub struct Holder {
     pub epoch: i64,
     pub process: ProcessId,
     /// Who started it, and so whose environment it has.
-    pub agent: String,
+    pub agent: AgentName,
     pub since: Timestamp,
     /// It ended in good order.
     pub released: bool,
 }
 
 impl Queries {
+    /// The last process to take the lease, whether or not it is alive.
     pub fn holder(&self) -> Result<Option<Holder>> {
-        self.first("SELECT * FROM lease", (), |row| {
+        self.first("SELECT * FROM lease WHERE target = ?", [self.target], |row| {
             Ok(Holder {
                 epoch: row.get("epoch")?,
                 process: from_json(row, "process")?,
@@ -35,21 +34,24 @@ impl Queries {
 
     /// Rises whenever there may be something new for a runner to do.
     pub fn revision(&self) -> Result<i64> {
-        self.value("SELECT revision FROM queue", ())
+        self.value("SELECT coalesce(max(revision), 0) FROM queue WHERE target = ?", [self.target])
     }
 
     /// The last revision after which a runner found nothing more to do.
     pub fn handled_revision(&self) -> Result<i64> {
-        self.value("SELECT handled FROM queue", ())
+        self.value("SELECT coalesce(max(handled), 0) FROM queue WHERE target = ?", [self.target])
     }
 
     /// Whether the last runner died, or ended before the latest change.
     pub fn has_unhandled_work(&self) -> Result<bool> {
-        self.value("SELECT revision > handled OR EXISTS (SELECT 1 FROM lease WHERE NOT released) FROM queue", ())
+        let sql = "SELECT EXISTS (SELECT 1 FROM queue WHERE target = ?1 AND revision > handled)
+                       OR EXISTS (SELECT 1 FROM lease WHERE target = ?1 AND NOT released)";
+        self.value(sql, [self.target])
     }
 
+    /// The pause in force.
     pub fn pause(&self) -> Result<Option<Pause>> {
-        self.first("SELECT * FROM pause", (), |row| {
+        self.first("SELECT * FROM pause WHERE target = ?", [self.target], |row| {
             Ok(Pause {
                 reason: row.get("reason")?,
                 message: row.get("message")?,
@@ -67,70 +69,44 @@ impl Queries {
     }
 
     pub(crate) fn swept_at(&self) -> Result<Timestamp> {
-        self.value("SELECT swept_at FROM queue", ())
+        self.value("SELECT coalesce(max(swept_at), 0) FROM queue WHERE target = ?", [self.target])
     }
 }
 
 impl Tx<'_> {
+    /// Raises the revision, so that a runner looks at the queue again.
     pub fn announce_work(&self) -> Result<()> {
-        self.execute("UPDATE queue SET revision = revision + 1", ()).map(drop)
+        let sql = "INSERT INTO queue VALUES (?, 1, 0, 0) ON CONFLICT DO UPDATE SET revision = revision + 1";
+        self.execute(sql, [self.target]).map(drop)
     }
 
     pub(crate) fn take_lease(&self, epoch: i64, process: &ProcessId, agent: &str, takeover: bool) -> Result<()> {
         self.execute(
-            "REPLACE INTO lease VALUES (1, ?, ?, ?, ?, 0)",
-            (epoch, to_json(process), agent, Timestamp::now()),
+            "REPLACE INTO lease VALUES (?, ?, ?, ?, ?, 0)",
+            (self.target, epoch, to_json(process), agent, Timestamp::now()),
         )?;
-        self.record(
-            "runner_started",
-            None,
-            Some(agent),
-            json!({"epoch": epoch, "pid": process.pid, "takeover": takeover}),
-        )
+        self.record(None, Some(agent), &QueueEvent::RunnerStarted { epoch, pid: process.pid, takeover })
     }
 
     pub(crate) fn release_lease(&self) -> Result<()> {
-        self.execute("UPDATE lease SET released = 1", ()).map(drop)
+        self.execute("UPDATE lease SET released = 1 WHERE target = ?", [self.target]).map(drop)
     }
 
     pub(crate) fn mark_handled(&self, revision: i64) -> Result<()> {
-        self.execute("UPDATE queue SET handled = ?", [revision]).map(drop)
+        self.execute("UPDATE queue SET handled = ? WHERE target = ?", (revision, self.target)).map(drop)
     }
 
-    /// A pause that needs a person gives way only to one by hand, and the same pause again is no change.
-    pub fn set_pause(&self, pause: &Pause, by: Option<&str>) -> Result<()> {
-        match self.pause()? {
-            Some(old) if old.reason.needs_a_person() && pause.reason != PauseReason::Manual => return Ok(()),
-            Some(old)
-                if (old.reason, &old.message, &old.hint, &old.context)
-                    == (pause.reason, &pause.message, &pause.hint, &pause.context) =>
-            {
-                return Ok(());
-            }
-            _ => self.forget_tries()?,
-        }
+    pub(crate) fn replace_pause(&self, pause: &Pause) -> Result<()> {
         let log = pause.log.as_ref().map(|log| log.to_string_lossy());
-        let values = (pause.reason, &pause.message, &pause.hint, log, pause.since, &pause.context);
-        self.execute("REPLACE INTO pause VALUES (1, ?, ?, ?, ?, ?, ?)", values)?;
-        self.record("paused", None, by, json!({"reason": pause.reason, "detail": pause.message}))
+        let values = (self.target, pause.reason, &pause.message, &pause.hint, log, pause.since, &pause.context);
+        self.execute("REPLACE INTO pause VALUES (?, ?, ?, ?, ?, ?, ?)", values).map(drop)
     }
 
-    /// Ends the pause, if there is one. Only a person or an agent (`by`) ends one that needs a person.
-    pub fn end_pause(&self, by: Option<&str>) -> Result<Option<Pause>> {
-        let Some(pause) = self.pause()?.filter(|pause| by.is_some() || !pause.reason.needs_a_person()) else {
-            return Ok(None);
-        };
-        self.execute("DELETE FROM pause", ())?;
-        self.forget_tries()?;
-        self.record("resumed", None, by, json!({"reason": pause.reason}))?;
-        Ok(Some(pause))
-    }
-
-    fn forget_tries(&self) -> Result<()> {
-        self.execute("UPDATE entries SET tried = 0 WHERE settled_at IS NULL AND tried", ()).map(drop)
+    pub(crate) fn delete_pause(&self) -> Result<()> {
+        self.execute("DELETE FROM pause WHERE target = ?", [self.target]).map(drop)
     }
 
     pub(crate) fn mark_swept(&self) -> Result<()> {
-        self.execute("UPDATE queue SET swept_at = ?", [Timestamp::now()]).map(drop)
+        self.execute("UPDATE queue SET swept_at = ? WHERE target = ?", (Timestamp::now(), self.target)).map(drop)
     }
 }

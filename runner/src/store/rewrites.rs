@@ -2,17 +2,16 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use serde_json::json;
-
 use super::connection::{Queries, Tx, to_json};
-use crate::clock::{Timestamp, WallClock};
 use crate::error::Result;
-use crate::model::{CommitId, Entry, EntryId};
+use crate::model::CommitId;
 
 impl Queries {
     /// For each upstream, by its name, the newest tip that staging has taken in.
     pub(crate) fn tips_taken_in(&self) -> Result<HashMap<String, CommitId>> {
-        let rows = self.all("SELECT upstream, tip FROM taken_in", (), |row| Ok((row.get(0)?, row.get(1)?)))?;
+        let rows = self.all("SELECT upstream, tip FROM taken_in WHERE target = ?", [self.target], |row| {
+            Ok((row.get(0)?, row.get(1)?))
+        })?;
         Ok(rows.into_iter().collect())
     }
 
@@ -26,12 +25,12 @@ impl Queries {
 impl Tx<'_> {
     /// Notes an upstream's new tip, unless somebody has noted another since `old` was read.
     pub(crate) fn note_taken_in(&self, upstream: &str, old: Option<&CommitId>, new: &CommitId) -> Result<()> {
-        let sql = "INSERT INTO taken_in VALUES (?1, ?3) ON CONFLICT DO UPDATE SET tip = ?3 WHERE tip = ?2";
-        self.execute(sql, (upstream, old, new)).map(drop)
+        let sql = "INSERT INTO taken_in VALUES (?4, ?1, ?3) ON CONFLICT DO UPDATE SET tip = ?3 WHERE tip = ?2";
+        self.execute(sql, (upstream, old, new, self.target)).map(drop)
     }
 
     pub(crate) fn replace_taken_in(&self, upstream: &str, tip: &CommitId) -> Result<()> {
-        self.execute("REPLACE INTO taken_in VALUES (?, ?)", (upstream, tip)).map(drop)
+        self.execute("REPLACE INTO taken_in VALUES (?, ?, ?)", (self.target, upstream, tip)).map(drop)
     }
 
     /// Notes commits that main has dropped, and with them the authors' commits that landed as those.
@@ -41,18 +40,5 @@ impl Tx<'_> {
                    UNION SELECT commit_id FROM json_each(?1) CROSS JOIN entries ON landed_commit = value
                          CROSS JOIN entry_commits ON entry = entries.id WHERE landed_on <> landed_commit";
         self.execute(sql, [to_json(commits)]).map(drop)
-    }
-
-    /// Adds an entry that lands again what `landed` once put on staging, as these `commits`.
-    pub(crate) fn enqueue_again(&self, landed: &Entry, commits: &[CommitId]) -> Result<EntryId> {
-        let sql = "INSERT INTO entries (branch, head, agent, fork, priority, summary, meta, intents, enqueued_at, lands_again)
-                   SELECT branch, landed_commit, agent, landed_on, priority, summary, meta, intents, ?2, id
-                   FROM entries WHERE id = ?1 RETURNING id";
-        let id = self.value(sql, (landed.id, Timestamp::now()))?;
-        self.execute("INSERT INTO entry_commits SELECT value, ? FROM json_each(?)", (id, to_json(&commits)))?;
-        let detail = format!("it lands #{} again, since staging was rebuilt", landed.id);
-        let data = json!({"branch": landed.branch, "head": landed.landed_commit, "detail": detail});
-        self.record("enqueued", Some(id), Some(&landed.agent), data)?;
-        Ok(id)
     }
 }

@@ -4,31 +4,40 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
-use serde_json::json;
-
 use super::connection::{Queries, Store, Tx, from_json, path_in, to_json};
 use crate::clock::{Timestamp, WallClock};
 use crate::error::Result;
-use crate::model::{CommitId, Entry, EntryId, Purpose, Run, RunId, RunResult, TreeId};
+use crate::model::{
+    CheckName, CommitId, Entry, EntryId, FailedCheck, GateDigest, Purpose, QueueEvent, Run, RunEnd, RunId, RunOutcome,
+    RunResult, TreeId,
+};
 use crate::platform::ProcessId;
 use crate::store::values::Row;
 
+/// A run that is about to start.
 pub struct NewRun<'a> {
     pub purpose: Purpose,
     pub entries: &'a [EntryId],
     pub base: &'a CommitId,
     pub commit: &'a CommitId,
     pub tree: &'a TreeId,
+    /// The epoch of the lease, if the runner starts it.
     pub epoch: Option<i64>,
 }
 
-pub struct RunEnd<'a> {
-    pub result: RunResult,
-    pub passed: &'a [String],
-    pub failed_check: Option<&'a str>,
-    pub cause: Option<&'a str>,
-    pub suspect: Option<EntryId>,
-    pub host: Option<&'a str>,
+fn read_end(row: &Row<'_>) -> rusqlite::Result<Option<RunEnd>> {
+    let outcome = match row.get("result")? {
+        RunResult::Running => return Ok(None),
+        RunResult::Green => RunOutcome::Green,
+        RunResult::Red => RunOutcome::Red(FailedCheck {
+            check: row.get("failed_check")?,
+            cause: row.get("cause")?,
+            suspect: row.get("suspect")?,
+        }),
+        RunResult::Abandoned => RunOutcome::Abandoned { cause: row.get("cause")? },
+        RunResult::Unavailable => RunOutcome::Unavailable { cause: row.get("cause")? },
+    };
+    Ok(Some(RunEnd { at: row.get("ended_at")?, host: row.get("host")?, outcome }))
 }
 
 fn read_run(row: &Row<'_>) -> rusqlite::Result<Run> {
@@ -39,27 +48,25 @@ fn read_run(row: &Row<'_>) -> rusqlite::Result<Run> {
         base: row.get("base")?,
         commit: row.get("commit_id")?,
         tree: row.get("tree")?,
-        result: row.get("result")?,
-        failed_check: row.get("failed_check")?,
-        cause: row.get("cause")?,
-        suspect: row.get("suspect")?,
-        host: row.get("host")?,
         log: path_in(row, "log")?.unwrap_or_default(),
         started_at: row.get("started_at")?,
-        ended_at: row.get("ended_at")?,
+        end: read_end(row)?,
     })
 }
 
 impl Queries {
+    /// The run with this id.
     pub fn run(&self, id: RunId) -> Result<Run> {
         self.one("SELECT * FROM runs WHERE id = ?", [id], read_run)
     }
 
-    fn unfinished_runs(&self) -> Result<Vec<(Run, bool)>> {
+    /// Each run that has not ended, with whether it is still under way.
+    pub(crate) fn unfinished_runs(&self) -> Result<Vec<(Run, bool)>> {
         let current = self.holder()?.map(|holder| holder.epoch);
-        let rows = self.all("SELECT * FROM runs WHERE ended_at IS NULL ORDER BY id", (), |row| {
-            Ok((read_run(row)?, from_json::<ProcessId>(row, "process")?, row.get::<Option<i64>>("epoch")?))
-        })?;
+        let rows =
+            self.all("SELECT * FROM runs WHERE ended_at IS NULL AND target = ? ORDER BY id", [self.target], |row| {
+                Ok((read_run(row)?, from_json::<ProcessId>(row, "process")?, row.get::<Option<i64>>("epoch")?))
+            })?;
         let is_live = |process: ProcessId, epoch: Option<i64>| {
             (epoch.is_none() || epoch == current) && (process.is_alive() || !process.is_visible())
         };
@@ -71,9 +78,9 @@ impl Queries {
         Ok(self.unfinished_runs()?.into_iter().filter(|(_, live)| *live).map(|(run, _)| run).collect())
     }
 
-    /// Newest first.
+    /// The last runs, newest first.
     pub fn recent_runs(&self, limit: u32) -> Result<Vec<Run>> {
-        self.all("SELECT * FROM runs ORDER BY id DESC LIMIT ?", [limit], read_run)
+        self.all("SELECT * FROM runs WHERE target = ? ORDER BY id DESC LIMIT ?", (self.target, limit), read_run)
     }
 
     /// The runs that an entry rode in, oldest first.
@@ -86,9 +93,9 @@ impl Queries {
 
     /// The latest finished attempt to promote, if there was one.
     pub fn last_promote_run(&self) -> Result<Option<Run>> {
-        let sql = "SELECT * FROM (SELECT * FROM runs ORDER BY id DESC LIMIT 500)
+        let sql = "SELECT * FROM (SELECT * FROM runs WHERE target = ? ORDER BY id DESC LIMIT 500)
                    WHERE purpose = 'promote' AND result IN ('green', 'red') ORDER BY id DESC LIMIT 1";
-        self.first(sql, (), read_run)
+        self.first(sql, [self.target], read_run)
     }
 
     /// Whether a `[[regenerate]]` command has ever succeeded.
@@ -102,9 +109,9 @@ impl Queries {
             .recent_runs(100)?
             .iter()
             .filter(|run| {
-                run.result == RunResult::Green && !matches!(run.purpose, Purpose::Promote | Purpose::Regenerate)
+                run.result() == RunResult::Green && !matches!(run.purpose, Purpose::Promote | Purpose::Regenerate)
             })
-            .filter_map(|run| Some(run.ended_at?.since(run.started_at)))
+            .filter_map(|run| Some(run.end.as_ref()?.at.since(run.started_at)))
             .take(9)
             .collect();
         times.sort();
@@ -112,7 +119,7 @@ impl Queries {
     }
 
     /// The checks known to pass on this tree under this gate.
-    pub fn green_checks(&self, tree: &TreeId, digest: &str) -> Result<BTreeSet<String>> {
+    pub fn green_checks(&self, tree: &TreeId, digest: &GateDigest) -> Result<BTreeSet<CheckName>> {
         let sql = "SELECT check_name FROM greens WHERE tree = ? AND digest = ?";
         Ok(self.all(sql, (tree, digest), |row| row.get(0))?.into_iter().collect())
     }
@@ -139,42 +146,44 @@ impl Store {
 
 impl Tx<'_> {
     pub(crate) fn start_run(&self, new: &NewRun<'_>, logs_dir: &Path) -> Result<Run> {
-        let sql = "INSERT INTO runs (purpose, entries, base, commit_id, tree, log, process, epoch, started_at)
-                   VALUES (?, ?, ?, ?, ?, '', ?, ?, ?) RETURNING id";
+        let sql = "INSERT INTO runs (purpose, entries, base, commit_id, tree, log, process, epoch, started_at, target)
+                   VALUES (?, ?, ?, ?, ?, '', ?, ?, ?, ?) RETURNING id";
         let (entries, process) = (to_json(&new.entries), to_json(&ProcessId::current()));
-        let id: RunId = self
-            .value(sql, (new.purpose, entries, new.base, new.commit, new.tree, process, new.epoch, Timestamp::now()))?;
+        let id: RunId = self.value(
+            sql,
+            (new.purpose, entries, new.base, new.commit, new.tree, process, new.epoch, Timestamp::now(), self.target),
+        )?;
         self.execute(
             "UPDATE runs SET log = ?2 WHERE id = ?1",
             (id, logs_dir.join(format!("{id}.log")).to_string_lossy()),
         )?;
-        let data = json!({"run": id, "purpose": new.purpose, "entries": new.entries, "commit": new.commit});
-        self.record("gate_started", None, None, data)?;
+        let entries = new.entries.to_vec();
+        self.record(
+            None,
+            None,
+            &QueueEvent::GateStarted { run: id, purpose: new.purpose, entries, commit: new.commit.clone() },
+        )?;
         self.run(id)
     }
 
-    pub(crate) fn end_run(&self, id: RunId, end: &RunEnd<'_>) -> Result<()> {
+    /// Records how a run ended, and which of its steps passed.
+    pub(crate) fn end_run(&self, id: RunId, end: &RunEnd, passed: &[CheckName]) -> Result<()> {
         let sql = "UPDATE runs SET result = ?2, passed = ?3, failed_check = ?4, cause = ?5, suspect = ?6, host = ?7,
                    ended_at = ?8 WHERE id = ?1";
-        let (passed, now) = (to_json(&end.passed), Timestamp::now());
-        self.execute(sql, (id, end.result, passed, end.failed_check, end.cause, end.suspect, end.host, now))?;
-        self.execute("UPDATE entries SET hinted = 1 WHERE id = ?", [end.suspect])?;
-        let data = json!({"run": id, "result": end.result, "check": end.failed_check, "detail": end.cause});
-        self.record("gate_ended", None, None, data)
+        let result = end.outcome.word();
+        let cause = end.outcome.cause();
+        let check = end.outcome.failure().map(|failure| failure.check.clone());
+        let suspect = end.outcome.failure().and_then(|failure| failure.suspect);
+        self.execute(sql, (id, result, to_json(&passed), &check, cause, suspect, &end.host, end.at))?;
+        self.execute("UPDATE entries SET hinted = 1 WHERE id = ?", [suspect])?;
+        self.record(None, None, &QueueEvent::GateEnded { run: id, result, check, detail: cause.map(str::to_owned) })
     }
 
-    pub(crate) fn add_greens(&self, tree: &TreeId, digest: &str, checks: &[String]) -> Result<()> {
-        let add =
-            |check| self.execute("REPLACE INTO greens VALUES (?, ?, ?, ?)", (tree, digest, check, Timestamp::now()));
-        checks.iter().try_for_each(|check| add(check).map(drop))
-    }
-
-    /// A run that was cut off with its process is no verdict.
-    pub(crate) fn abandon_dead_runs(&self) -> Result<()> {
-        let cause = Some("its process ended first");
-        let end =
-            RunEnd { result: RunResult::Abandoned, passed: &[], failed_check: None, cause, suspect: None, host: None };
-        self.unfinished_runs()?.iter().filter(|(_, live)| !live).try_for_each(|(run, _)| self.end_run(run.id, &end))
+    pub(crate) fn add_greens(&self, tree: &TreeId, digest: &GateDigest, checks: &[CheckName]) -> Result<()> {
+        for check in checks {
+            self.execute("REPLACE INTO greens VALUES (?, ?, ?, ?)", (tree, digest, check, Timestamp::now()))?;
+        }
+        Ok(())
     }
 
     pub(crate) fn forget_greens_before(&self, cutoff: Timestamp) -> Result<()> {

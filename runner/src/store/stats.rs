@@ -30,10 +30,11 @@ pub struct FlakyCheck {
 }
 
 impl Queries {
-    /// Oldest first.
+    /// The entries that were settled since then, oldest first.
     pub fn settled_since(&self, since: Timestamp) -> Result<Vec<Settled>> {
-        let sql = "SELECT state, reason, hinted, enqueued_at, settled_at FROM entries WHERE settled_at >= ? ORDER BY settled_at";
-        self.all(sql, [since], |row| {
+        let sql = "SELECT state, reason, hinted, enqueued_at, settled_at FROM entries
+                   WHERE settled_at >= ? AND target = ? ORDER BY settled_at";
+        self.all(sql, (since, self.target), |row| {
             let (enqueued_at, settled_at) = (row.get(3)?, row.get(4)?);
             Ok(Settled { state: row.get(0)?, reason: row.get(1)?, hinted: row.get(2)?, enqueued_at, settled_at })
         })
@@ -42,9 +43,10 @@ impl Queries {
     /// How the gate judged the last entries, oldest first.
     pub(crate) fn past_entries(&self, limit: usize) -> Result<Vec<PastEntry>> {
         let sql = "SELECT state <> 'landed', hinted FROM entries
-                   WHERE settled_at IS NOT NULL AND (state = 'landed' OR reason = 'gate')
+                   WHERE settled_at IS NOT NULL AND (state = 'landed' OR reason = 'gate') AND target = ?
                    ORDER BY settled_at DESC, id DESC LIMIT ?";
-        let mut past = self.all(sql, [limit as u32], |row| Ok(PastEntry { bad: row.get(0)?, hinted: row.get(1)? }))?;
+        let mut past =
+            self.all(sql, (self.target, limit as u32), |row| Ok(PastEntry { bad: row.get(0)?, hinted: row.get(1)? }))?;
         past.reverse();
         Ok(past)
     }
@@ -52,15 +54,17 @@ impl Queries {
     /// Runs for the queue, leaving out those that someone asked for.
     pub fn gate_runs_since(&self, since: Timestamp) -> Result<BTreeMap<Purpose, u32>> {
         let sql = "SELECT purpose, count(*) FROM runs
-                   WHERE ended_at >= ? AND purpose NOT IN ('try', 'why', 'promote', 'doctor', 'regenerate') GROUP BY purpose";
-        Ok(self.all(sql, [since], |row| Ok((row.get(0)?, row.get(1)?)))?.into_iter().collect())
+                   WHERE ended_at >= ? AND purpose NOT IN ('try', 'why', 'promote', 'doctor', 'regenerate')
+                   AND target = ? GROUP BY purpose";
+        Ok(self.all(sql, (since, self.target), |row| Ok((row.get(0)?, row.get(1)?)))?.into_iter().collect())
     }
 
+    /// The checks that were both red and green on one tree, the flakiest first.
     pub fn flaky_checks_since(&self, since: Timestamp) -> Result<Vec<FlakyCheck>> {
         let sql = "SELECT failed_check, count(*) FROM runs AS red WHERE ended_at >= ? AND result = 'red' AND EXISTS (
                        SELECT 1 FROM runs AS other, json_each(other.passed)
                        WHERE other.tree = red.tree AND value = red.failed_check
-                   ) GROUP BY failed_check ORDER BY count(*) DESC";
-        self.all(sql, [since], |row| Ok(FlakyCheck { check: row.get(0)?, flakes: row.get(1)? }))
+                   ) AND target = ? GROUP BY failed_check ORDER BY count(*) DESC";
+        self.all(sql, (since, self.target), |row| Ok(FlakyCheck { check: row.get(0)?, flakes: row.get(1)? }))
     }
 }

@@ -14,26 +14,26 @@ use crate::model::{
 };
 
 /// A value that a statement can be given.
-pub(super) trait Bind {
+pub trait Bind {
     fn value(&self) -> Value;
 }
 
 /// A value that a column can hold.
-pub(super) trait Column: Sized {
+pub trait Column: Sized {
     fn read(value: ValueRef<'_>) -> FromSqlResult<Self>;
 }
 
 /// The parameters of one statement: a tuple or an array of values.
-pub(super) trait Params {
+pub trait Params {
     fn values(&self) -> Vec<Value>;
 }
 
 /// One row of a result.
-pub(super) struct Row<'a>(pub &'a rusqlite::Row<'a>);
+pub struct Row<'a>(pub(super) &'a rusqlite::Row<'a>);
 
 impl Row<'_> {
     /// The column with this name or position.
-    pub(super) fn get<T: Column>(&self, column: impl RowIndex) -> rusqlite::Result<T> {
+    pub fn get<T: Column>(&self, column: impl RowIndex) -> rusqlite::Result<T> {
         struct Read<T>(T);
         impl<T: Column> FromSql for Read<T> {
             fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {

@@ -14,7 +14,7 @@ pub struct EntryFilter {
 }
 
 impl Queries {
-    /// Newest first.
+    /// The entries that the filter selects, newest first.
     pub fn page_of_entries(&self, filter: &EntryFilter) -> Result<Vec<Entry>> {
         let clause = "id < ?1 AND (?2 IS NULL OR state = ?2) AND (?3 IS NULL OR agent = ?3) ORDER BY id DESC LIMIT ?4";
         self.entries_where(clause, (filter.before.unwrap_or(i64::MAX), filter.state, &filter.agent, filter.limit))
@@ -23,12 +23,13 @@ impl Queries {
     /// How many entries brought one of these commits as their last.
     pub fn count_landed_as(&self, commits: &[CommitId]) -> Result<u32> {
         let sql = "SELECT count(*) FROM json_each(?) CROSS JOIN entries ON landed_commit = value
-                   WHERE landed_on <> landed_commit";
-        self.value(sql, [to_json(&commits)])
+                   WHERE landed_on <> landed_commit AND target = ?";
+        self.value(sql, (to_json(&commits), self.target))
     }
 
+    /// The run with this id, if there is one.
     pub fn find_run(&self, id: RunId) -> Result<Option<Run>> {
         let exists: bool = self.value("SELECT count(*) > 0 FROM runs WHERE id = ?", [id])?;
-        exists.then(|| self.run(id)).transpose()
+        if exists { self.run(id).map(Some) } else { Ok(None) }
     }
 }

@@ -10,7 +10,7 @@ use super::replay::{Arrival, Halt, Replay, Replayed, Unlanded};
 use crate::config::Policy;
 use crate::error::{Error, Result};
 use crate::git::{Committer, Fault, Graph, Merger};
-use crate::model::{CommitId, Entry, EntryId, Landing, Reason, Rejection};
+use crate::model::{BranchName, CommitId, Entry, EntryId, Landing, Reason, Rejection};
 use crate::project::Project;
 use crate::text::some_of;
 
@@ -18,7 +18,7 @@ use crate::text::some_of;
 #[derive(Debug)]
 pub struct Coupled {
     pub landing: Landing,
-    pub branch: String,
+    pub branch: BranchName,
     pub changed: BTreeSet<String>,
     /// The author's commits that it stands for.
     sources: Vec<CommitId>,
@@ -395,8 +395,8 @@ impl<'a> Assembler<'a> {
         let mut others = Vec::new();
         for commit in repo.first_parents(&entry.head, base)? {
             if let Some(other) = store.entry_landed_as(&commit)?.filter(|other| !own_commits.contains(&other.head))
-                && let Some(on) = &other.landed_on
-                && overlaps(&repo.changed_paths(on, &commit)?, &rejection.files)
+                && let Some(landed) = other.landed()
+                && overlaps(&repo.changed_paths(&landed.on, &commit)?, &rejection.files)
             {
                 others.push(other);
             }

@@ -38,13 +38,14 @@ fn sweep(project: &Project, lease: &Lease) -> Result<()> {
     }
     let is_needed = |entry: &Entry| {
         entry
-            .settled_at
+            .state
+            .settled_at()
             .is_none_or(|settled| settled.elapsed() < if entry.state == State::Landed { HOUR } else { KEPT })
     };
     let mut expired = Vec::new();
     for (name, target) in repo.refs_under(PINS)? {
         let entries = CommitId::parse(&target)
-            .map(|head| project.store.entries_with_head(&head))
+            .map(|head| project.store.entries_of_any_target_with_head(&head))
             .transpose()?
             .unwrap_or_default();
         // A pin that this store knows nothing of may be all that is left of a lost one.

@@ -21,12 +21,13 @@ pub(super) fn job_for(
 ) -> Result<Option<Job>> {
     let mut job = Job::new(policy, train.tip().clone(), project.repo.tree_of(train.tip())?, staging.clone());
     let required = gate::checks_for_staging(&project.repo, policy, staging, train.tip())?;
-    let mut cached = project.store.green_checks(&job.tree, &job.digest)?;
+    let mut cached = project.store.green_checks(&job.tree, &job.digest.as_str().into())?;
     if matches!(experiment.purpose, Purpose::Control | Purpose::Retry) {
         // Evidence for blame comes from the whole gate as written, in case one check leans on another.
         cached.clear();
     }
-    let is_due = |check: &Check| required.iter().any(|due| due.name == check.name) && !cached.contains(&check.name);
+    let is_due =
+        |check: &Check| required.iter().any(|due| due.name == check.name) && !cached.contains(check.name.as_str());
     job.checks.retain(|check| is_due(check) || experiment.forced.contains(check.name.as_str()));
     if job.checks.is_empty() {
         return Ok(None);

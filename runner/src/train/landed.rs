@@ -6,7 +6,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use crate::error::Result;
-use crate::model::{CommitId, Entry, EntryId};
+use crate::model::{CommitId, Entry, EntryId, LandedAs};
 use crate::project::Project;
 
 /// What has landed, as one commit of staging sees it.
@@ -23,11 +23,11 @@ impl<'a> Landed<'a> {
 
     /// Whether staging's history has the entry's landing, reverted since or not.
     pub fn history_has(&self, entry: &Entry) -> Result<bool> {
-        let Some(landed) = &entry.landed_commit else { return Ok(false) };
+        let Some(landed) = entry.landed() else { return Ok(false) };
         if let Some(&known) = self.in_history.borrow().get(&entry.id) {
             return Ok(known);
         }
-        let holds = self.project.repo.holds(&self.staging, landed)?;
+        let holds = self.project.repo.holds(&self.staging, &landed.commit)?;
         self.in_history.borrow_mut().insert(entry.id, holds);
         Ok(holds)
     }
@@ -48,7 +48,7 @@ impl<'a> Landed<'a> {
             return Ok(false);
         }
         // One that added no commit relied on another's change, which any later revert may have taken away.
-        if entry.landed_on == entry.landed_commit {
+        if entry.landed().is_some_and(LandedAs::is_empty) {
             return Ok(!self.project.store.has_any_revert_since(entry)?);
         }
         Ok(self.revert_of(entry)?.is_none())

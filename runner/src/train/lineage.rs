@@ -7,11 +7,11 @@
 use std::collections::{BTreeSet, HashSet};
 
 use crate::error::Result;
-use crate::model::{CommitId, Entry, State};
+use crate::model::{CommitId, State};
 use crate::project::Project;
 
 /// Those of `commits` at which another branch's work ends, or work that this branch has landed. Newest first.
-pub fn parent_heads(project: &Project, entry: &Entry, commits: &[CommitId]) -> Result<Vec<CommitId>> {
+pub fn parent_heads(project: &Project, own_branch: &str, commits: &[CommitId]) -> Result<Vec<CommitId>> {
     let Project { repo, store } = project;
     let log = ["log", "--walk-reflogs", "--no-show-signature", "--format=%H %gD %gs", "--branches", "--"];
     let log = repo.git().args(log).run()?.text();
@@ -22,13 +22,13 @@ pub fn parent_heads(project: &Project, entry: &Entry, commits: &[CommitId]) -> R
     for line in log.lines() {
         let [commit, selector, action] = line.splitn(3, ' ').collect::<Vec<_>>()[..] else { continue };
         let Some((commit, (branch, _))) = CommitId::parse(commit).zip(selector.split_once("@{")) else { continue };
-        if branch.strip_prefix("refs/heads/").unwrap_or(branch) == entry.branch {
+        if branch.strip_prefix("refs/heads/").unwrap_or(branch) == own_branch {
             originals.extend(stood_on(commit, action));
         } else if own.contains(&commit) && !action.starts_with("branch:") && seen_branches.insert(branch) {
             heads.insert(commit);
         }
     }
-    for earlier in store.entries_of(&entry.branch)? {
+    for earlier in store.entries_of(own_branch)? {
         if earlier.state == State::Landed {
             originals.push(earlier.head);
         }
@@ -45,7 +45,7 @@ pub fn parent_heads(project: &Project, entry: &Entry, commits: &[CommitId]) -> R
     }
     let mut found = Vec::new();
     for commit in commits.iter().rev().skip(1) {
-        let was_enqueued = store.entries_with_head(commit)?.iter().any(|other| other.branch != entry.branch);
+        let was_enqueued = store.entries_with_head(commit)?.iter().any(|other| other.branch != own_branch);
         if was_enqueued || heads.contains(commit) || marks.contains(&marks_of(project, commit)?) {
             found.push(commit.clone());
         }

@@ -7,6 +7,7 @@ use land_core::cars::Car;
 
 use crate::error::Result;
 use crate::model::{Entry, EntryId, WaitingFor};
+use crate::queue;
 use crate::store::Queries;
 
 #[derive(Default)]
@@ -34,7 +35,7 @@ impl Lineup {
                     pending.push((id, true));
                     pending.extend(parents.iter().rev().map(|&parent| (parent, false)));
                 }
-            } else if !store.is_approved(entry, approvals_required)? {
+            } else if !queue::is_approved(store, entry, approvals_required)? {
                 waiting.insert(id, WaitingFor::Review);
             } else if parents.iter().any(|parent| waiting.contains_key(parent)) {
                 waiting.insert(id, WaitingFor::Dependency);

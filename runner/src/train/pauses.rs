@@ -4,10 +4,11 @@ use land_core::engine::Fault;
 
 use super::base::{Base, Divergence};
 use super::upstream;
+use crate::clock::{Timestamp, WallClock};
 use crate::config::{Check, Loaded, Policy};
 use crate::error::{Error, ErrorKind, Result};
 use crate::git::Repo;
-use crate::model::{Pause, PauseReason, Run};
+use crate::model::{FailedCheck, Pause, PauseReason, Run};
 use crate::project::Project;
 use crate::text::{quote, sha256_hex, some_of};
 
@@ -25,14 +26,15 @@ pub fn base_context(repo: &Repo, loaded: &Loaded) -> Result<String> {
 
 /// `the gate exited with status 1`, `the check "web" timed out after 5m`.
 pub(super) fn how_it_failed(run: &Run) -> String {
-    let step = match run.failed_check.as_deref().unwrap_or(Check::GATE) {
+    let Some(FailedCheck { check, cause, .. }) = run.failure() else { return "the gate failed".into() };
+    let step = match check.as_str() {
         Check::GATE => "the gate".to_owned(),
         Check::SETUP => "gate.setup".to_owned(),
         Check::CHECKOUT => "git".to_owned(),
         Check::PROMOTE => "promote.command".to_owned(),
         name => format!("the check {name:?}"),
     };
-    format!("{step} {}", run.cause.as_deref().unwrap_or("failed"))
+    format!("{step} {cause}")
 }
 
 fn whose_environment(starter: &str) -> String {
@@ -56,7 +58,7 @@ pub(super) fn base_red(repo: &Repo, loaded: &Loaded, base: &Base, run: &Run, sta
     let hint = format!(
         "{fix}; or mend the machine, then land resume; if the gate needs your terminal's environment: land run --watch"
     );
-    let pause = Pause::new(PauseReason::BaseRed, message, hint);
+    let pause = Pause::new(PauseReason::BaseRed, message, hint, Timestamp::now());
     Ok(Pause { log: Some(run.log.clone()), context: base_context(repo, loaded)?, ..pause })
 }
 
@@ -71,7 +73,12 @@ pub(super) fn diverged(Divergence { upstream, files, note }: &Divergence, policy
         upstream.tip.short(),
         quote(&policy.staging)
     );
-    Pause::new(PauseReason::MainDiverged, format!("{} {cause} {}{note}", upstream.name, policy.staging), hint)
+    Pause::new(
+        PauseReason::MainDiverged,
+        format!("{} {cause} {}{note}", upstream.name, policy.staging),
+        hint,
+        Timestamp::now(),
+    )
 }
 
 /// What an error means for the queue, in the engine's terms.
@@ -98,7 +105,7 @@ pub(super) fn fault_of(error: &Error, project: &Project) -> Fault {
 
 pub(super) fn for_fault(Fault { reason, message, hint, .. }: Fault, starter: &str) -> Pause {
     match reason {
-        PauseReason::CheckoutBlocked => Pause::new(reason, message, hint),
-        _ => Pause::new(reason, format!("{message}\n{}", whose_environment(starter)), hint),
+        PauseReason::CheckoutBlocked => Pause::new(reason, message, hint, Timestamp::now()),
+        _ => Pause::new(reason, format!("{message}\n{}", whose_environment(starter)), hint, Timestamp::now()),
     }
 }

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::gate::{self, Caches, ForMain, Green, Job};
 use crate::git::{Checkout, Remote};
 use crate::lease::Lease;
-use crate::model::{CommitId, Entry, Purpose, Run};
+use crate::model::{CommitId, Entry, Purpose, QueueEvent, Run};
 use crate::project::Project;
 use crate::store::MoveKind;
 
@@ -68,9 +68,13 @@ pub(super) fn automatically(
         Err(error) if error.code == "main_ahead" || should_stop() => Ok(()),
         Err(error) => {
             let staging = project.repo.branch_tip(&project.policy()?.policy.staging)?;
-            let data =
-                serde_json::json!({"commit": staging, "code": error.code, "detail": error.message, "hint": error.hint});
-            lease.write(&project.store, |tx| tx.record("promote_failed", None, None, data))
+            let event = QueueEvent::PromoteFailed {
+                commit: staging,
+                code: error.code.into(),
+                detail: error.message,
+                hint: error.hint,
+            };
+            lease.write(&project.store, |tx| tx.record(None, None, &event))
         }
     }
 }
@@ -231,8 +235,8 @@ impl Promotion<'_> {
         job.caches = Caches::Wiped;
         // A tree that is green in a warm slot may have been red in a clean checkout since.
         if self.reuse && !project.store.has_failed_its_last_promote(&job.tree)? {
-            let cached = project.store.green_checks(&job.tree, &job.digest)?;
-            job.checks.retain(|check| !cached.contains(&check.name));
+            let cached = project.store.green_checks(&job.tree, &job.digest.as_str().into())?;
+            job.checks.retain(|check| !cached.contains(check.name.as_str()));
         }
         if job.checks.is_empty() {
             return Ok(None);

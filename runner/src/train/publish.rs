@@ -40,6 +40,7 @@ use crate::lease::Lease;
 use crate::lock::{Line, Party, Ticket};
 use crate::model::{CommitId, Landing};
 use crate::project::Project;
+use crate::queue;
 use crate::store::{Move, MoveKind, Tx};
 
 /// How an attempt to move a branch ended.
@@ -72,7 +73,7 @@ impl PromoteLock {
         lease: Option<&Lease>,
         keep_waiting: impl Fn() -> bool,
     ) -> Result<Option<Self>> {
-        let line = Line::new(project.repo.state_dir().join("promotes"));
+        let line = Line::new(project.target_dir().join("promotes"));
         let epoch = lease.map(Lease::epoch);
         if let Some(epoch) = epoch {
             line.revoke_before(epoch);
@@ -129,8 +130,15 @@ pub fn move_staging(
         if !may_land(tx, policy.review.required, landings)? {
             return Ok(None);
         }
-        tx.intend(MoveKind::Landing, (remote, &policy.staging), from.as_ref(), green.commit(), green.checks(), landings)
-            .map(Some)
+        tx.intend(
+            MoveKind::Landing,
+            (remote, &policy.staging.as_str().into()),
+            from.as_ref(),
+            green.commit(),
+            green.checks(),
+            landings,
+        )
+        .map(Some)
     })?;
     let Some(intent) = intent else { return Ok(Published::Withdrawn) };
     failpoint::reach("intent-recorded");
@@ -148,7 +156,7 @@ pub(super) fn finish_moves_of_staging(project: &Project, lease: &Lease, should_s
 pub(super) fn may_land(tx: &Tx<'_>, approvals: u32, landings: &[Landing]) -> Result<bool> {
     for landing in landings {
         let entry = tx.entry(landing.entry)?;
-        if !entry.state.is_open() || !tx.is_approved(&entry, approvals)? {
+        if !entry.state.is_open() || !queue::is_approved(tx, &entry, approvals)? {
             return Ok(false);
         }
     }
@@ -159,8 +167,9 @@ impl Mover<'_> {
     /// Moves main, or the branch of a pull request, to a commit that has passed every check.
     pub fn move_main(&self, to: &Destination<'_>, green: &Green<ForMain>) -> Result<Published> {
         failpoint::reach("before-intent");
-        let intent =
-            self.write(|tx| tx.intend(to.kind, (to.remote, to.branch), to.from, green.commit(), green.checks(), &[]))?;
+        let intent = self.write(|tx| {
+            tx.intend(to.kind, (to.remote, &to.branch.into()), to.from, green.commit(), green.checks(), &[])
+        })?;
         failpoint::reach("intent-recorded");
         self.complete(to.kind, &intent)
     }
@@ -207,7 +216,7 @@ impl Mover<'_> {
             if kind == MoveKind::Promotion && has_moved_here {
                 tx.replace_taken_in(&intent.branch, &intent.to)?;
             }
-            tx.complete_move(kind, intent, self.agent)
+            queue::complete_move(tx, kind, intent, self.agent)
         })?;
         failpoint::reach("move-recorded");
         tracing::info!("moved");

@@ -9,6 +9,7 @@ use crate::git::{Checkout, RefEdit};
 use crate::lease::{self, Lease};
 use crate::model::{CommitId, Entry};
 use crate::project::Project;
+use crate::queue;
 use crate::store::{MoveKind, Tx};
 use crate::text::quote;
 
@@ -56,14 +57,14 @@ pub fn rebuild(project: &Project, loaded: &Loaded, rewrite: &Rewrite, agent: &st
             return Err(Error::refused("changed_meanwhile", message, "land run, then land resume --rebuild"));
         }
         if local_main != loaded.main_tip {
-            tx.intend_rebuild(&policy.main, &loaded.main_tip, &local_main)?;
+            tx.intend_rebuild(&policy.main.as_str().into(), &loaded.main_tip, &local_main)?;
         }
-        tx.intend_rebuild(&policy.staging, &rewrite.staging, &start)?;
+        tx.intend_rebuild(&policy.staging.as_str().into(), &rewrite.staging, &start)?;
         rewrite.accept(tx)?;
         tx.replace_taken_in(&policy.main, &local_main)?;
         let mut entries = Vec::new();
         for (old, commits) in &unpromoted {
-            entries.push(tx.entry(tx.enqueue_again(old, commits)?)?);
+            entries.push(queue::enqueue_again(tx, old, commits)?);
         }
         resume(tx, agent)?;
         Ok(entries)
@@ -78,7 +79,7 @@ pub fn rebuild(project: &Project, loaded: &Loaded, rewrite: &Rewrite, agent: &st
 }
 
 fn resume(tx: &Tx<'_>, agent: &str) -> Result<()> {
-    tx.end_pause(Some(agent))?;
+    queue::end_pause(tx, Some(agent))?;
     tx.announce_work()
 }
 
@@ -138,9 +139,9 @@ fn unpromoted_entries(project: &Project, rewrite: &Rewrite) -> Result<Vec<(Entry
     for commit in repo.graph(&[&rewrite.staging], &upstreams)?.reachable_from(&rewrite.staging) {
         if !rewrite.dropped.contains(&commit)
             && let Some(entry) = store.entry_landed_as(&commit)?
-            && let Some(on) = &entry.landed_on
+            && let Some(landed) = entry.landed()
         {
-            let commits = repo.graph(&[&commit], &[on])?.reachable_from(&commit);
+            let commits = repo.graph(&[&commit], &[&landed.on])?.reachable_from(&commit);
             entries.push((entry, commits));
         }
     }

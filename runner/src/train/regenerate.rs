@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::gate::{self, Caches, Job, Log, Pool, Report, Slot, Verdict, copy_ignored_files, ignored_files_to_copy};
 use crate::git::Repo;
 use crate::lock::{Line, Party};
-use crate::model::{CommitId, EntryId, Purpose, TreeId};
+use crate::model::{CommitId, EntryId, GateDigest, Purpose, TreeId};
 use crate::process::{Ending, Watch};
 use crate::project::Project;
 use crate::store::NewRun;
@@ -171,7 +171,7 @@ impl Commands<'_> {
             Err(_) if (self.should_stop)() => Verdict::Stopped,
             Err(error) => Verdict::Unavailable(error.to_string()),
         };
-        store.write(|tx| Report::without_verdict(verdict).record(tx, &run, "", None))?;
+        store.write(|tx| Report::without_verdict(verdict).record(tx, &run, &GateDigest::default(), None))?;
         result
     }
 

@@ -275,7 +275,7 @@ impl Replay<'_> {
         let tree = self.project.repo.tree_of(tip)?;
         // A subtree's commits cannot be merged by themselves.
         let related = self.related_commits()?;
-        for head in parent_heads(self.project, self.entry, &self.unlanded.commits)? {
+        for head in parent_heads(self.project, &self.entry.branch, &self.unlanded.commits)? {
             if !related.contains(&head) {
                 continue;
             }

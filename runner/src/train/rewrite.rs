@@ -8,12 +8,14 @@ use std::collections::{BTreeSet, HashSet};
 use super::base::{Base, latest_merged_proposal};
 use super::staging;
 use super::upstream::{self, Upstream, UpstreamKind};
+use crate::clock::{Timestamp, WallClock};
 use crate::config::{Loaded, Policy};
 use crate::error::{Error, Result};
 use crate::git::Remote;
 use crate::lease::Lease;
 use crate::model::{CommitId, Pause, PauseReason};
 use crate::project::Project;
+use crate::queue;
 use crate::store::Tx;
 use crate::text::{count, some_of};
 
@@ -109,7 +111,7 @@ impl Rewrite {
 
     /// The pause that it calls for.
     pub fn pause(&self) -> Pause {
-        Pause::new(PauseReason::MainRewritten, self.describe(), WAYS_OUT)
+        Pause::new(PauseReason::MainRewritten, self.describe(), WAYS_OUT, Timestamp::now())
     }
 
     /// The refusal of any command that would go on as if nothing had happened.
@@ -136,7 +138,7 @@ impl Rewrite {
 pub(super) fn refuse_if_found(project: &Project, loaded: &Loaded) -> Result<()> {
     let Some(rewrite) = find(project, loaded)?.filter(Rewrite::would_come_back) else { return Ok(()) };
     project.store.write(|tx| {
-        tx.set_pause(&rewrite.pause(), None)?;
+        queue::set_pause(tx, &rewrite.pause(), None)?;
         tx.announce_work()
     })?;
     Err(rewrite.refusal())

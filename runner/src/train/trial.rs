@@ -10,7 +10,7 @@ use super::staging;
 use crate::config::{Loaded, Policy};
 use crate::error::Result;
 use crate::gate::{self, Attempt};
-use crate::model::{CommitId, Entry, PauseReason, Purpose, Reason, Rejection, Run};
+use crate::model::{CommitId, Entry, LandedAs, PauseReason, Purpose, Reason, Rejection, Run};
 use crate::project::Project;
 
 #[derive(Debug, Clone)]
@@ -143,8 +143,11 @@ pub fn find_culprit(
     }
     let mut landed = Vec::new();
     for commit in repo.first_parents(&fork, &staging)? {
-        let earlier = store.entry_landed_as(&commit)?.filter(|other| other.settled_at <= entry.settled_at);
-        landed.extend(earlier.map(|other| (commit, other)));
+        if let Some(other) = store.entry_landed_as(&commit)?
+            && other.state.settled_at() <= entry.state.settled_at()
+        {
+            landed.push((commit, other));
+        }
     }
     let (mut green_before, mut first_red) = (0, landed.len());
     while green_before < first_red {
@@ -154,8 +157,8 @@ pub fn find_culprit(
     let Some((commit, other)) = landed.get(first_red) else { return Ok(Culprit::Unknown) };
     // Commits from main may lie between this entry and the last one known to be innocent.
     let last_innocent = first_red.checked_sub(1).map_or(&fork, |before| &landed[before].0);
-    Ok(match &other.landed_on {
-        Some(on) if on != last_innocent && trials.is_red_on(on)? => Culprit::Unknown,
+    Ok(match other.landed() {
+        Some(LandedAs { on, .. }) if on != last_innocent && trials.is_red_on(on)? => Culprit::Unknown,
         _ => trials.confirm(commit, Culprit::Together(Box::new(other.clone())))?,
     })
 }

@@ -190,7 +190,7 @@ impl Render for Radar {
 impl Render for Reviewed {
     fn render(&self, out: &mut Screen) {
         let Self { branch, review, entry, approvals, required } = self;
-        let subject = entry.as_ref().map_or(branch.clone(), |outcome| outcome.entry.label());
+        let subject = entry.as_ref().map_or(branch.to_string(), |outcome| outcome.entry.label());
         let verdict = if review.approved { "approved" } else { "rejected" };
         let tally = if review.approved && *required > 0 {
             format!(" ({approvals} of {required} approvals)")

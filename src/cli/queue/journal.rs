@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use land_runner::Result;
 use land_runner::clock::{WallClock, brief};
-use land_runner::model::{Purpose, Run, RunId, RunResult};
+use land_runner::model::{Purpose, QueueEvent, Run, RunResult};
 use land_runner::store::{Event, EventFilter};
 use land_runner::text::some_of;
 
@@ -37,10 +37,11 @@ impl<'a> Journal<'a> {
     }
 
     pub(super) fn catch_up(&self) {
+        if !self.is_wanted {
+            return;
+        }
         let filter = EventFilter { after: self.seen.get(), ..EventFilter::default() };
-        for event in
-            self.is_wanted.then(|| self.caller.project.store.events(&filter).ok()).flatten().unwrap_or_default()
-        {
+        for event in self.caller.project.store.events(&filter).unwrap_or_default() {
             self.seen.set(event.id);
             self.progress.clear();
             self.tell(&event);
@@ -49,27 +50,26 @@ impl<'a> Journal<'a> {
 
     fn tell(&self, event: &Event) -> Option<()> {
         let (store, mut out) = (&self.caller.project.store, Screen::err());
-        match event.kind.as_str() {
-            "gate_ended" => {
-                let run = store.run(RunId(event.data["run"].as_i64()?)).ok()?;
-                let (tone, verdict) = match run.result {
+        match event.read()? {
+            QueueEvent::GateEnded { run, .. } => {
+                let run = store.run(run).ok()?;
+                let (tone, verdict) = match run.result() {
                     RunResult::Green => (Tone::Good, "green"),
                     RunResult::Red => (Tone::Bad, "red"),
                     _ => (Tone::Quiet, "ended"),
                 };
-                let time = brief(run.ended_at?.since(run.started_at));
+                let time = brief(run.end.as_ref()?.at.since(run.started_at));
                 out.toned(tone, format!("{verdict:<5}"))
                     .toned(Tone::Quiet, format!(" {time:>6}  "))
                     .line(self.subject(&run));
             }
-            "landed" | "rejected" if self.tells_outcomes => {
+            QueueEvent::Landed { .. } | QueueEvent::Rejected { .. } if self.tells_outcomes => {
                 outcome(&mut out, &Outcome::of(store.entry(event.entry?).ok()?))
             }
-            "paused" | "promote_failed" if self.tells_outcomes => {
-                out.toned(Tone::Warning, format!("{}: ", event.kind.replace('_', " ")))
-                    .line(event.data["detail"].as_str()?);
+            QueueEvent::Paused { detail, .. } | QueueEvent::PromoteFailed { detail, .. } if self.tells_outcomes => {
+                out.toned(Tone::Warning, format!("{}: ", event.kind.replace('_', " "))).line(detail);
             }
-            "promoted" => out.line(format!("promoted {}", event.data["branch"].as_str()?)),
+            QueueEvent::Promoted(moved) => out.line(format!("promoted {}", moved.branch)),
             _ => {}
         }
         Some(())

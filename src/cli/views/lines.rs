@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use land_runner::clock::{Timestamp, WallClock, brief};
-use land_runner::model::{Purpose, Run, RunResult};
+use land_runner::model::{Purpose, RunResult};
 use land_runner::text::count;
 use terminal_size::{Height, Width};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::cli::{Screen, Tone, clean};
+use crate::json::Run;
 
 const NARROWEST: usize = 40;
 const WIDEST: usize = 120;

@@ -4,7 +4,6 @@ use std::process::ExitCode;
 
 use land_runner::Result;
 use land_runner::clock::{WallClock, brief};
-use land_runner::model::{Review, Run};
 use land_runner::text::some_of;
 use serde_json::json;
 
@@ -13,6 +12,7 @@ use crate::cli::invocation::{Invocation, Render};
 use crate::cli::progress::while_gating;
 use crate::cli::queue::mark;
 use crate::cli::{Screen, Tone};
+use crate::json::{Review, Run};
 use crate::ops::show::follow::{News, follow};
 use crate::ops::show::{Show, Story, show};
 use crate::ops::{Caller, Outcome, find_entry};

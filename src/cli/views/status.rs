@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use land_runner::clock::{Timestamp, WallClock, brief};
-use land_runner::model::{Entry, Reason, Run, State, WaitingFor};
+use land_runner::model::{Reason, State, WaitingFor};
 use land_runner::text::{count, some_of};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -14,6 +14,7 @@ use super::lines::{Line, ago, errand, roughly, screen_size, widest, wrap};
 use crate::cli::invocation::Render;
 use crate::cli::queue::mark;
 use crate::cli::{Screen, Tone};
+use crate::json::{Entry, Run};
 use crate::ops::Reply;
 use crate::ops::coordination::Claim;
 use crate::ops::status::{Attention, Place, Status, serves_the_queue};

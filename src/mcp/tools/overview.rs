@@ -33,7 +33,7 @@ impl Tool for Status {
         let mut queue = ops::status::status(caller, false)?;
         // Newest first, since a long list is cut at its end.
         queue.entries.reverse();
-        Ok(Overview { agent: caller.agent.clone(), queue })
+        Ok(Overview { agent: caller.agent.to_string(), queue })
     }
 }
 

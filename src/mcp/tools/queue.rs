@@ -106,7 +106,7 @@ impl Tool for LandStatus {
         }
         let pause = caller.project.store.pause()?.filter(|_| entry.state.is_open());
         let mut entries = Entries::accepted(vec![Outcome::of(entry)]);
-        entries.paused = pause;
+        entries.paused = pause.map(Into::into);
         Ok(entries)
     }
 }

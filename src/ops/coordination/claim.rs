@@ -5,18 +5,18 @@ use std::time::{Duration, Instant};
 
 use land_runner::clock::{Timestamp, WallClock};
 use land_runner::store::Tx;
-use land_runner::store::coordination::{NewClaim, Recipient};
 use land_runner::text::some_of;
 use land_runner::{Error, Project, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::json;
 
 use super::{Claim, Finding, Holder, check_ttl, required_text};
 use crate::coordination::catch_up::{self, CatchUp};
 use crate::coordination::endings::{self, Ending, scopes_of};
+use crate::coordination::event::CoordinationEvent;
 use crate::coordination::line::{Ahead, Place};
 use crate::coordination::scope::Scopes;
+use crate::coordination::tables::{self, NewClaim, Recipient};
 use crate::coordination::{findings, holders, named, notices, seat, upkeep};
 use crate::ops::wait::Patience;
 use crate::ops::{Caller, Reply};
@@ -117,7 +117,7 @@ impl Claimant<'_> {
         let Caller { project, agent, .. } = self.caller;
         project.store.write(|tx| {
             upkeep::run(project, tx)?;
-            tx.place_agent(agent, &seat::name(&project.repo))?;
+            tables::place_agent(tx, agent, &seat::name(&project.repo))?;
             let (holders, circle) = self.obstacles()?;
             let is_granted = holders.is_empty() || self.steal.is_some();
             if is_granted || circle.is_some() {
@@ -143,7 +143,7 @@ impl Claimant<'_> {
         let (worktree, branch, intent, ttl) =
             (&seat::name(&project.repo), self.branch.as_deref(), self.intent, self.ttl);
         let put = |scope: &str, pattern: Option<&str>, anchor: &str, classes: &BTreeMap<_, _>| {
-            tx.put_claim(&NewClaim { scope, pattern, anchor, classes, agent, worktree, branch, intent, ttl })
+            tables::put_claim(tx, &NewClaim { scope, pattern, anchor, classes, agent, worktree, branch, intent, ttl })
         };
         let mut reply = ClaimReply::default();
         for area in &self.scopes.areas {
@@ -158,11 +158,11 @@ impl Claimant<'_> {
             reply.findings.extend(findings::raise(project, tx, named, &claim)?);
             reply.claims.push(claim);
         }
+        let scopes = scopes_of(&reply.claims);
         tx.record(
-            "claimed",
             None,
             Some(agent),
-            json!({"scopes": scopes_of(&reply.claims), "branch": branch, "detail": intent}),
+            &CoordinationEvent::Claimed { scopes, branch: branch.map(Into::into), detail: intent.into() },
         )?;
         Ok(ClaimReply { taken_from, ..reply })
     }
@@ -170,7 +170,7 @@ impl Claimant<'_> {
     fn wait(&mut self, mut reply: ClaimReply, since: Timestamp, patience: Patience<'_>) -> Result<ClaimReply> {
         let Caller { project: project @ Project { store, .. }, agent, .. } = self.caller;
         let freed = || -> Result<Vec<_>> {
-            let waiting = store.notices_for(Recipient { agent, worktree: None })?;
+            let waiting = tables::notices_for(store, Recipient { agent, worktree: None })?;
             Ok(waiting.into_iter().filter(|notice| notice.kind == notices::CLAIM_FREED).collect())
         };
         let ids = |holders: &[Holder]| {

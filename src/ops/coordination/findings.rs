@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Finding, required_text};
-use crate::coordination::notices;
+use crate::coordination::{notices, tables};
 use crate::ops::{Caller, Reply};
 
 #[derive(Serialize, JsonSchema)]
@@ -20,7 +20,7 @@ pub fn resolve(caller: &Caller, finding: &str, reason: &str) -> Result<Resolved>
     let reason = required_text("reason", "--reason", reason)?;
     let id = finding.trim_start_matches('#').parse().ok();
     caller.project.store.write(|tx| {
-        let Some(mut finding) = id.map(|id| tx.finding(id)).transpose()?.flatten() else {
+        let Some(mut finding) = id.map(|id| tables::finding(tx, id)).transpose()?.flatten() else {
             return Err(Error::usage(
                 "unknown_finding",
                 format!("{finding:?} is not the number of a finding"),
@@ -31,10 +31,11 @@ pub fn resolve(caller: &Caller, finding: &str, reason: &str) -> Result<Resolved>
             caller.warn(format!("{by} had resolved it already"));
             return Ok(Resolved { finding });
         }
-        tx.resolve_finding(&mut finding, &caller.agent, reason)?;
+        tables::resolve_finding(tx, &mut finding, &caller.agent, reason)?;
         let message = format!("{} resolved finding {} on {}: {reason}", caller.agent, finding.id, finding.scope);
         for agent in finding.agents.iter().filter(|agent| **agent != caller.agent) {
-            tx.notify(
+            tables::notify(
+                tx,
                 agent,
                 notices::FINDING_RESOLVED,
                 &message,

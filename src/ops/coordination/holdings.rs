@@ -5,13 +5,13 @@ use std::time::Duration;
 use land_runner::{Error, Project, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::json;
 
 use super::{Claim, Finding, Holder, check_ttl};
 use crate::coordination::endings::{self, Ending, scopes_of};
+use crate::coordination::event::CoordinationEvent;
 use crate::coordination::named::Named;
 use crate::coordination::scope::{Area, Scopes, stored_pattern};
-use crate::coordination::{findings, holders, notices, upkeep};
+use crate::coordination::{findings, holders, notices, tables, upkeep};
 use crate::ops::{Caller, Reply};
 
 #[derive(Serialize, JsonSchema)]
@@ -76,7 +76,11 @@ pub fn check(caller: &Caller, scopes: &[String]) -> Result<Checked> {
 pub fn list(project: &Project, limit: Option<u32>) -> Result<ClaimList> {
     upkeep::refresh(project)?;
     let store = &project.store;
-    Ok(ClaimList { claims: store.claims(limit)?, total: store.claim_count()?, findings: store.open_findings()? })
+    Ok(ClaimList {
+        claims: tables::claims(store, limit)?,
+        total: tables::claim_count(store)?,
+        findings: tables::open_findings(store)?,
+    })
 }
 
 /// Ends the caller's claims within the scopes, or all of them.
@@ -98,13 +102,13 @@ pub fn extend(caller: &Caller, scopes: &[String], ttl: Option<Duration>) -> Resu
         upkeep::run(project, tx)?;
         let mut claims = own_within(caller, &scopes)?;
         for claim in &mut claims {
-            tx.prolong_claim(claim, ttl.unwrap_or(claim.ttl))?;
+            tables::prolong_claim(tx, claim, ttl.unwrap_or(claim.ttl))?;
         }
         if !claims.is_empty() {
-            tx.record("claim_extended", None, Some(&caller.agent), json!({"scopes": scopes_of(&claims)}))?;
+            tx.record(None, Some(&caller.agent), &CoordinationEvent::ClaimExtended { scopes: scopes_of(&claims) })?;
         }
-        if claims.len() == tx.claims_of(&caller.agent)?.len() {
-            tx.withdraw_notices(&caller.agent, notices::CLAIM_EXPIRING)?;
+        if claims.len() == tables::claims_of(tx, &caller.agent)?.len() {
+            tables::withdraw_notices(tx, &caller.agent, notices::CLAIM_EXPIRING)?;
         }
         Ok(Extended { claims })
     })
@@ -112,7 +116,7 @@ pub fn extend(caller: &Caller, scopes: &[String], ttl: Option<Duration>) -> Resu
 
 /// Warns of each scope within which the caller has nothing.
 fn own_within(caller: &Caller, scopes: &Scopes) -> Result<Vec<Claim>> {
-    let own = caller.project.store.claims_of(&caller.agent)?;
+    let own = tables::claims_of(&caller.project.store, &caller.agent)?;
     if scopes.areas.is_empty() && scopes.named.is_empty() {
         return Ok(own);
     }

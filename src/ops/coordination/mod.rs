@@ -11,13 +11,13 @@ mod writer;
 pub use claim::{ClaimReply, ClaimRequest, claim};
 pub use findings::{Resolved, resolve};
 pub use holdings::{Checked, ClaimList, Extended, Released, check, extend, list, release};
-pub use land_runner::store::coordination::{Claim, Finding, Notice, Severity};
 pub use notices::{Notices, notices, oldest_notices};
 pub use radar::{Radar, radar};
 pub use review::{ReviewCheckout, Reviewed, Verdict, check_out_for_review, review};
 pub use writer::Writer;
 
 pub use crate::coordination::holders::Holder;
+pub use crate::coordination::tables::{Claim, Finding, Notice, Severity};
 
 use land_runner::{Error, Result};
 

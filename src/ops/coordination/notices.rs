@@ -2,13 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use land_runner::store::coordination::Recipient;
 use land_runner::{Error, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Notice;
 use crate::coordination::notices::waiting;
+use crate::coordination::tables::{self, Recipient};
 use crate::ops::wait::Patience;
 use crate::ops::{Caller, Reply};
 
@@ -34,7 +34,7 @@ pub fn notices(caller: &Caller, peek: bool, patience: Option<Patience<'_>>) -> R
     loop {
         let mut notices = waiting(&caller.project, recipient)?;
         if !peek && !notices.is_empty() {
-            notices = caller.project.store.write(|tx| tx.take_notices(&caller.agent, notices))?;
+            notices = caller.project.store.write(|tx| tables::take_notices(tx, &caller.agent, notices))?;
         }
         let Some(patience) = patience.filter(|_| notices.is_empty()) else {
             return Ok(Notices { notices, timed_out: false });
@@ -55,5 +55,8 @@ pub fn oldest_notices(caller: &Caller, most: usize) -> Result<(Vec<Notice>, usiz
         return Ok((notices, 0));
     }
     let rest = notices.split_off(most.min(notices.len())).len();
-    Ok((caller.project.store.write_if_free(|tx| tx.take_notices(&caller.agent, notices))?.unwrap_or_default(), rest))
+    Ok((
+        caller.project.store.write_if_free(|tx| tables::take_notices(tx, &caller.agent, notices))?.unwrap_or_default(),
+        rest,
+    ))
 }

@@ -3,15 +3,16 @@
 use std::path::PathBuf;
 
 use land_runner::clock::{Timestamp, WallClock};
-use land_runner::model::{CommitId, Entry, EntryId, Review, State};
-use land_runner::store::{Event, EventFilter};
+use land_runner::model::{AgentName, BranchName, CommitId, Entry, EntryId, Review, State};
+use land_runner::store::EventFilter;
 use land_runner::text::quote;
-use land_runner::{Error, Project, Result, train};
+use land_runner::{Error, Project, Result, queue, train};
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::json;
 
-use crate::coordination::notices;
+use crate::coordination::event::CoordinationEvent;
+use crate::coordination::{notices, tables};
+use crate::json;
 use crate::ops::worktrees::{self, AddWorktree};
 use crate::ops::{Caller, Outcome, Reply, branch_and_head, check_length, find_entry, runner};
 
@@ -29,8 +30,8 @@ pub struct Verdict {
 
 #[derive(Serialize, JsonSchema)]
 pub struct Reviewed {
-    pub branch: String,
-    pub review: Review,
+    pub branch: BranchName,
+    pub review: json::Review,
     /// Absent if this head has not been enqueued yet.
     pub entry: Option<Outcome>,
     /// By agents other than the author.
@@ -43,7 +44,7 @@ impl Reply for Reviewed {}
 #[derive(Serialize, JsonSchema)]
 pub struct ReviewCheckout {
     pub path: PathBuf,
-    pub branch: String,
+    pub branch: BranchName,
     pub head: CommitId,
     /// The work to review is what lies between this and the head.
     pub fork: Option<CommitId>,
@@ -54,7 +55,7 @@ impl Reply for ReviewCheckout {}
 
 /// What is being reviewed.
 struct Subject {
-    branch: String,
+    branch: BranchName,
     head: CommitId,
     fork: Option<CommitId>,
     entry: Option<Entry>,
@@ -79,7 +80,7 @@ impl Subject {
         let (branch, head) = branch_and_head(caller, &loaded.policy, Some(name))?;
         let graph = repo.graph(&[&head], &[&train::latest_staging(&caller.project, &loaded)?, &loaded.main_tip])?;
         let (commits, fork) = graph.commits_and_fork(&head);
-        Ok(Self { fork: store.fork_among(&branch, &commits, fork)?, branch, head, entry: None })
+        Ok(Self { fork: queue::fork_among(store, &branch, &commits, fork)?, branch, head, entry: None })
     }
 
     fn stale(&self, fault: String) -> Error {
@@ -106,16 +107,32 @@ impl Subject {
     }
 }
 
-fn checkouts(project: &Project) -> Result<Vec<Event>> {
-    project.store.events(&EventFilter { kind: Some(CHECKED_OUT.into()), ..EventFilter::default() })
+/// A worktree that was made for a review.
+struct Checkout {
+    reviewer: AgentName,
+    branch: BranchName,
+    head: CommitId,
+    path: PathBuf,
+}
+
+fn checkouts(project: &Project) -> Result<Vec<Checkout>> {
+    let mut checkouts = Vec::new();
+    for event in project.store.events(&EventFilter { kind: Some(CHECKED_OUT.into()), ..EventFilter::default() })? {
+        if let Some(CoordinationEvent::ReviewStarted { branch, head, path }) = event.read()
+            && let Some(reviewer) = event.agent
+        {
+            checkouts.push(Checkout { reviewer: reviewer.into(), branch, head, path: path.into() });
+        }
+    }
+    Ok(checkouts)
 }
 
 /// In a review worktree, an agent that gives no name is whoever checked it out. Otherwise an
 /// author could approve its own work by mistake, and one reviewer could count twice.
-fn reviewer(caller: &Caller, checkouts: &[Event]) -> String {
+fn reviewer(caller: &Caller, checkouts: &[Checkout]) -> AgentName {
     let repo = &caller.project.repo;
-    let is_here = |event: &&Event| event.data["path"].as_str().map(std::path::Path::new) == repo.work_tree();
-    let made_by = checkouts.iter().rfind(is_here).and_then(|event| event.agent.clone());
+    let is_here = |checkout: &&Checkout| Some(checkout.path.as_path()) == repo.work_tree();
+    let made_by = checkouts.iter().rfind(is_here).map(|checkout| checkout.reviewer.clone());
     made_by.filter(|_| caller.agent == repo.worktree_name()).unwrap_or_else(|| caller.agent.clone())
 }
 
@@ -127,8 +144,8 @@ pub fn review(caller: &Caller, name: &str, verdict: &Verdict) -> Result<Reviewed
     let (Subject { branch, head, fork, entry }, reviewer) = (&subject, reviewer(caller, &checkouts));
 
     // A branch's name follows its author's new heads, which the reviewer has not seen.
-    let is_own = |event: &&Event| event.agent.as_ref() == Some(&reviewer) && event.data["branch"] == name;
-    let checked_out = checkouts.iter().rfind(is_own).and_then(|event| event.data["head"].as_str());
+    let is_own = |checkout: &&Checkout| checkout.reviewer == reviewer && checkout.branch == name;
+    let checked_out = checkouts.iter().rfind(is_own).map(|checkout| checkout.head.as_str());
     if let Some(seen) = verdict.head.as_deref().or(checked_out)
         && repo.resolve(seen)?.as_ref() != Some(head)
     {
@@ -148,9 +165,9 @@ pub fn review(caller: &Caller, name: &str, verdict: &Verdict) -> Result<Reviewed
         at: Timestamp::now(),
     };
     let entry = store.write(|tx| {
-        let Some(Entry { id, agent: author, .. }) = entry else { return tx.add_review(&review).map(|()| None) };
+        let Some(Entry { id, agent: author, .. }) = entry else { return queue::add_review(tx, &review).map(|()| None) };
         subject.admits(&tx.entry(*id)?, &review.reviewer, tx.is_being_published(*id)?)?;
-        tx.add_review(&review)?;
+        queue::add_review(tx, &review)?;
         let outcome = Outcome::without_log(tx.entry(*id)?);
         if review.approved {
             let note = review.note.as_ref().map(|note| format!(": {note}")).unwrap_or_default();
@@ -160,13 +177,13 @@ pub fn review(caller: &Caller, name: &str, verdict: &Verdict) -> Result<Reviewed
             } else {
                 format!("land enqueue {}", quote(branch))
             };
-            tx.notify(author, notices::APPROVED, &message, &hint)?;
+            tables::notify(tx, author, notices::APPROVED, &message, &hint)?;
         }
         Ok(Some(outcome))
     })?;
 
-    let author = entry.as_ref().map(|outcome| &outcome.entry.agent);
-    let counts = |review: &&Review| review.approved && Some(&review.reviewer) != author;
+    let author = entry.as_ref().map(|outcome| outcome.entry.agent.as_str());
+    let counts = |review: &&Review| review.approved && Some(review.reviewer.as_str()) != author;
     let approvals = store.reviews_of(head, fork.as_ref())?.iter().filter(counts).count();
     let is_released =
         approvals >= required as usize && entry.as_ref().is_some_and(|outcome| outcome.entry.state.is_open());
@@ -177,7 +194,7 @@ pub fn review(caller: &Caller, name: &str, verdict: &Verdict) -> Result<Reviewed
     {
         caller.warn(format!("the verdict is recorded, but no runner could be started: {error}\n  next: land run"));
     }
-    Ok(Reviewed { branch: branch.clone(), review, entry, approvals, required })
+    Ok(Reviewed { branch: branch.clone(), review: review.into(), entry, approvals, required })
 }
 
 /// A detached worktree of exactly the head in question. The reviewer's earlier one serves again if it is untouched.
@@ -188,8 +205,8 @@ pub fn check_out_for_review(caller: &Caller, name: &str, should_stop: &dyn Fn() 
     let (entry, reviewer) = (entry.map(|entry| entry.id), reviewer(caller, &checkouts));
     let mut path = None;
     for worktree in repo.worktrees()? {
-        let made = checkouts.iter().rfind(|event| event.data["path"].as_str() == worktree.path.to_str());
-        let is_own = made.is_some_and(|event| event.agent.as_ref() == Some(&reviewer));
+        let made = checkouts.iter().rfind(|checkout| checkout.path == worktree.path);
+        let is_own = made.is_some_and(|checkout| checkout.reviewer == reviewer);
         let is_at_head = worktree.branch.is_none() && worktree.head.as_ref() == Some(&head);
         if is_own && is_at_head && worktree.is_present() && worktree.status(true)?.is_empty() {
             path = Some(worktree.path);
@@ -208,7 +225,11 @@ pub fn check_out_for_review(caller: &Caller, name: &str, should_stop: &dyn Fn() 
             added => path = Some(added?.path),
         }
     };
-    let data = json!({"branch": branch, "head": head, "path": path.to_string_lossy()});
-    store.write(|tx| tx.record(CHECKED_OUT, entry, Some(&reviewer), data))?;
+    let event = CoordinationEvent::ReviewStarted {
+        branch: branch.clone(),
+        head: head.clone(),
+        path: path.to_string_lossy().into(),
+    };
+    store.write(|tx| tx.record(entry, Some(&reviewer), &event))?;
     Ok(ReviewCheckout { path, branch, head, fork, entry })
 }

@@ -1,13 +1,13 @@
 //! What hooks ask before a write or a commit. In the usual case nothing here spawns, writes, or reads the policy.
 
 use land_runner::store::Tx;
-use land_runner::store::coordination::Recipient;
 use land_runner::{Error, Project, Result};
-use serde_json::json;
 
 use super::{Claim, Holder, Notice};
 use crate::coordination::endings::{by_holder, scopes_of};
+use crate::coordination::event::CoordinationEvent;
 use crate::coordination::scope::{Area, stored_pattern};
+use crate::coordination::tables::{self, Recipient};
 use crate::coordination::{holders, notices, seat, upkeep};
 
 /// Whoever works in the worktree that `project` was opened from.
@@ -27,7 +27,7 @@ impl<'a> Writer<'a> {
 
     /// Who holds any of these files, given from the repository's root.
     pub fn holders(&self, files: &[String]) -> Result<Vec<Holder>> {
-        let classes = self.project.store.held_classes()?;
+        let classes = tables::held_classes(&self.project.store)?;
         let with_classes = |file: &String| {
             let has_it =
                 |(_, members): &&(String, Vec<String>)| members.iter().any(|glob| stored_pattern(glob).covers(file));
@@ -52,15 +52,15 @@ impl<'a> Writer<'a> {
     /// Starts the time to live afresh for this worktree's claims, once half of it is used up.
     pub fn renew(&self) -> Result<()> {
         let store = &self.project.store;
-        if store.ageing_claims(&self.worktree)?.is_empty() {
+        if tables::ageing_claims(store, &self.worktree)?.is_empty() {
             return Ok(());
         }
         let renewal = |tx: &Tx<'_>| {
-            let mut claims = tx.ageing_claims(&self.worktree)?;
-            claims.iter_mut().try_for_each(|claim| tx.prolong_claim(claim, claim.ttl))?;
+            let mut claims = tables::ageing_claims(tx, &self.worktree)?;
+            claims.iter_mut().try_for_each(|claim| tables::prolong_claim(tx, claim, claim.ttl))?;
             by_holder(&claims).into_iter().try_for_each(|((agent, _), claims)| {
-                tx.withdraw_notices(agent, notices::CLAIM_EXPIRING)?;
-                tx.record("claim_extended", None, Some(agent), json!({"scopes": scopes_of(claims)}))
+                tables::withdraw_notices(tx, agent, notices::CLAIM_EXPIRING)?;
+                tx.record(None, Some(agent), &CoordinationEvent::ClaimExtended { scopes: scopes_of(claims) })
             })
         };
         store.write_if_free(renewal).map(drop)
@@ -74,7 +74,7 @@ impl<'a> Writer<'a> {
         if wanted.is_empty() {
             return Ok(Vec::new());
         }
-        Ok(self.project.store.write_if_free(|tx| tx.take_notices(self.agent, wanted))?.unwrap_or_default())
+        Ok(self.project.store.write_if_free(|tx| tables::take_notices(tx, self.agent, wanted))?.unwrap_or_default())
     }
 }
 
@@ -82,11 +82,14 @@ impl<'a> Writer<'a> {
 pub(super) fn turn_away(tx: &Tx<'_>, agent: &str, holders: &[Holder]) -> Result<()> {
     let mut newly = Vec::new();
     for claim in holders.iter().filter_map(|holder| holder.claim.as_ref()) {
-        newly.extend(tx.watch_claim(claim.id, agent)?.then_some(claim));
+        if tables::watch_claim(tx, claim.id, agent)? {
+            newly.push(claim);
+        }
     }
     if newly.is_empty() {
         return Ok(());
     }
-    let by = std::collections::BTreeSet::from_iter(newly.iter().map(|claim| &claim.agent));
-    tx.record("claim_refused", None, Some(agent), json!({"scopes": scopes_of(newly), "holders": by}))
+    let by = std::collections::BTreeSet::from_iter(newly.iter().map(|claim| claim.agent.clone()));
+    let event = CoordinationEvent::ClaimRefused { scopes: scopes_of(newly), holders: Vec::from_iter(by) };
+    tx.record(None, Some(agent), &event)
 }

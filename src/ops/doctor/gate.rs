@@ -41,8 +41,9 @@ pub fn check(project: &Project, loaded: &Loaded, whole: bool, should_stop: &dyn 
         }
         attempt => attempt?,
     };
-    let place = run.host.as_ref().map_or("in a scratch slot".into(), |host| format!("on {host}, through the launcher"));
-    let (check, cause) = (run.failed_check.as_deref().unwrap_or_default(), run.cause.as_deref().unwrap_or_default());
+    let host = run.end.as_ref().and_then(|end| end.host.as_ref());
+    let place = host.map_or("in a scratch slot".into(), |host| format!("on {host}, through the launcher"));
+    let (check, cause) = run.failure().map(|failed| (failed.check.as_str(), failed.cause.as_str())).unwrap_or_default();
     let log = gate::read_plain(&run.log);
     match (is_green, whole) {
         (true, true) => {

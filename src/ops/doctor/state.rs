@@ -6,6 +6,7 @@ use land_runner::text::count;
 use land_runner::{Project, Result, lease, platform};
 
 use super::{Found, failure, warning};
+use crate::ops::events::ChainBreak;
 
 pub fn store(Project { repo, store }: &Project) -> Result<Found> {
     let path = repo.state_file();
@@ -27,13 +28,16 @@ pub fn store(Project { repo, store }: &Project) -> Result<Found> {
         (sound, None) => {
             Ok(Found::Fine(format!("sound, with {} in an unbroken chain", count(sound as usize, "event"))))
         }
-        (_, Some(broken)) => failure(
-            format!("event {} {}, so something other than land has changed the record", broken.id, broken.cause),
-            format!(
-                "keep a copy of {} as evidence; once the queue is empty, move it away and run: land init",
-                path.display()
-            ),
-        ),
+        (_, Some(broken)) => {
+            let broken = ChainBreak::from(broken);
+            failure(
+                format!("event {} {}, so something other than land has changed the record", broken.id, broken.cause),
+                format!(
+                    "keep a copy of {} as evidence; once the queue is empty, move it away and run: land init",
+                    path.display()
+                ),
+            )
+        }
     }
 }
 

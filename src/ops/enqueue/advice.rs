@@ -5,7 +5,7 @@ use land_runner::git::{Merged, Merger, Worktree};
 use land_runner::model::{CommitId, Entry, PauseReason, Strategy};
 use land_runner::store::NewEntry;
 use land_runner::text::{count, quote, some_of};
-use land_runner::{Error, Project, Result, train};
+use land_runner::{Error, Project, Result, queue, train};
 
 use crate::ops::Caller;
 
@@ -46,7 +46,7 @@ pub(super) fn check_committed(
 pub(super) fn warn_of_conflict(caller: &Caller, loaded: &Loaded, staging: &CommitId, new: &NewEntry) {
     let Project { repo, store } = &caller.project;
     let conflicts = || -> Result<Vec<String>> {
-        let own_fork = store.fork_among(&new.branch, &new.commits, new.fork.clone())?;
+        let own_fork = queue::fork_among(store, &new.branch, &new.commits, new.fork.clone())?;
         let Some(fork) = own_fork.as_ref().filter(|fork| *fork != staging) else { return Ok(Vec::new()) };
         // Until staging has what the branch is stacked on, be that a peer or main, there is nothing to compare.
         let has_landed = train::Landed::on(&caller.project, staging).has_commit(fork)?;

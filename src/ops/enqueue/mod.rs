@@ -8,10 +8,10 @@ use std::time::Duration;
 
 use land_runner::config::Loaded;
 use land_runner::git::{Merged, Merger, Pins};
-use land_runner::model::{CommitId, Entry, EntryId, State};
+use land_runner::model::{BranchName, CommitId, Entry, EntryId, State};
 use land_runner::process::wait_until;
 use land_runner::store::NewEntry;
-use land_runner::{Error, Project, Result, train};
+use land_runner::{Error, Project, Result, queue, train};
 
 use self::advice::{check_committed, warn_of_comebacks, warn_of_conflict, warn_of_flattening, warn_of_pause};
 use self::stacks::{Span, Stacks};
@@ -109,20 +109,19 @@ pub fn revert(caller: &Caller, name: &str, no_run: bool) -> Result<Entries> {
     let (loaded, entry) = (caller.policy()?.with_gate()?, find_entry(caller, name)?);
     let Project { repo, store } = &caller.project;
     // The same head may have landed again since, and that is the landing to undo.
-    let is_comeback =
-        |later: &Entry| later.id > entry.id && later.state == State::Landed && later.landed_on != later.landed_commit;
+    let is_comeback = |later: &Entry| later.id > entry.id && later.landed().is_some_and(|landed| !landed.is_empty());
     let comeback = store.entries_with_head(&entry.head)?.into_iter().rfind(is_comeback);
     let entry = comeback.filter(|_| entry.state == State::Landed).unwrap_or(entry);
-    let branch = format!("revert-{}", entry.id);
+    let branch = BranchName::from(format!("revert-{}", entry.id));
     let is_under_way = |other: &Entry| other.reverts == Some(entry.id) && other.state.is_open();
     if let Some(open) = store.latest_entry_of(&branch)?.filter(is_under_way) {
         return admit(caller, &[Arrival::Repeat(open.id)], repo.prepare_pins([]), no_run);
     }
     let staging = train::latest_staging(&caller.project, &loaded)?;
     let head = train::reverse_commit(repo, &entry, &staging)?;
-    if let Some((earlier, landed)) = store.revert_of(entry.id)?.zip(entry.landed_commit.as_ref()) {
+    if let Some((earlier, landed)) = store.revert_of(entry.id)?.zip(entry.landed()) {
         // Another entry may have brought the change back since.
-        let undone_again = Merger::new(repo).apply(landed, &staging, &head)?;
+        let undone_again = Merger::new(repo).apply(&landed.commit, &staging, &head)?;
         if !matches!(undone_again, Merged::Clean(tree) if tree != repo.tree_of(&staging)?) {
             return admit(caller, &[Arrival::Repeat(earlier.id)], repo.prepare_pins([]), no_run);
         }
@@ -153,14 +152,14 @@ fn admit(caller: &Caller, arrivals: &[Arrival], pins: Pins<'_>, no_run: bool) ->
         for arrival in arrivals {
             let id = match arrival {
                 Arrival::Repeat(id) => *id,
-                Arrival::New(new) => tx.admit(new)?.id,
+                Arrival::New(new) => queue::admit(tx, new)?,
             };
             if seen.insert(id) {
                 ids.push(id);
             }
         }
         // Only now, so that what is stacked on a rejected head shares its fate.
-        ids.iter().try_for_each(|&id| tx.apply_objections(&tx.entry(id)?))?;
+        ids.iter().try_for_each(|&id| queue::apply_objections(tx, &tx.entry(id)?))?;
         ids.into_iter().map(|id| tx.entry(id)).collect::<Result<Vec<_>>>()
     })?;
     drop(arriving);
@@ -175,7 +174,7 @@ fn admit(caller: &Caller, arrivals: &[Arrival], pins: Pins<'_>, no_run: bool) ->
     Ok(Entries::accepted(entries.into_iter().map(Outcome::without_log).collect()))
 }
 
-fn describe(caller: &Caller, branch: String, head: CommitId, Span { commits, fork, .. }: Span) -> NewEntry {
+fn describe(caller: &Caller, branch: BranchName, head: CommitId, Span { commits, fork, .. }: Span) -> NewEntry {
     NewEntry {
         commits,
         fork,

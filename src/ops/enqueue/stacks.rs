@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use land_runner::git::Graph;
-use land_runner::model::CommitId;
+use land_runner::model::{BranchName, CommitId};
 use land_runner::{Project, Result};
 
 pub(super) struct Stacks {
@@ -11,7 +11,7 @@ pub(super) struct Stacks {
     /// The heads that will be open entries' once these branches are in.
     open_heads: HashSet<CommitId>,
     /// Each branch's open entry's head, before that.
-    earlier_heads: HashMap<String, CommitId>,
+    earlier_heads: HashMap<BranchName, CommitId>,
     forks: HashMap<CommitId, Option<CommitId>>,
 }
 
@@ -24,7 +24,7 @@ pub(super) struct Span {
 }
 
 impl Stacks {
-    pub(super) fn read(project: &Project, branches: &[(String, CommitId)], trunk: [&CommitId; 2]) -> Result<Self> {
+    pub(super) fn read(project: &Project, branches: &[(BranchName, CommitId)], trunk: [&CommitId; 2]) -> Result<Self> {
         let Project { repo, store } = project;
         let heads = Vec::from_iter(branches.iter().map(|(_, head)| head));
         let graph = repo.graph(&heads, &trunk).or_else(|_| {

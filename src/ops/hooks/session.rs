@@ -6,11 +6,11 @@ use std::time::Duration;
 use land_runner::Result;
 use land_runner::clock::{Timestamp, WallClock};
 use land_runner::model::{Entry, State};
-use land_runner::store::coordination::Recipient;
 use land_runner::text::{count, shorten};
 
 use super::open_around;
 use crate::coordination::seat;
+use crate::coordination::tables::{self, Recipient};
 use crate::ops::coordination::{Notice, Writer, list};
 use crate::ops::{Caller, Outcome};
 
@@ -56,7 +56,7 @@ pub fn briefing(folder: &Path, agent: Option<&str>) -> Result<Option<String>> {
 
     let branch = caller.project.repo.current_branch()?;
     let mut entries = [caller.project.store.open_entries()?, standing_rejections(&caller)?].concat();
-    entries.retain(|entry| entry.agent == caller.agent || Some(&entry.branch) == branch.as_ref());
+    entries.retain(|entry| entry.agent == caller.agent || Some(entry.branch.as_str()) == branch.as_deref());
     lines.extend((!entries.is_empty()).then(|| "Your entries:".into()));
     for Outcome { message, hint, .. } in entries.into_iter().take(ENTRIES_SHOWN).map(Outcome::without_log) {
         lines.push(item_with_hint(&message, &hint.unwrap_or_default()));
@@ -93,7 +93,7 @@ fn can_wait(Caller { project, agent, .. }: &Caller) -> Result<bool> {
     }
     let recipient = Recipient { agent, worktree: Some(&seat::name(&project.repo)) };
     if Timestamp::modified(&note).is_some_and(|then| then.elapsed() < BETWEEN_CATCH_UPS)
-        && project.store.notices_for(recipient)?.is_empty()
+        && tables::notices_for(&project.store, recipient)?.is_empty()
     {
         return Ok(true);
     }

@@ -3,9 +3,10 @@
 use std::time::{Duration, Instant};
 
 use land_runner::Result;
-use land_runner::model::{EntryId, Run, RunId};
+use land_runner::model::{EntryId, RunId};
 
 use super::log::{LogPiece, piece_of};
+use crate::json::{self, Run};
 use crate::ops::Caller;
 use crate::ops::status::{Attention, status};
 
@@ -25,13 +26,12 @@ pub enum News<'a> {
 pub fn follow(caller: &Caller, id: EntryId, tell: &mut dyn FnMut(News<'_>) -> bool) -> Result<()> {
     let store = &caller.project.store;
     let entry = store.entry(id)?;
-    let past: Vec<RunId> =
-        store.runs_of(&entry)?.iter().filter(|run| run.ended_at.is_some()).map(|run| run.id).collect();
+    let past: Vec<RunId> = store.runs_of(&entry)?.iter().filter(|run| run.end.is_some()).map(|run| run.id).collect();
     let mut follower = Follower { past, current: None };
     let (mut asked_why, mut standstill) = (Instant::now(), None);
     loop {
         let (is_open, runs) = store.read(|store| Ok((store.entry(id)?.state.is_open(), store.runs_of(&entry)?)))?;
-        if !follower.catch_up(&runs, tell)? || !is_open {
+        if !follower.catch_up(&json::list(runs), tell)? || !is_open {
             return Ok(());
         }
         if asked_why.elapsed() >= ASK_WHY_EVERY {

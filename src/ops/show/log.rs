@@ -4,11 +4,12 @@ use std::fs::File;
 use std::io::{ErrorKind, Read, Seek, SeekFrom};
 
 use land_runner::error::IoContext;
-use land_runner::model::{Run, RunId};
+use land_runner::model::RunId;
 use land_runner::{Error, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::json::Run;
 use crate::ops::{Caller, Reply};
 
 const LARGEST_PIECE: u64 = 256 * 1024;
@@ -37,7 +38,7 @@ pub fn read(caller: &Caller, run: &str, from: i64) -> Result<LogPiece> {
     let store = &caller.project.store;
     let found = run.parse().ok().map(|id| store.find_run(RunId(id))).transpose()?.flatten();
     let run = found.ok_or_else(|| Error::usage("unknown_run", format!("there is no run {run:?}"), "land show ID"))?;
-    piece_of(&run, from)
+    piece_of(&run.into(), from)
 }
 
 /// Read `run` first: the log of one that had ended by then is whole.

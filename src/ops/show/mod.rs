@@ -4,12 +4,13 @@ pub mod follow;
 pub mod log;
 
 use land_runner::Result;
-use land_runner::model::{EntryId, Reason, Review, Run};
+use land_runner::model::{EntryId, QueueEvent, Reason};
 use land_runner::store::{Event, EventFilter};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Caller, Outcome, Reply, find_entry, trial};
+use crate::json::{self, Review, Run};
 
 #[derive(Debug, Clone, Default)]
 pub struct Show {
@@ -50,14 +51,17 @@ pub fn show(caller: &Caller, request: &Show, should_stop: &dyn Fn() -> bool) -> 
         let outcomes =
             |ids: &[_]| ids.iter().map(|&id| store.entry(id).map(Outcome::without_log)).collect::<Result<_>>();
         let events = store.events(&EventFilter { entry: Some(entry.id), ..EventFilter::default() })?;
-        let explained = events.iter().rfind(|event| event.kind == "explained");
+        let explained = events.iter().rev().find_map(|event| match event.read()? {
+            QueueEvent::Explained { detail, .. } => Some(detail),
+            _ => None,
+        });
         Ok(Story {
-            related: outcomes(&entry.with)?,
+            related: outcomes(entry.rejection().map_or(&[], |rejection| &rejection.with))?,
             behind: outcomes(&store.parents_of(entry.id)?)?,
             reverted_by: store.revert_of(entry.id)?.map(|revert| revert.id),
-            runs: store.runs_of(&entry)?,
-            reviews: store.reviews_of(&entry.head, entry.fork.as_ref())?,
-            why: why.or(explained.and_then(|event| event.data["detail"].as_str().map(str::to_owned))),
+            runs: json::list(store.runs_of(&entry)?),
+            reviews: json::list(store.reviews_of(&entry.head, entry.fork.as_ref())?),
+            why: why.or(explained),
             events,
             log_text: None,
             entry: Outcome::of(entry),

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use land_runner::clock::{WallClock, brief};
-use land_runner::model::{PauseReason, RunResult, WaitingFor};
+use land_runner::model::{FailedCheck, PauseReason, QueueEvent, WaitingFor};
 use land_runner::store::Queries;
 use land_runner::text::{count, quote};
 use land_runner::{Error, Result};
@@ -87,17 +87,14 @@ fn silent_gate(status: &Status) -> Option<Attention> {
 /// A failure counts while staging is still at the commit that failed, and main has not got there.
 fn failed_promote(store: &Queries, status: &Status) -> Result<Option<Attention>> {
     let Some(staging) = status.staging.commit.as_ref().filter(|_| status.ahead.commits > 0) else { return Ok(None) };
-    if let Some(event) = store.last_failed_promote()?.filter(|event| event.data["commit"] == staging.as_str()) {
-        let message = format!("the automatic promote failed: {}", event.data["detail"].as_str().unwrap_or_default());
-        return Ok(Some(Attention::new(
-            "promote_failed",
-            message,
-            event.data["hint"].as_str().unwrap_or("land promote"),
-        )));
+    if let Some(QueueEvent::PromoteFailed { commit, detail, hint, .. }) =
+        store.last_failed_promote()?.and_then(|event| event.read())
+        && commit.as_ref() == Some(staging)
+    {
+        return Ok(Some(Attention::new("promote_failed", format!("the automatic promote failed: {detail}"), hint)));
     }
-    let red = store.last_promote_run()?.filter(|run| run.result == RunResult::Red && run.commit == *staging);
-    Ok(red.map(|run| {
-        let (check, cause) = (run.failed_check.unwrap_or_default(), run.cause.unwrap_or_default());
+    let Some(run) = store.last_promote_run()?.filter(|run| run.commit == *staging) else { return Ok(None) };
+    Ok(run.failure().map(|FailedCheck { check, cause, .. }| {
         let message = format!("the last promote was red: the check {check:?} {cause}\nlog: {}", run.log.display());
         Attention::new("promote_failed", message, "enqueue a fix, or land revert ID; then land promote")
     }))

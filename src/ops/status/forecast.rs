@@ -2,12 +2,13 @@
 
 use land_runner::clock::WallClock;
 use land_runner::config::Policy;
-use land_runner::model::{EntryId, Run, WaitingFor};
+use land_runner::model::{EntryId, WaitingFor};
 use land_runner::train::Lineup;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Status, serves_the_queue};
+use crate::json::Run;
 
 /// A run that takes this much more than twice the usual time is no guide to any wait.
 const JITTER_SECONDS: f64 = 10.0;
@@ -26,7 +27,11 @@ pub(super) fn order(lineup: &Lineup) -> Vec<Place> {
     held.sort();
     let place = |entry| Place {
         entry,
-        waiting_for: lineup.waiting.get(&entry).copied().or(lineup.entries.get(&entry).and_then(|one| one.waiting_for)),
+        waiting_for: lineup
+            .waiting
+            .get(&entry)
+            .copied()
+            .or(lineup.entries.get(&entry).and_then(|one| one.standing()?.waiting_for())),
         expected_wait_seconds: None,
     };
     lineup.cars.iter().map(|car| car.id).chain(held).map(place).collect()

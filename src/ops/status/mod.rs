@@ -8,7 +8,7 @@ pub mod searches;
 use land_runner::clock::{Timestamp, WallClock};
 use land_runner::git::Repo;
 use land_runner::lease::LiveRunner;
-use land_runner::model::{CommitId, Entry, EntryId, Pause, Purpose, Run};
+use land_runner::model::{CommitId, EntryId, Purpose};
 use land_runner::train::Lineup;
 use land_runner::{Error, Project, Result, lease};
 use schemars::JsonSchema;
@@ -19,6 +19,7 @@ pub use forecast::Place;
 
 use super::coordination::{self, Claim, Finding};
 use super::{Caller, Reply};
+use crate::json::{self, Entry, Pause, Run};
 
 const RECENT: u32 = 20;
 const CLAIMS: u32 = 100;
@@ -121,11 +122,11 @@ pub fn status(caller: &Caller, all: bool) -> Result<Status> {
             staging,
             main,
             runner: runner.map(Runner::from),
-            paused: store.pause()?,
+            paused: store.pause()?.map(Into::into),
             attention: None,
-            entries,
+            entries: json::list(entries),
             queue,
-            runs: store.live_runs()?.into_iter().map(with_last_output).collect(),
+            runs: store.live_runs()?.into_iter().map(Run::from).map(with_last_output).collect(),
             usual_gate_seconds: store.usual_gate_time()?.map(|time| time.as_secs_f64()),
             claims: held.claims,
             claim_count: held.total,
@@ -154,7 +155,7 @@ impl From<LiveRunner> for Runner {
         Self {
             pid: holder.process.pid,
             epoch: holder.epoch,
-            agent: holder.agent,
+            agent: holder.agent.into(),
             since: holder.since,
             last_sign_of_life,
         }

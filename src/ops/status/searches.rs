@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use land_runner::Result;
-use land_runner::model::{Entry, EntryId, Purpose, Run, RunId, RunResult};
+use land_runner::model::{EntryId, Purpose, RunId, RunResult};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::serves_the_queue;
+use crate::json::{self, Entry, Run};
 use crate::ops::{Caller, Reply};
 
 const RECENT_RUNS: u32 = 60;
@@ -34,7 +35,8 @@ impl Reply for Runs {}
 
 pub fn runs(caller: &Caller) -> Result<Runs> {
     caller.project.store.read(|store| {
-        let (mut runs, live) = (store.recent_runs(RECENT_RUNS)?, store.live_runs()?);
+        let mut runs: Vec<Run> = json::list(store.recent_runs(RECENT_RUNS)?);
+        let live = store.live_runs()?;
         runs.reverse();
         // The next runner records this; until then a run whose process has died would seem to go on.
         for run in runs.iter_mut().filter(|run| run.ended_at.is_none() && live.iter().all(|one| one.id != run.id)) {
@@ -43,7 +45,9 @@ pub fn runs(caller: &Caller) -> Result<Runs> {
         let ids: BTreeSet<EntryId> = runs.iter().flat_map(|run| run.entries.iter().copied()).collect();
         let mut entries = BTreeMap::new();
         for id in ids {
-            entries.extend(store.find_entry(id)?.map(|entry| (id, entry)));
+            if let Some(entry) = store.find_entry(id)? {
+                entries.insert(id, Entry::from(entry));
+            }
         }
         Ok(Runs { searches: searches(&runs, &entries), runs, entries: entries.into_values().collect() })
     })

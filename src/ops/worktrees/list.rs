@@ -53,7 +53,7 @@ pub fn list(caller: &Caller) -> Result<Listing> {
                 .and_then(|head| trunk.never_landed(head).ok())
                 .map(|commits| commits.len()),
             entry: entry.as_ref().map(|entry| entry.id),
-            state: entry.map(|entry| entry.state),
+            state: entry.map(|entry| entry.state.word()),
             path: worktree.path,
             branch: worktree.branch,
             head: worktree.head,

@@ -145,5 +145,5 @@ fn has_landed_work(Project { store, .. }: &Project, worktree: &Worktree) -> Resu
         entries = Vec::from_iter(store.latest_entry_of(branch)?);
     }
     let made_at = workspace::made_at(worktree);
-    Ok(entries.iter().any(|entry| entry.state == State::Landed && entry.settled_at >= made_at))
+    Ok(entries.iter().any(|entry| entry.state == State::Landed && entry.state.settled_at() >= made_at))
 }

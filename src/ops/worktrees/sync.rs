@@ -2,7 +2,7 @@
 
 use land_runner::config::Policy;
 use land_runner::git::{Repo, Worktree};
-use land_runner::model::{CommitId, State};
+use land_runner::model::{BranchName, CommitId, State};
 use land_runner::text::some_of;
 use land_runner::{Error, Project, Result};
 use schemars::JsonSchema;
@@ -13,7 +13,7 @@ use crate::workspace::{Rebase, Rebased, Replay, Trunk};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Synced {
-    pub branch: String,
+    pub branch: BranchName,
     /// The branch that it was put on, and that branch's tip.
     pub onto: String,
     pub base: CommitId,

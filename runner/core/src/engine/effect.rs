@@ -1,9 +1,9 @@
 //! What the engine asks for.
 
 use super::input::Fault;
+use crate::entry::Standing;
 use crate::experiment::Experiment;
 use crate::id::{EntryId, RunId};
-use crate::word::WaitingFor;
 
 /// One thing for the runner to do.
 ///
@@ -79,15 +79,4 @@ pub enum PauseCause {
     MainRewritten,
     /// Something is out of order, and trying again has not helped or cannot.
     Fault(Fault),
-}
-
-/// How an open entry stands.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Standing {
-    /// It will ride when its turn comes.
-    Queued,
-    /// It cannot ride alone yet.
-    Waiting(WaitingFor),
-    /// A gate or a regeneration is running for it.
-    Testing,
 }

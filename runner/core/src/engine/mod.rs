@@ -12,9 +12,10 @@ mod effect;
 mod input;
 mod session;
 
-pub use self::effect::{Effect, Evidence, PauseCause, Standing};
+pub use self::effect::{Effect, Evidence, PauseCause};
 pub use self::input::{BaseReport, Fault, Input, Look, MainState, Obstacle, PauseInForce, Queue, Unpromoted};
 use self::session::{Next, Session};
+pub use crate::entry::Standing;
 pub use crate::planner::Settings;
 use crate::word::PauseReason;
 

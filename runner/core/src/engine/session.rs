@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::effect::{Effect, Evidence, PauseCause, Standing};
+use super::effect::{Effect, Evidence, PauseCause};
 use super::input::{BaseReport, Fault, Input, Look, MainState, Obstacle, Queue};
 use crate::blame::BaseHealth;
 use crate::cars::Car;
+use crate::entry::Standing;
 use crate::id::{EntryId, RunId};
 use crate::planner::{Base, Decision, Planner};
 use crate::word::{PauseReason, Purpose, WaitingFor};

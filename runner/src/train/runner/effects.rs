@@ -8,8 +8,9 @@ use super::Runner;
 use super::session::Session;
 use super::tasks::{Ended, Tasks};
 use crate::error::{Error, Result};
-use crate::model::{Pause, State};
+use crate::model::{Pause, Standing, State};
 use crate::process::wait_until;
+use crate::queue;
 use crate::store::Tx;
 use crate::train::{interrupted, pauses, promote, publish, rewrite, staging};
 
@@ -107,13 +108,13 @@ impl<'a> Driver<'a> {
 
             Effect::Reject { car, evidence } => self.session()?.reject(car, evidence)?,
             Effect::MarkLanded(cars) => self.session()?.mark_landed(&cars)?,
-            Effect::MarkTried(car) => runner.write(|tx| tx.mark_tried(car))?,
+            Effect::MarkTried(car) => runner.write(|tx| tx.set_tried(car, true))?,
             Effect::ShowStandings(standings) => self.session()?.show_standings(standings)?,
             Effect::Pause(cause) => {
                 let pause = self.describe(cause)?;
-                runner.write(|tx| tx.set_pause(&pause, None))?;
+                runner.write(|tx| queue::set_pause(tx, &pause, None))?;
             }
-            Effect::EndPause => drop(runner.write(|tx| tx.end_pause(None))?),
+            Effect::EndPause => drop(runner.write(|tx| queue::end_pause(tx, None))?),
             Effect::Fetch => staging::fetch(&runner.project.repo, self.session()?.policy(), &|| runner.poll())?,
             Effect::BackOff { setbacks } => {
                 let longest = 40 << setbacks.min(7);
@@ -214,7 +215,7 @@ impl<'a> Driver<'a> {
 /// Makes every entry that is `testing` queued again.
 pub(super) fn put_tested_entries_back(tx: &Tx<'_>) -> Result<()> {
     for entry in tx.open_entries()?.iter().filter(|entry| entry.state == State::Testing) {
-        tx.set_standing(entry, State::Queued, None)?;
+        queue::set_standing(tx, entry, Standing::Queued)?;
     }
     Ok(())
 }

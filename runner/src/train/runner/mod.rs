@@ -12,9 +12,11 @@ use std::time::{Duration, Instant};
 
 use self::effects::Driver;
 use super::{housekeeping, interrupted, pauses};
+use crate::clock::{Timestamp, WallClock};
 use crate::error::Result;
 use crate::failpoint;
 use crate::lease::Lease;
+use crate::model::{RunEnd, RunOutcome};
 use crate::process::{Stop, wait_until};
 use crate::project::Project;
 use crate::store::Tx;
@@ -99,7 +101,7 @@ impl Runner<'_> {
     /// Clears up after a runner that died. Its unfinished move is completed when the base is loaded.
     fn recover(&self) -> Result<()> {
         self.write(|tx| {
-            tx.abandon_dead_runs()?;
+            abandon_dead_runs(tx)?;
             effects::put_tested_entries_back(tx)
         })?;
         failpoint::reach("recovered");
@@ -169,4 +171,15 @@ impl Runner<'_> {
         }
         Ok(())
     }
+}
+
+/// Ends the runs that were cut off with their process. They are no verdict.
+fn abandon_dead_runs(tx: &Tx<'_>) -> Result<()> {
+    for (run, is_live) in tx.unfinished_runs()? {
+        if !is_live {
+            let outcome = RunOutcome::Abandoned { cause: Some("its process ended first".into()) };
+            tx.end_run(run.id, &RunEnd { at: Timestamp::now(), host: None, outcome }, &[])?;
+        }
+    }
+    Ok(())
 }

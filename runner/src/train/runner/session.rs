@@ -14,8 +14,9 @@ use crate::config::{Loaded, Policy};
 use crate::error::{Error, Result};
 use crate::failpoint;
 use crate::gate::{Green, Report, Verdict};
-use crate::model::{CommitId, EntryId, Pause, Purpose, Reason, Rejection, RunId, RunResult, State};
+use crate::model::{CommitId, EntryId, EntryState, Pause, Purpose, Reason, Rejection, RunId, RunResult, State};
 use crate::project::Project;
+use crate::queue;
 use crate::store::Tx;
 use crate::train::assemble::{Assembler, NotAssembled, Problem, Train};
 use crate::train::base::Base;
@@ -76,8 +77,8 @@ impl<'a> Session<'a> {
             _ => MainState::Included,
         };
         let mut runs = store.recent_runs(RUNS_SEARCHED_FOR_CONTROL)?.into_iter();
-        let last_control =
-            runs.find(|run| run.purpose == Purpose::Control && matches!(run.result, RunResult::Green | RunResult::Red));
+        let last_control = runs
+            .find(|run| run.purpose == Purpose::Control && matches!(run.result(), RunResult::Green | RunResult::Red));
         let last_control = last_control.filter(|run| run.commit == self.base.commit);
         let context = pauses::base_context(repo, &self.loaded)?;
         Ok(BaseReport {
@@ -89,7 +90,7 @@ impl<'a> Session<'a> {
             past: store.past_entries(PAST_ENTRIES_USED)?,
             main,
             green_checks: self.green_checks_of(&self.base.commit)?,
-            failed_in_last_control: last_control.and_then(|run| run.failed_check).map(CheckName::from),
+            failed_in_last_control: last_control.and_then(|run| Some(run.failure()?.check.clone())),
             pause: store
                 .pause()?
                 .map(|pause| PauseInForce { reason: pause.reason, is_about_this_base: pause.context == context }),
@@ -103,14 +104,13 @@ impl<'a> Session<'a> {
             return Ok(Unpromoted::Nothing);
         }
         let last = store.last_promote_run()?;
-        let was_red = last.is_some_and(|run| run.result == RunResult::Red && run.commit == self.base.staging);
+        let was_red = last.is_some_and(|run| run.result() == RunResult::Red && run.commit == self.base.staging);
         Ok(if was_red { Unpromoted::RedCommit } else { Unpromoted::Commit })
     }
 
     fn green_checks_of(&self, commit: &CommitId) -> Result<BTreeSet<CheckName>> {
         let Project { repo, store } = self.runner.project;
-        let names = store.green_checks(&repo.tree_of(commit)?, &self.policy().gate_digest())?;
-        Ok(names.into_iter().map(CheckName::from).collect())
+        store.green_checks(&repo.tree_of(commit)?, &self.policy().gate_digest())
     }
 
     /// If main drops any of these commits later, that is a rewrite.
@@ -245,7 +245,7 @@ impl Session<'_> {
         };
         let run = runner.write(|tx| {
             for entry in self.lineup.entries_of(&experiment.cars) {
-                tx.set_standing(entry, State::Testing, None)?;
+                queue::set_standing(tx, entry, Standing::Testing)?;
             }
             let new_run = job.as_run(experiment.purpose, &experiment.cars, Some(runner.lease.epoch()));
             tx.start_run(&new_run, &project.repo.logs_dir())
@@ -253,7 +253,9 @@ impl Session<'_> {
         failpoint::reach("run-recorded");
         let suspects_files = experiment.suspects.iter().filter_map(|car| self.changed_files.get(car)).flatten();
         if let Err(error) = affected::show_as_changed(&project.repo, &mut job, suspects_files) {
-            runner.write(|tx| Report::without_verdict(Verdict::Stopped).record(tx, &run, &job.digest, None))?;
+            runner.write(|tx| {
+                Report::without_verdict(Verdict::Stopped).record(tx, &run, &job.digest.as_str().into(), None)
+            })?;
             return Err(error);
         }
 
@@ -263,11 +265,11 @@ impl Session<'_> {
             areas.push((id, affected::areas_of(policy, &car.changed)));
             self.changed_files.insert(id, car.changed.clone());
             if let Some(entry) = self.lineup.entries.get_mut(&id) {
-                (entry.state, entry.waiting_for) = (State::Testing, None);
+                entry.state = EntryState::Open(Standing::Testing);
             }
         }
         let id = run.id;
-        tasks.start_run(runner, policy, GateRun { run, digest: job.digest.clone(), train }, job);
+        tasks.start_run(runner, policy, GateRun { run, digest: job.digest.as_str().into(), train }, job);
         Ok(Input::RunStarted { run: id, experiment, areas })
     }
 
@@ -342,7 +344,7 @@ impl Session<'_> {
         self.settle(|tx| {
             if publish::may_land(tx, approvals, &landings)? {
                 for landing in &landings {
-                    tx.land(landing, &[])?;
+                    queue::land(tx, landing, &[])?;
                 }
             }
             Ok(())
@@ -361,7 +363,7 @@ impl Session<'_> {
             }
             (Evidence::NotAssembled, _) => return Err(unreported(car)),
         };
-        self.settle(|tx| tx.reject(car, &rejection))
+        self.settle(|tx| queue::reject(tx, car, rejection))
     }
 
     /// A store write that changes which entries are open.
@@ -376,25 +378,19 @@ impl Session<'_> {
     pub(super) fn show_standings(&mut self, standings: Vec<(EntryId, Standing)>) -> Result<()> {
         let mut changed = Vec::new();
         for (id, standing) in standings {
-            let standing = match standing {
-                Standing::Queued => (State::Queued, None),
-                Standing::Waiting(cause) => (State::Queued, Some(cause)),
-                Standing::Testing => (State::Testing, None),
-            };
             if let Some(entry) = self.lineup.entries.get_mut(&id)
-                && standing != (entry.state, entry.waiting_for)
+                && entry.standing() != Some(standing)
             {
-                (entry.state, entry.waiting_for) = standing;
-                changed.push(id);
+                entry.state = EntryState::Open(standing);
+                changed.push((entry.clone(), standing));
             }
         }
         if changed.is_empty() {
             return Ok(());
         }
-        changed.sort();
-        let changed = self.lineup.entries_of(&changed);
+        changed.sort_by_key(|(entry, _)| entry.id);
         self.runner
-            .write(|tx| changed.iter().try_for_each(|entry| tx.set_standing(entry, entry.state, entry.waiting_for)))
+            .write(|tx| changed.iter().try_for_each(|(entry, standing)| queue::set_standing(tx, entry, *standing)))
     }
 }
 

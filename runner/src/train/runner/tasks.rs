@@ -11,7 +11,7 @@ use super::Runner;
 use crate::config::Policy;
 use crate::error::Error;
 use crate::gate::{self, Job, Report, Verdict};
-use crate::model::{EntryId, Run, RunId};
+use crate::model::{EntryId, GateDigest, Run, RunId};
 use crate::process::Stop;
 use crate::project::Project;
 use crate::train::assemble::Train;
@@ -26,7 +26,7 @@ const PANICKED: &str = "land itself failed while it ran; the runner's log has th
 /// A gate run of the queue, with what it tests.
 pub(super) struct GateRun {
     pub run: Run,
-    pub digest: String,
+    pub digest: GateDigest,
     pub train: Train,
 }
 
@@ -119,10 +119,11 @@ impl Tasks {
         regeneration: Regeneration,
     ) {
         let (repo, policy, epoch) = (runner.project.repo.clone(), policy.clone(), Some(runner.lease.epoch()));
+        let target = runner.project.store.target();
         let slow_at = Some(Instant::now() + SLOW_REGENERATION);
         self.start(Work::Regeneration { car, regeneration: regeneration.clone(), slow_at }, move |should_stop| {
-            let result =
-                Project::open(repo).and_then(|project| regeneration.run(&project, &policy, &[car], epoch, should_stop));
+            let result = Project::open_for(repo, target)
+                .and_then(|project| regeneration.run(&project, &policy, &[car], epoch, should_stop));
             Output::Regenerated(result.unwrap_or_else(Regenerated::OutOfOrder))
         });
     }
@@ -130,9 +131,10 @@ impl Tasks {
     pub(super) fn start_promote(&mut self, runner: &Runner<'_>) {
         let (repo, lease, agent) =
             (runner.project.repo.clone(), Arc::clone(&runner.lease), runner.options.agent.to_owned());
+        let target = runner.project.store.target();
         self.start(Work::Promote, move |should_stop| {
-            let result =
-                Project::open(repo).and_then(|project| promote::automatically(&project, &lease, &agent, should_stop));
+            let result = Project::open_for(repo, target)
+                .and_then(|project| promote::automatically(&project, &lease, &agent, should_stop));
             if let Err(error) = result {
                 tracing::warn!(%error, "cannot record how the automatic promote went");
             }

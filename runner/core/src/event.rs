@@ -1,0 +1,126 @@
+//! What the queue writes into the record.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::id::{CommitId, EntryId, RunId};
+use crate::name::{AgentName, BranchName, CheckName};
+use crate::word::{PauseReason, Purpose, Reason, RunResult, WaitingFor};
+
+/// An enum of events that the record can hold. It has `#[serde(tag = "kind", content = "data")]`.
+///
+/// The names of its variants and fields are released as the events' `kind` and `data`, so none may change.
+pub trait EventData: Serialize + DeserializeOwned {}
+
+/// A change in the queue. A `detail` is a sentence for people.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", content = "data", rename_all = "snake_case")]
+pub enum QueueEvent {
+    Enqueued {
+        branch: BranchName,
+        head: CommitId,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        detail: Option<String>,
+    },
+    /// `--after` has put the entry behind another.
+    Ordered {
+        branch: BranchName,
+        after: EntryId,
+        detail: String,
+    },
+    Queued {
+        branch: BranchName,
+        waiting_for: Option<WaitingFor>,
+    },
+    Testing {
+        branch: BranchName,
+        waiting_for: Option<WaitingFor>,
+    },
+    Landed {
+        commit: CommitId,
+        branch: BranchName,
+        detail: Option<String>,
+    },
+    Rejected {
+        reason: Reason,
+        with: Vec<EntryId>,
+        branch: BranchName,
+        detail: String,
+    },
+    Cancelled {
+        by: AgentName,
+        branch: BranchName,
+        detail: String,
+    },
+    Superseded {
+        by: EntryId,
+        branch: BranchName,
+        detail: String,
+    },
+    /// `land show --why` has found what a rejected entry fails with.
+    Explained {
+        with: Vec<EntryId>,
+        detail: String,
+    },
+    Reviewed {
+        head: CommitId,
+        fork: Option<CommitId>,
+        approved: bool,
+        detail: Option<String>,
+    },
+    RunnerStarted {
+        epoch: i64,
+        pid: u32,
+        takeover: bool,
+    },
+    GateStarted {
+        run: RunId,
+        purpose: Purpose,
+        entries: Vec<EntryId>,
+        commit: CommitId,
+    },
+    GateEnded {
+        run: RunId,
+        result: RunResult,
+        check: Option<CheckName>,
+        detail: Option<String>,
+    },
+    /// Staging has moved forward.
+    Published(BranchMoved),
+    /// Main has moved forward.
+    Promoted(BranchMoved),
+    /// The branch of a pull request has been pushed.
+    Proposed(BranchMoved),
+    /// A branch has gone back to a main that was rewritten.
+    Rebuilt(BranchMoved),
+    MoveAbandoned {
+        branch: BranchName,
+        commit: CommitId,
+        detail: String,
+    },
+    /// The runner's own promote of `commit` has failed, with this error.
+    PromoteFailed {
+        commit: Option<CommitId>,
+        code: String,
+        detail: String,
+        hint: String,
+    },
+    Paused {
+        reason: PauseReason,
+        detail: String,
+    },
+    Resumed {
+        reason: PauseReason,
+    },
+}
+
+impl EventData for QueueEvent {}
+
+/// A completed move of a branch.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BranchMoved {
+    pub branch: BranchName,
+    pub remote: Option<String>,
+    pub from: Option<CommitId>,
+    pub commit: CommitId,
+}

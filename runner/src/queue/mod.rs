@@ -1,0 +1,15 @@
+//! The rules by which entries enter and leave the queue, and by which pauses begin and end.
+//!
+//! Each function works inside the caller's transaction, and records an event for each change that it makes.
+
+mod admit;
+mod pause;
+mod review;
+mod settle;
+
+pub(crate) use admit::enqueue_again;
+pub use admit::{admit, fork_among};
+pub use pause::{end_pause, set_pause};
+pub use review::{add_review, apply_objections, is_approved};
+pub use settle::{cancel, explain_rejection};
+pub(crate) use settle::{complete_move, land, reject, set_standing};

@@ -1,0 +1,83 @@
+//! An entry in JSON.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use land_runner::clock::Timestamp;
+use land_runner::model::{self, CommitId, EntryId, Reason, Standing, State, WaitingFor};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+/// One request to land.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Entry {
+    pub id: EntryId,
+    pub branch: String,
+    pub head: CommitId,
+    pub agent: String,
+    pub state: State,
+    pub reason: Option<Reason>,
+    /// The conflicting paths.
+    pub files: Vec<String>,
+    /// Entries that this one conflicts with, depends on, or fails only together with.
+    pub with: Vec<EntryId>,
+    /// The red gate's output.
+    pub log: Option<PathBuf>,
+    pub waiting_for: Option<WaitingFor>,
+    pub landed_commit: Option<CommitId>,
+    /// The commit that it landed on top of.
+    pub landed_on: Option<CommitId>,
+    /// Where its own commits begin. Reviews are bound to this and the head.
+    pub fork: Option<CommitId>,
+    pub priority: i64,
+    pub summary: Option<String>,
+    pub meta: BTreeMap<String, String>,
+    /// What its author had claimed to be doing.
+    pub intents: Vec<String>,
+    /// The checks that passed on the tree that it landed in.
+    pub checks: Vec<String>,
+    /// What happened, where the state and reason do not say it all.
+    pub detail: Option<String>,
+    /// The entry that this one reverses.
+    pub reverts: Option<EntryId>,
+    pub enqueued_at: Timestamp,
+    pub settled_at: Option<Timestamp>,
+}
+
+impl Entry {
+    /// The entry's name in messages, such as `fix-auth (#7)`.
+    pub fn label(&self) -> String {
+        format!("{} (#{})", self.branch, self.id)
+    }
+}
+
+impl From<model::Entry> for Entry {
+    fn from(entry: model::Entry) -> Self {
+        let landed = entry.landed();
+        let rejection = entry.rejection();
+        Self {
+            state: entry.state.word(),
+            waiting_for: entry.standing().and_then(Standing::waiting_for),
+            detail: entry.state.detail().map(str::to_owned),
+            settled_at: entry.state.settled_at(),
+            reason: rejection.map(|rejection| rejection.reason),
+            files: rejection.map(|rejection| rejection.files.clone()).unwrap_or_default(),
+            with: rejection.map(|rejection| rejection.with.clone()).unwrap_or_default(),
+            log: rejection.and_then(|rejection| rejection.log.clone()),
+            landed_commit: landed.map(|landed| landed.commit.clone()),
+            landed_on: landed.map(|landed| landed.on.clone()),
+            checks: landed.iter().flat_map(|landed| &landed.checks).map(ToString::to_string).collect(),
+            id: entry.id,
+            branch: entry.branch.into(),
+            head: entry.head,
+            agent: entry.agent.into(),
+            fork: entry.fork,
+            priority: entry.priority,
+            summary: entry.summary,
+            meta: entry.meta,
+            intents: entry.intents,
+            reverts: entry.reverts,
+            enqueued_at: entry.enqueued_at,
+        }
+    }
+}

@@ -1,0 +1,18 @@
+//! The released JSON forms of the core's types: flat, with every field always there.
+//!
+//! They are made from the core's types when a reply is put together. Their comments go into the published schemas.
+
+mod entry;
+mod pause;
+mod review;
+mod run;
+
+pub use entry::Entry;
+pub use pause::Pause;
+pub use review::Review;
+pub use run::Run;
+
+/// The JSON form of each item.
+pub fn list<Core, Json: From<Core>>(items: impl IntoIterator<Item = Core>) -> Vec<Json> {
+    items.into_iter().map(Json::from).collect()
+}
