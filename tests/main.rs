@@ -10,6 +10,7 @@ mod launcher;
 mod layouts;
 mod leftovers;
 mod mcp;
+mod os_module;
 mod planning;
 mod promote;
 mod queue;

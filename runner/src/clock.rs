@@ -62,3 +62,6 @@ pub fn brief(duration: Duration) -> String {
         s => pair(s / 86400, 'd', s % 86400 / 3600, 'h'),
     }
 }
+
+/// How long `land` keeps what nobody uses: logs, cached greens, slots, workers' caches, and commits that did not land.
+pub(crate) const RETENTION: Duration = Duration::from_secs(14 * 24 * 3600);

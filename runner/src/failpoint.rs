@@ -9,9 +9,10 @@ pub(crate) fn reach(_name: &'static str) {}
 
 #[cfg(debug_assertions)]
 pub(crate) fn reach(name: &'static str) {
-    use nix::sys::signal::{Signal, raise};
     use std::io::Write;
     use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use crate::os::{Signal, raise};
 
     static VISITS: AtomicUsize = AtomicUsize::new(0);
 
@@ -29,7 +30,7 @@ pub(crate) fn reach(name: &'static str) {
     let wanted_visit = parts.next().and_then(|n| n.parse().ok()).unwrap_or(1);
     if VISITS.fetch_add(1, Ordering::SeqCst) + 1 == wanted_visit {
         assert!(action != Some("panic"), "LAND_FAILPOINT asks for a panic at {name}");
-        let _ = raise(if action == Some("stop") { Signal::SIGSTOP } else { Signal::SIGKILL });
+        raise(if action == Some("stop") { Signal::SIGSTOP } else { Signal::SIGKILL });
     }
 }
 

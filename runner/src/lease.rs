@@ -5,14 +5,13 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use nix::sys::signal::Signal;
-
 use crate::clock::{Timestamp, WallClock, brief};
 use crate::error::{Error, IoContext, Result};
-use crate::git::RefEdit;
+use crate::git::{RefEdit, RefGuard};
+use crate::lock::open_lock_file;
 use crate::model::TargetId;
-use crate::platform::{ProcessId, is_locked};
-use crate::project::{Project, open_lock_file};
+use crate::os::{ProcessId, Signal, is_locked};
+use crate::project::Project;
 use crate::store::{Holder, Store, Tx};
 use crate::{failpoint, gate};
 
@@ -123,7 +122,7 @@ impl Lease {
             match project
                 .repo
                 .transaction(&[RefEdit::swap(&lease_ref(self.target), old.as_deref(), &self.token)])
-                .by(self)
+                .by_runner(self.epoch)
                 .commit()
             {
                 Err(_) if attempts_left > 0 => attempts_left -= 1,
@@ -166,9 +165,11 @@ impl Lease {
         })
     }
 
-    /// The edit that makes a ref transaction fail once the lease has passed on.
-    pub(crate) fn fence(&self) -> Option<RefEdit> {
-        (!failpoint::fence_removed()).then(|| RefEdit::verify(&lease_ref(self.target), &self.token))
+    /// Returns what makes a ref transaction fail once the lease has passed on.
+    pub(crate) fn ref_guard(&self) -> RefGuard {
+        let check =
+            if failpoint::fence_removed() { None } else { Some(RefEdit::verify(&lease_ref(self.target), &self.token)) };
+        RefGuard { epoch: self.epoch, check }
     }
 
     /// Puts the lease ref back if someone deleted it, or a mirror fetch replaced it.

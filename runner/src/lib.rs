@@ -13,7 +13,7 @@ pub mod git;
 pub mod lease;
 pub mod lock;
 pub mod model;
-pub mod platform;
+pub mod os;
 pub mod process;
 pub mod project;
 pub mod queue;

@@ -1,8 +1,8 @@
 //! A first-in, first-out lock with any number of seats, made of files that the kernel locks.
 //!
-//! Each party keeps a locked ticket file, and holds a seat once fewer live tickets stand before it
-//! than there are seats. There is no shared mutex, so a stopped process can block no more than its
-//! own place in line, and a dead one blocks nothing.
+//! Each process that asks keeps a locked ticket file, and has a seat once fewer live tickets are before
+//! its own than there are seats. There is no shared mutex, so a stopped process can block no more than
+//! its own ticket does, and a dead one blocks nothing.
 
 use std::collections::HashSet;
 use std::fs::{self, File};
@@ -15,9 +15,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::clock::{Timestamp, WallClock};
 use crate::error::{IoContext, Result};
-use crate::platform::{ProcessId, is_locked};
+use crate::os::{self, ProcessId, is_locked};
 use crate::process::wait_until;
-use crate::project::open_lock_file;
 use crate::text::unique_name;
 
 /// How often a waiter looks up when the kernel has nothing to tell it.
@@ -25,9 +24,9 @@ const IDLE_TICK: Duration = Duration::from_millis(250);
 /// No kernel lock announces the end of a command whose wrapper was killed.
 const ORPHAN_TICK: Duration = Duration::from_millis(15);
 
-/// Who stands in line.
+/// Who asks for a lock, and how many may hold it at once.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Party {
+pub struct LockRequest {
     pub process: ProcessId,
     pub label: String,
     pub seats: usize,
@@ -36,7 +35,8 @@ pub struct Party {
     pub epoch: Option<i64>,
 }
 
-impl Party {
+impl LockRequest {
+    /// A request of this process, made now.
     pub fn new(label: impl Into<String>, seats: usize) -> Self {
         let since_millis = Timestamp::now().0;
         Self { process: ProcessId::current(), label: label.into(), seats, since_millis, epoch: None }
@@ -45,30 +45,31 @@ impl Party {
 
 /// A live ticket, as others see it.
 #[derive(Debug, Clone)]
-pub struct Place {
+pub struct LiveTicket {
     pub path: PathBuf,
-    pub party: Party,
-    /// The command that keeps the place even if its party dies.
-    pub heir: Option<ProcessId>,
+    pub request: LockRequest,
+    /// The command that runs under the lock. It keeps the ticket alive even if the process that asked dies.
+    pub command: Option<ProcessId>,
     locked: bool,
 }
 
-impl Place {
-    /// `None` if the ticket is gone or dead. A dead one is cleared away.
+impl LiveTicket {
+    /// Reads a ticket's file. `None` if the ticket is gone or dead. A dead one is cleared away.
     pub fn at(path: &Path) -> Option<Self> {
-        // The lock is probed first: an heir signs while the lock is held, so none is missed.
+        // The lock is probed first: a command writes its id while the lock is held, so none is missed.
         let locked = is_locked(path);
         let text = fs::read_to_string(path).ok()?;
         let mut lines = text.lines();
-        let party = serde_json::from_str(lines.next().unwrap_or_default()).ok();
-        let heir: Option<ProcessId> = lines.next().and_then(|line| serde_json::from_str(line).ok());
-        if !locked && !heir.as_ref().is_some_and(ProcessId::is_alive) {
+        let request = serde_json::from_str(lines.next().unwrap_or_default()).ok();
+        let command: Option<ProcessId> = lines.next().and_then(|line| serde_json::from_str(line).ok());
+        if !locked && !command.as_ref().is_some_and(ProcessId::is_alive) {
             let _ = fs::remove_file(path);
             return None;
         }
-        Some(Self { path: path.to_owned(), party: party?, heir, locked })
+        Some(Self { path: path.to_owned(), request: request?, command, locked })
     }
 
+    /// Whether its owner has lent its seat; see [`Loan`].
     pub fn is_on_loan(&self) -> bool {
         is_locked(&loan_file(&self.path))
     }
@@ -85,10 +86,17 @@ pub struct Loan {
 }
 
 impl Loan {
+    /// Lends the seat of this ticket. `None` if the ticket is gone, or is lent already.
     pub fn of(ticket: &Path) -> Option<Self> {
-        let path = ticket.exists().then(|| loan_file(ticket))?;
+        if !ticket.exists() {
+            return None;
+        }
+        let path = loan_file(ticket);
         let file = open_lock_file(&path).ok()?;
-        wait_until(IDLE_TICK, || file.try_lock().is_ok()).then_some(Self { path, _file: file })
+        if !wait_until(IDLE_TICK, || file.try_lock().is_ok()) {
+            return None;
+        }
+        Some(Self { path, _file: file })
     }
 }
 
@@ -98,12 +106,14 @@ impl Drop for Loan {
     }
 }
 
+/// A lock that is granted in the order in which it was asked for.
 #[derive(Debug, Clone)]
-pub struct Line {
+pub struct FairLock {
     folder: PathBuf,
 }
 
-impl Line {
+impl FairLock {
+    /// The lock whose tickets are in `folder`.
     pub fn new(folder: PathBuf) -> Self {
         Self { folder }
     }
@@ -116,34 +126,35 @@ impl Line {
         names
     }
 
-    /// Everyone in line, holders first.
-    pub fn places(&self) -> Vec<Place> {
-        self.ticket_names().iter().filter_map(|name| Place::at(&self.folder.join(name))).collect()
+    /// The live tickets in their order, so those that hold the lock come first.
+    pub fn tickets(&self) -> Vec<LiveTicket> {
+        self.ticket_names().iter().filter_map(|name| LiveTicket::at(&self.folder.join(name))).collect()
     }
 
-    pub fn join(&self, party: &Party) -> Result<Ticket> {
+    /// Takes a ticket behind all others. [`Ticket::wait`] waits for its turn.
+    pub fn join(&self, request: &LockRequest) -> Result<Ticket> {
         fs::create_dir_all(&self.folder).doing("create", &self.folder)?;
         let unique = unique_name();
         let mut path = self.folder.join(format!("new-{unique}"));
         let mut file = File::create_new(&path).doing("create", &path)?;
-        file.lock().and_then(|()| writeln!(file, "{}", serde_json::json!(party))).doing("write", &path)?;
+        file.lock().and_then(|()| writeln!(file, "{}", serde_json::json!(request))).doing("write", &path)?;
         loop {
             let number = self.ticket_names().last().and_then(|name| number_of(name)).map_or(0, |last| last + 1);
             let name = format!("{number:020}-{unique}");
             let numbered = self.folder.join(&name);
             fs::rename(&path, &numbered).doing("write", &numbered)?;
             path = numbered;
-            // A ticket behind ours may have looked before ours existed, so only the last place is safe.
+            // A ticket behind ours may have looked before ours existed, so ours has to be the last.
             if self.ticket_names().last().is_none_or(|last| *last == name) {
-                return Ok(Ticket { line: self.clone(), path, seats: party.seats, _file: file });
+                return Ok(Ticket { lock: self.clone(), path, seats: request.seats, _file: file });
             }
         }
     }
 
     /// Throws out the tickets of runners before `epoch`.
     pub(crate) fn revoke_before(&self, epoch: i64) {
-        for place in self.places().iter().filter(|place| place.party.epoch.is_some_and(|theirs| theirs < epoch)) {
-            let _ = fs::remove_file(&place.path);
+        for ticket in self.tickets().iter().filter(|ticket| ticket.request.epoch.is_some_and(|theirs| theirs < epoch)) {
+            let _ = fs::remove_file(&ticket.path);
         }
     }
 }
@@ -152,42 +163,44 @@ fn number_of(name: &str) -> Option<u64> {
     name.split_once('-')?.0.parse().ok()
 }
 
-/// A place in line, given up when dropped.
+/// This process's own ticket for a lock. Dropping it gives up the lock, or the wait for it.
 #[derive(Debug)]
 pub struct Ticket {
-    line: Line,
+    lock: FairLock,
     path: PathBuf,
     seats: usize,
     _file: File,
 }
 
 impl Ticket {
+    /// The ticket's file.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
+    /// Whether someone has deleted the ticket.
     pub fn is_revoked(&self) -> bool {
         !self.path.exists()
     }
 
-    /// The lowest number that no other live ticket of this line has taken.
+    /// The lowest number that no other live ticket of this lock has taken.
     pub fn take_seat_number(&self) -> Result<usize> {
         let mut number = 0;
         loop {
             // A link is made or not in one step, and is stale once its ticket is gone.
-            let seat = self.line.folder.join(format!("seat.{number}"));
-            match std::os::unix::fs::symlink(&self.path, &seat) {
+            let seat = self.lock.folder.join(format!("seat.{number}"));
+            match os::symlink(&self.path, &seat) {
                 Ok(()) => return Ok(number),
                 Err(cause) if cause.kind() != std::io::ErrorKind::AlreadyExists => {
                     return Err(cause).doing("create", &seat);
                 }
                 Err(_) => {}
             }
-            let sweeping = open_lock_file(&self.line.folder.join("seats.lock"))?;
+            let sweeping = open_lock_file(&self.lock.folder.join("seats.lock"))?;
             // If a stopped process has this lock, sharing a number is better than waiting for ever.
             wait_until(IDLE_TICK * 4, || sweeping.try_lock().is_ok());
             match seat.read_link() {
-                Ok(holder) if Place::at(&holder).is_some() => number += 1,
+                Ok(holder) if LiveTicket::at(&holder).is_some() => number += 1,
                 Ok(_) => fs::remove_file(&seat).doing("remove", &seat)?,
                 Err(_) => {}
             }
@@ -195,12 +208,12 @@ impl Ticket {
     }
 
     /// Waits for a seat. `keep_waiting` sees who is ahead, and may give up; the result is then `false`.
-    pub fn wait(&self, mut keep_waiting: impl FnMut(&[Place]) -> bool) -> bool {
+    pub fn wait(&self, mut keep_waiting: impl FnMut(&[LiveTicket]) -> bool) -> bool {
         let (freed, wake) = mpsc::channel();
         let mut watched = HashSet::new();
         loop {
-            let mut ahead = self.line.places();
-            ahead.retain(|place| place.path < self.path);
+            let mut ahead = self.lock.tickets();
+            ahead.retain(|ticket| ticket.path < self.path);
             if self.is_revoked() {
                 return false;
             }
@@ -211,15 +224,16 @@ impl Ticket {
                 return false;
             }
             // Our turn cannot come before one of the nearest has left.
-            for place in nearest.iter().filter(|place| place.locked && watched.insert(place.path.clone())) {
-                let (path, freed) = (place.path.clone(), freed.clone());
+            for ticket in nearest.iter().filter(|ticket| ticket.locked && watched.insert(ticket.path.clone())) {
+                let path = ticket.path.clone();
+                let freed = freed.clone();
                 std::thread::spawn(move || {
                     let _ = File::open(path).and_then(|file| file.lock_shared());
                     let _ = freed.send(());
                 });
             }
             let orphans: Vec<&ProcessId> =
-                nearest.iter().filter(|place| !place.locked).filter_map(|place| place.heir.as_ref()).collect();
+                nearest.iter().filter(|ticket| !ticket.locked).filter_map(|ticket| ticket.command.as_ref()).collect();
             let tick = if orphans.is_empty() { IDLE_TICK } else { ORPHAN_TICK };
             for _ in 0..IDLE_TICK.as_millis() / tick.as_millis() {
                 if wake.recv_timeout(tick).is_ok() || !orphans.iter().all(|orphan| orphan.is_alive()) {
@@ -236,9 +250,17 @@ impl Drop for Ticket {
     }
 }
 
-/// Makes the calling process the heir of a ticket. `false` if its party died first.
+/// Records this process as the command that runs under a ticket. `false` if the process that asked has died.
 pub fn inherit(ticket: &Path) -> bool {
     let signature = format!("{}\n", serde_json::json!(ProcessId::current()));
     File::options().append(true).open(ticket).and_then(|mut file| file.write_all(signature.as_bytes())).is_ok()
         && is_locked(ticket)
+}
+
+/// Opens a file that exists only to be locked, creating it and its folder.
+pub fn open_lock_file(path: &Path) -> Result<File> {
+    if let Some(folder) = path.parent() {
+        std::fs::create_dir_all(folder).doing("create", folder)?;
+    }
+    File::options().read(true).write(true).create(true).truncate(false).open(path).doing("open", path)
 }

@@ -1,18 +1,15 @@
 //! A repository together with the places where `land` keeps things for it.
 
 use std::fs::File;
-use std::path::{Path, PathBuf};
-
-use nix::errno::Errno;
-use nix::unistd::{AccessFlags, access};
+use std::path::PathBuf;
 
 use crate::config::{self, Loaded, Policy};
-use crate::error::{Error, ErrorKind, IoContext, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::git::Repo;
+use crate::lock::open_lock_file;
 use crate::model::TargetId;
-use crate::platform;
+use crate::os::is_write_denied;
 use crate::store::{MoveKind, Store};
-use crate::text::sha256_hex;
 
 /// A repository and its store, as one target sees them.
 pub struct Project {
@@ -59,33 +56,12 @@ impl Project {
 }
 
 impl Repo {
-    pub fn state_dir(&self) -> PathBuf {
-        self.common_dir().join("land")
-    }
-
-    pub fn state_file(&self) -> PathBuf {
-        self.state_dir().join("state.sqlite3")
-    }
-
-    pub fn logs_dir(&self) -> PathBuf {
-        self.state_dir().join("logs")
-    }
-
-    /// This repository's folder in the cache, for scratch worktrees.
-    pub fn scratch_dir(&self) -> PathBuf {
-        let digest = sha256_hex(self.common_dir().as_os_str().as_encoded_bytes());
-        platform::cache_dir().join("repos").join(&digest[..16])
-    }
-
     /// Agents' sandboxes keep `.git` read-only, and SQLite's or git's own words for that help nobody.
     pub fn explain_read_only(&self, error: Error) -> Error {
-        let is_sealed = |folder: &Path| {
-            matches!(access(folder, AccessFlags::W_OK), Err(Errno::EACCES | Errno::EROFS | Errno::EPERM))
-        };
         // Landlock denies a write that `access` allows, so the failure's own words count too.
         let was_denied_here = error.code == "not_writable"
             && (error.message.contains("the state") || error.message.contains(&*self.common_dir().to_string_lossy()));
-        let is_read_only = || [self.common_dir(), self.git_dir(), &self.state_dir()].into_iter().any(is_sealed);
+        let is_read_only = || [self.common_dir(), self.git_dir(), &self.state_dir()].into_iter().any(is_write_denied);
         if error.kind != ErrorKind::Internal || !(was_denied_here || is_read_only()) {
             return error;
         }
@@ -99,12 +75,4 @@ impl Repo {
              or make {git_dir} a writable root (codex --add-dir {git_dir})"
         ))
     }
-}
-
-/// Opens a file that exists only to be locked, creating it and its folder.
-pub fn open_lock_file(path: &Path) -> Result<File> {
-    if let Some(folder) = path.parent() {
-        std::fs::create_dir_all(folder).doing("create", folder)?;
-    }
-    File::options().read(true).write(true).create(true).truncate(false).open(path).doing("open", path)
 }

@@ -1,5 +1,7 @@
 //! Small pieces of wording and hashing that many modules share.
 
+use std::borrow::Cow;
+
 use sha2::{Digest, Sha256};
 
 /// `1 entry`, `2 entries`, `3 files`.
@@ -35,10 +37,23 @@ pub fn shorten(text: &str, max: usize) -> String {
     text.chars().take(max.saturating_sub(1)).chain(['…']).collect()
 }
 
+/// Decodes a text file: UTF-8, or what its byte order mark says. `None` if it is not valid in that encoding.
+pub fn decode(bytes: &[u8]) -> Option<Cow<'_, str>> {
+    let (text, _encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if is_malformed { None } else { Some(text) }
+}
+
+/// Decodes UTF-8 that may begin with a byte order mark. Invalid bytes become `\u{fffd}`.
+pub fn decode_lossy(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode_with_bom_removal(bytes).0
+}
+
+/// The SHA-256 of the bytes, in hexadecimal.
 pub fn sha256_hex(bytes: impl AsRef<[u8]>) -> String {
     hex(&Sha256::digest(bytes))
 }
 
+/// The bytes in lower-case hexadecimal.
 pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

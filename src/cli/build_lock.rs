@@ -60,7 +60,7 @@ impl Command {
             None => build_lock::run(&request, &tell_place),
         };
         match ended {
-            Ok(status) => land_runner::process::end_like(status).into(),
+            Ok(status) => land_runner::os::end_like(status).into(),
             Err(error) => {
                 let (code, ours) = (error.code, invocation.fail(error));
                 // As a shell reports them.

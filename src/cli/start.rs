@@ -31,7 +31,7 @@ pub fn main() -> ExitCode {
     };
     let is_detached = cli.command.is_detached_runner();
     if is_detached {
-        land_runner::platform::detach();
+        land_runner::os::detach();
     }
     start_tracing(if is_detached { LevelFilter::INFO } else { LevelFilter::OFF });
     let folder = cli.folders.iter().fold(here, |folder, next| folder.join(next));

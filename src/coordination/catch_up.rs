@@ -120,12 +120,10 @@ fn collisions(project: &Project, landings: Vec<Entry>) -> Result<Option<String>>
     if behind.is_empty() {
         return Ok(None);
     }
-    let status =
-        ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty", "--"];
     let paths = behind.iter().filter(|_| behind.len() <= MOST_PATHSPECS);
-    let edited = repo.git_here().env("GIT_LITERAL_PATHSPECS", "1").args(status).args(paths).run()?.records();
+    let edited = repo.uncommitted_among(paths)?;
     let mut ours = repo.changed_paths(&standing.start, &standing.head)?;
-    ours.extend(edited.iter().filter_map(|record| record.get(3..)).map(str::to_owned));
+    ours.extend(edited);
     let contested = &ours & &behind;
     if contested.is_empty() {
         return Ok(None);

@@ -10,9 +10,9 @@ use std::time::{Duration, SystemTime};
 
 use land_runner::clock::{Timestamp, WallClock};
 use land_runner::error::IoContext;
-use land_runner::project::open_lock_file;
+use land_runner::lock::open_lock_file;
 use land_runner::store::Tx;
-use land_runner::{Project, Result, platform};
+use land_runner::{Project, Result, os};
 
 use super::event::CoordinationEvent;
 use super::holders::{self, Holder};
@@ -49,7 +49,7 @@ impl Place {
     ) -> Result<Self> {
         let mut kept = None;
         for waiter in tables::waiters::<Vec<Area>>(tx)? {
-            if platform::is_locked(&place_file(project, waiter.id)) {
+            if os::is_locked(&place_file(project, waiter.id)) {
                 continue;
             }
             if !was_heard_within(project, waiter.id, PLACE_KEPT_FOR) {
@@ -123,9 +123,7 @@ impl Ahead {
             if place.is_some_and(|place| place.id <= waiter.id) {
                 break;
             }
-            if was_heard_within(project, waiter.id, LONGEST_SILENCE)
-                && platform::is_locked(&place_file(project, waiter.id))
-            {
+            if was_heard_within(project, waiter.id, LONGEST_SILENCE) && os::is_locked(&place_file(project, waiter.id)) {
                 let holders = holders::against(project, &waiter.scopes, |claim| claim.agent == waiter.agent)?;
                 holders.iter().for_each(|holder| ahead.for_claims.add(&waiter.agent, &holder.agent));
                 ahead.waiters.push((waiter, !holders.is_empty()));

@@ -103,7 +103,7 @@ fn has_member(repo: &Repo, area: &Pattern, members: &[String], tracked: &mut Opt
         }
         let files = match tracked {
             Some(files) => files,
-            None => tracked.insert(repo.git_here().args(["ls-files", "-z"]).run()?.records()),
+            None => tracked.insert(repo.tracked_files()?),
         };
         let anchor = area.anchor();
         if files.iter().any(|file| file.starts_with(&anchor) && member.covers(file) && area.covers(file)) {

@@ -32,8 +32,7 @@ pub struct Event {
 impl Event {
     /// `client` and `folder` stand in where the payload does not say.
     pub fn parse(bytes: &[u8], client: Client, folder: &Path) -> Self {
-        let text = String::from_utf8_lossy(bytes);
-        let payload: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
+        let payload: Value = serde_json::from_str(&land_runner::text::decode_lossy(bytes)).unwrap_or_default();
         // Cursor also runs Claude Code's hooks.
         let client = if payload.get("cursor_version").is_some() { Client::Cursor } else { client };
         let named = payload["cwd"].as_str().filter(|cwd| !cwd.is_empty()).or(payload["workspace_roots"][0].as_str());

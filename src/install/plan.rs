@@ -1,15 +1,15 @@
 //! The changes that an installer wants, gathered before any is made.
 
 use std::fmt;
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use land_runner::Result;
 use land_runner::error::IoContext;
-use land_runner::git::Repo;
-use land_runner::project::open_lock_file;
+use land_runner::git::{ConfigEdit, Repo};
+use land_runner::lock::open_lock_file;
+use land_runner::os;
 use land_runner::text::{quote, sha256_hex};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -29,7 +29,7 @@ enum Step {
     RemoveIfEmpty(PathBuf),
     Move { from: PathBuf, to: PathBuf },
     Link { path: PathBuf, target: PathBuf },
-    Configure { file: PathBuf, args: Vec<String> },
+    Configure { file: PathBuf, edit: ConfigEdit },
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -101,8 +101,7 @@ impl<'a> Plan<'a> {
     /// Gives the file these bytes, or removes it. Without a `mode` it keeps its own.
     pub(super) fn set(&mut self, path: &Path, wanted: Option<Vec<u8>>, mode: Option<u32>) -> Result<()> {
         let current = self.content(path)?;
-        let lacks_mode =
-            |mode| path.metadata().is_ok_and(|file| file.permissions().mode() & mode & 0o700 != mode & 0o700);
+        let lacks_mode = |mode| path.metadata().is_ok_and(|file| os::mode_of(&file) & mode & 0o700 != mode & 0o700);
         if current == wanted && !mode.is_some_and(lacks_mode) {
             return Ok(());
         }
@@ -154,10 +153,10 @@ impl<'a> Plan<'a> {
     }
 
     /// Runs `git config` on this file, with these arguments.
-    pub(super) fn configure(&mut self, file: &Path, args: &[&str]) {
-        let words: Vec<String> = args.iter().map(|word| quote(word)).collect();
+    pub(super) fn configure(&mut self, file: &Path, edit: ConfigEdit) {
+        let words = edit.arguments().map(quote);
         self.note("update", file, format!("git config {}", words.join(" ")));
-        self.steps.push(Step::Configure { file: file.into(), args: args.iter().map(ToString::to_string).collect() });
+        self.steps.push(Step::Configure { file: file.into(), edit });
     }
 
     pub(super) fn leave_alone(&mut self, path: &Path, reason: impl Into<String>) {
@@ -184,12 +183,8 @@ impl<'a> Plan<'a> {
                 Ok(())
             }
             Step::Move { from, to } => make_room(to).and_then(|()| fs::rename(from, to)).doing("move", from),
-            Step::Link { path, target } => {
-                make_room(path).and_then(|()| std::os::unix::fs::symlink(target, path)).doing("link", path)
-            }
-            Step::Configure { file, args } => {
-                self.repo.git().args(["config", "--file"]).arg(file).args(args).run().map(drop)
-            }
+            Step::Link { path, target } => make_room(path).and_then(|()| os::symlink(target, path)).doing("link", path),
+            Step::Configure { file, edit } => self.repo.edit_config(file, edit),
         })
     }
 }
@@ -197,7 +192,7 @@ impl<'a> Plan<'a> {
 /// By a rename, so that no client reads half a file and a running hook keeps its script.
 fn replace(path: &Path, bytes: &[u8], mode: Option<u32>) -> std::io::Result<()> {
     let mut draft = tempfile::Builder::new()
-        .permissions(Permissions::from_mode(mode.unwrap_or(0o666)))
+        .permissions(os::permissions(mode.unwrap_or(0o666)))
         .tempfile_in(path.parent().unwrap_or(path))?;
     draft.write_all(bytes)?;
     if let (None, Ok(old)) = (mode, path.metadata()) {

@@ -3,7 +3,6 @@
 use std::cell::Cell;
 use std::ffi::OsString;
 use std::fs::File;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::time::Duration;
@@ -11,9 +10,9 @@ use std::time::Duration;
 use land_runner::clock::Timestamp;
 use land_runner::error::IoContext;
 use land_runner::gate::{LOCK_TOKENS_VARIABLE, LOCK_WAIT_VARIABLE};
-use land_runner::lock::{self, Line, Loan, Party, Place, Ticket};
+use land_runner::lock::{self, FairLock, LiveTicket, Loan, LockRequest, Ticket};
 use land_runner::text::{quote, shorten};
-use land_runner::{Error, Result, platform, process};
+use land_runner::{Error, Result, os, process};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -56,25 +55,25 @@ pub struct User {
 impl Reply for Locks {}
 
 fn locks_dir() -> PathBuf {
-    platform::cache_dir().join("locks")
+    os::cache_dir().join("locks")
 }
 
-fn line(name: &str) -> Result<Line> {
+fn lock_named(name: &str) -> Result<FairLock> {
     let is_plain = name.chars().all(|c| c.is_alphanumeric() || "-_.:@+".contains(c)) && !name.starts_with('.');
     if name.is_empty() || name.len() > LONGEST_NAME || !is_plain {
         let message = format!("{name:?} cannot name a lock: use up to {LONGEST_NAME} letters, digits and -_.:@+");
         return Err(Error::usage("bad_lock_name", message, "land build-lock --name build -- COMMAND"));
     }
-    Ok(Line::new(locks_dir().join(name)))
+    Ok(FairLock::new(locks_dir().join(name)))
 }
 
-/// Splits a line into those who hold the lock and those who wait.
-fn describe(name: &str, places: &[Place]) -> Lock {
+/// Splits the tickets into those who hold the lock and those who wait.
+fn describe(name: &str, tickets: &[LiveTicket]) -> Lock {
     let mut lock = Lock { name: name.into(), holders: Vec::new(), waiters: Vec::new() };
-    for (position, Place { party, heir, .. }) in places.iter().enumerate() {
-        let pid = heir.as_ref().unwrap_or(&party.process).pid;
-        let user = User { pid, command: party.label.clone(), since: Timestamp(party.since_millis) };
-        if heir.is_some() || position < party.seats { lock.holders.push(user) } else { lock.waiters.push(user) }
+    for (position, LiveTicket { request, command, .. }) in tickets.iter().enumerate() {
+        let pid = command.as_ref().unwrap_or(&request.process).pid;
+        let user = User { pid, command: request.label.clone(), since: Timestamp(request.since_millis) };
+        if command.is_some() || position < request.seats { lock.holders.push(user) } else { lock.waiters.push(user) }
     }
     lock
 }
@@ -89,9 +88,9 @@ pub fn status(name: Option<&str>) -> Result<Locks> {
             .filter_map(|entry| entry.ok()?.file_name().into_string().ok())
             .collect(),
     };
-    name.map(line).transpose()?;
+    name.map(lock_named).transpose()?;
     names.sort();
-    let locks = names.iter().filter_map(|name| Some(describe(name, &line(name).ok()?.places())));
+    let locks = names.iter().filter_map(|name| Some(describe(name, &lock_named(name).ok()?.tickets())));
     Ok(Locks { locks: locks.filter(|lock| !lock.holders.is_empty() || !lock.waiters.is_empty()).collect() })
 }
 
@@ -123,36 +122,40 @@ pub fn run(request: &Locked<'_>, on_wait: &dyn Fn(&Lock)) -> Result<ExitStatus> 
         .current_dir(request.folder);
     command.env(LOCK_TOKENS_VARIABLE, std::env::join_paths(tokens).unwrap_or_default());
     let mut child = process::spawn(&mut command).doing("start a command in", request.folder)?;
-    process::wait_relaying_signals(&mut child).doing("wait for", "the command")
+    os::wait_relaying_signals(&mut child).doing("wait for", "the command")
 }
 
 /// `None` if the caller runs under this lock already.
 ///
-/// Gates that borrow the lock take turns in a line of their own, and the next holder waits for those.
+/// Gates that borrow the lock take turns under a lock of their own, and the next holder waits for those.
 fn take_turn(request: &Locked<'_>, tokens: &[PathBuf], on_wait: &dyn Fn(&Lock)) -> Result<Option<Ticket>> {
-    let (line, borrowers) = (line(request.name)?, Line::new(locks_dir().join(request.name).join("borrowers")));
+    let lock = lock_named(request.name)?;
+    let borrowers = FairLock::new(locks_dir().join(request.name).join("borrowers"));
     let gate_clock = std::env::var_os(LOCK_WAIT_VARIABLE).and_then(|path| File::open(path).ok());
-    let may_borrow = |place: &Place| gate_clock.is_some() && place.is_on_loan();
+    let may_borrow = |ticket: &LiveTicket| gate_clock.is_some() && ticket.is_on_loan();
     // A tool in between may have cleared the environment, so ancestry counts as well as the token.
-    let is_ours =
-        |place: &Place| place.heir.as_ref().is_some_and(|heir| tokens.contains(&place.path) || heir.is_our_ancestor());
+    let is_ours = |ticket: &LiveTicket| {
+        ticket.command.as_ref().is_some_and(|command| tokens.contains(&ticket.path) || command.is_our_ancestor())
+    };
     let words: Vec<String> = request.command.iter().map(|word| quote(&word.to_string_lossy())).collect();
     let by = request.agent.map_or_else(|| format!("in {}", request.folder.display()), |agent| format!("by {agent}"));
-    let party = Party::new(format!("{}, {by}", shorten(&words.join(" "), 120)), request.slots);
+    let lock_request = LockRequest::new(format!("{}, {by}", shorten(&words.join(" "), 120)), request.slots);
     let last_count = Cell::new(0);
-    let wait_behind = |ahead: &[Place]| {
+    let wait_behind = |ahead: &[LiveTicket]| {
         let _ = gate_clock.as_ref().map(File::try_lock_shared);
         if last_count.replace(ahead.len()) != ahead.len() {
             on_wait(&describe(request.name, ahead));
         }
     };
     loop {
-        let places = line.places();
-        if places.iter().any(|place| is_ours(place) && !may_borrow(place)) || borrowers.places().iter().any(is_ours) {
+        let tickets = lock.tickets();
+        if tickets.iter().any(|ticket| is_ours(ticket) && !may_borrow(ticket))
+            || borrowers.tickets().iter().any(is_ours)
+        {
             return Ok(None);
         }
-        let is_borrowing = places.iter().any(may_borrow);
-        let ticket = if is_borrowing { &borrowers } else { &line }.join(&party)?;
+        let is_borrowing = tickets.iter().any(may_borrow);
+        let ticket = if is_borrowing { &borrowers } else { &lock }.join(&lock_request)?;
         let is_seated = ticket.wait(|ahead| {
             wait_behind(ahead);
             is_borrowing || !ahead.iter().any(may_borrow)
@@ -163,11 +166,15 @@ fn take_turn(request: &Locked<'_>, tokens: &[PathBuf], on_wait: &dyn Fn(&Lock)) 
             );
         } else if is_seated && !is_borrowing {
             process::wait_until(Duration::MAX, || {
-                let busy = borrowers.places();
-                (busy.len() >= request.slots).then(|| wait_behind(&busy)).is_none()
+                let busy = borrowers.tickets();
+                let is_full = busy.len() >= request.slots;
+                if is_full {
+                    wait_behind(&busy);
+                }
+                !is_full
             });
             return Ok(Some(ticket));
-        } else if is_seated && line.places().iter().any(may_borrow) {
+        } else if is_seated && lock.tickets().iter().any(may_borrow) {
             return Ok(Some(ticket));
         }
     }
@@ -185,7 +192,7 @@ pub fn inherit(ticket: &Path, command: &[OsString], folder: &Path) -> Error {
 /// Returns only if the command cannot start.
 fn become_command(command: &[OsString], folder: &Path) -> Error {
     let program = command.first().cloned().unwrap_or_default();
-    let cause = Command::new(&program).args(command.iter().skip(1)).current_dir(folder).exec();
+    let cause = os::exec(Command::new(&program).args(command.iter().skip(1)).current_dir(folder));
     let code =
         if cause.kind() == std::io::ErrorKind::NotFound { "command_not_found" } else { "command_not_executable" };
     Error::usage(code, format!("cannot run {}: {cause}", program.display()), "land build-lock -- COMMAND")

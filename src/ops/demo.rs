@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use land_runner::error::IoContext;
 use land_runner::gate::PRIVATE_VARIABLES;
-use land_runner::git::{Git, REPOSITORY_VARIABLES};
+use land_runner::git::{REPOSITORY_VARIABLES, ThrowawayRepo};
 use land_runner::{Error, Result, process};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -69,17 +69,18 @@ pub fn demo(keep: bool, narrator: Narrator<'_>) -> Result<Demo> {
     folder.disable_cleanup(keep);
     let stage = Stage { root: folder.path().join("shop"), cache: folder.path().join("cache"), narrator };
     stage.write(&PROJECT)?;
-    stage.git(&["init", "--initial-branch=main"])?;
-    stage.commit("Open the shop")?;
+    let repo = ThrowawayRepo { root: &stage.root, environment: &ENVIRONMENT };
+    repo.init("main")?;
+    repo.commit_all("Open the shop")?;
 
     stage.say("Seven agents have finished, each on a branch of a throwaway repository:");
     for (name, special, files) in BRANCHES {
         stage.say(&format!("  {name:<14} {special}"));
-        stage.git(&["switch", "--create", name, "main"])?;
+        repo.start_branch(name, "main")?;
         stage.write(files)?;
-        stage.commit(name)?;
+        repo.commit_all(name)?;
     }
-    stage.git(&["switch", "main"])?;
+    repo.switch("main")?;
     stage.land(&["init", "--gate", "sh test.sh", "--no-hooks"])?;
     stage.land(&[&["enqueue", "--no-run"], BRANCHES.map(|(name, ..)| name).as_slice()].concat())?;
     stage.land(&["run"])?;
@@ -119,16 +120,6 @@ impl Stage<'_> {
             let folder = path.parent().unwrap_or(Path::new("."));
             std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&path, text)).doing("write", &path)
         })
-    }
-
-    fn git(&self, args: &[&str]) -> Result<()> {
-        let git = ENVIRONMENT.into_iter().fold(Git::as_user(&self.root), |git, (name, value)| git.env(name, value));
-        git.args(args).run().map(drop)
-    }
-
-    fn commit(&self, message: &str) -> Result<()> {
-        self.git(&["add", "--all", "--force"])?;
-        self.git(&["commit", "--message", message])
     }
 
     fn land(&self, args: &[&str]) -> Result<()> {

@@ -114,7 +114,7 @@ pub fn start_unless_alive(caller: &Caller) -> Result<Option<Started>> {
         command.env_remove(variable);
     }
     // Not the caller's folder, which may be a worktree that is about to be removed.
-    command.current_dir(repo.common_dir()).env("LAND_CACHE_DIR", land_runner::platform::cache_dir());
+    command.current_dir(repo.common_dir()).env("LAND_CACHE_DIR", land_runner::os::cache_dir());
     command.args(["run", "--detached", &format!("--agent={}", caller.agent)]);
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(log);
     let mut child = process::spawn(&mut command).doing("start", command.get_program())?;

@@ -142,7 +142,7 @@ pub(super) fn wait_for_runner(caller: &Caller, patience: Patience<'_>, is_done: 
     let mut vigil = Vigil::begin(caller, patience)?;
     while !is_done() && store.handled_revision()? < vigil.revision {
         if !vigil.go_on("waiting for the runner")? {
-            return Err(train::interrupted());
+            return Err(land_runner::process::interrupted());
         }
     }
     store.pause()?.filter(|_| !is_done()).map_or(Ok(()), |pause| Err(paused(&pause.into())))

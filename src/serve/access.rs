@@ -1,12 +1,12 @@
 //! The bearer token, and the one-time codes that a browser trades for it.
 
 use std::io::{ErrorKind, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use land_runner::error::IoContext;
+use land_runner::os;
 use land_runner::{Error, Result};
 use subtle::ConstantTimeEq;
 
@@ -25,7 +25,7 @@ impl Access {
     pub(super) fn load(state_dir: &Path) -> Result<Self> {
         let file = state_dir.join("token");
         // Two servers that start together must agree on one token.
-        let turn = land_runner::project::open_lock_file(&state_dir.join("token.lock"))?;
+        let turn = land_runner::lock::open_lock_file(&state_dir.join("token.lock"))?;
         turn.lock().doing("lock", &file)?;
         let token = match read_private(&file)? {
             Some(token) => token,
@@ -70,7 +70,7 @@ fn same(secret: &str, offered: &str) -> bool {
 fn read_private(file: &Path) -> Result<Option<String>> {
     let mode = match file.symlink_metadata() {
         Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(None),
-        found => found.doing("read", file)?.permissions().mode(),
+        found => os::mode_of(&found.doing("read", file)?),
     };
     let is_token = |text: &String| text.len() == 2 * SECRET_BYTES && text.bytes().all(|byte| byte.is_ascii_hexdigit());
     Ok(std::fs::read_to_string(file).ok().filter(|text| mode & 0o777 == 0o600 && is_token(text)))

@@ -2,7 +2,7 @@
 
 use std::process::{Command, Stdio};
 
-use land_runner::process;
+use land_runner::{os, process};
 
 const OPENER: &str = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
 
@@ -14,7 +14,7 @@ pub fn open_browser(url: &str) -> Result<(), String> {
     let mut command = Command::new(program);
     command.args(flags).arg(url).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     // In a group of its own, so that Ctrl-C ends the server and not the browser.
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    os::start_in_own_group(&mut command);
     match process::spawn(&mut command).and_then(|mut child| child.wait()) {
         Ok(status) if status.success() => Ok(()),
         Ok(status) => Err(format!("{program} {}", process::describe(status))),

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use land_runner::config::{CommandLine, Policy};
 use land_runner::error::IoContext;
-use land_runner::git::{Git, RefEdit, Repo};
-use land_runner::lock::{Line, Party, Ticket};
+use land_runner::git::{self, RefEdit, Repo};
+use land_runner::lock::{FairLock, LockRequest, Ticket};
 use land_runner::model::CommitId;
 use land_runner::process::{Ending, Group, Watch};
 use land_runner::text::quote;
@@ -74,7 +74,7 @@ pub fn create(
 
 /// Worktrees are registered and unregistered in turn.
 pub(super) fn take_turn(repo: &Repo, should_stop: &dyn Fn() -> bool) -> Result<Ticket> {
-    let ticket = Line::new(repo.state_dir().join("worktree-turns")).join(&Party::new("worktree", 1))?;
+    let ticket = FairLock::new(repo.state_dir().join("worktree-turns")).join(&LockRequest::new("worktree", 1))?;
     if ticket.wait(|_| !should_stop()) { Ok(ticket) } else { Err(interrupted()) }
 }
 
@@ -103,13 +103,14 @@ fn register(
         })?;
         made.branch = true;
     }
-    let target = branch.map_or(vec!["--detach", start.as_str()], |branch| vec![branch]);
-    let add = || repo.git().args(["worktree", "add", "--quiet", "--no-checkout"]).arg(path).args(&target).run();
-    let again = |_| {
+    let mut retries_left = REGISTER_RETRIES;
+    while let Err(error) = repo.add_empty_worktree(path, branch, start) {
+        if retries_left == 0 {
+            return Err(error);
+        }
+        retries_left -= 1;
         std::thread::sleep(Duration::from_millis(100));
-        add()
-    };
-    (0..REGISTER_RETRIES).fold(add(), |added, _| added.or_else(again))?;
+    }
     made.worktree = true;
     let new = Repo::discover(path)?;
     if let Some(branch) = branch.filter(|_| made.branch) {
@@ -148,7 +149,7 @@ fn furnish(
     should_stop: &dyn Fn() -> bool,
 ) -> Result<()> {
     let repo = &caller.project.repo;
-    Git::as_user(path).args(["reset", "--quiet", "--hard", "--no-recurse-submodules"]).run()?;
+    git::fill_worktree(path)?;
     if let Some((from, files)) = gate::ignored_files_to_copy(repo, policy)? {
         gate::copy_ignored_files(&from, &files, path)?;
     }
@@ -190,7 +191,7 @@ fn set_up(repo: &Repo, setup: &CommandLine, path: &Path, port: u16, should_stop:
 fn take_back(repo: &Repo, &Blueprint { path, branch, start }: &Blueprint<'_>, made: &Made) -> Result<()> {
     let _turn = take_turn(repo, &|| false)?;
     if made.worktree {
-        repo.git().args(["worktree", "remove", "--force"]).arg(path).run()?;
+        repo.discard_worktree(path)?;
     }
     if made.was_an_empty_folder {
         std::fs::create_dir_all(path).doing("create", path)?;
@@ -200,7 +201,7 @@ fn take_back(repo: &Repo, &Blueprint { path, branch, start }: &Blueprint<'_>, ma
         let _ = std::fs::remove_dir(folder);
     }
     match branch.filter(|_| made.branch) {
-        Some(branch) => removal::delete_branch(repo, branch, start),
+        Some(branch) => repo.delete_branch(branch, start),
         None => Ok(()),
     }
 }

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use land_runner::Result;
 use land_runner::error::IoContext;
-use land_runner::git::Worktree;
+use land_runner::git::{DirtyPaths, IndexEntry, Worktree};
 use land_runner::model::CommitId;
-use land_runner::platform::{self, Occupant, ProcessId};
+use land_runner::os::{self, ProcessId, RunningProcess};
 use land_runner::text::{count, quote, some_of};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -65,17 +65,16 @@ pub(super) fn endangered_commits(trunk: &Trunk<'_>, worktree: &Worktree) -> Resu
     let Some(head) = &worktree.head else { return Ok(Vec::new()) };
     let mut commits = trunk.never_landed(head)?;
     if worktree.branch.is_none() && !commits.is_empty() {
-        let loose = ["rev-list", head.as_str(), "--not", "--branches", "--tags", "--remotes", "--glob=refs/land/pins"];
-        let loose = trunk.project.repo.git().args(loose).run()?.text();
-        commits.retain(|commit| loose.contains(commit.as_str()));
+        let loose = trunk.project.repo.unreferenced_commits(head)?;
+        commits.retain(|commit| loose.contains(commit));
     }
     Ok(commits)
 }
 
 /// The processes at work in the worktree. Those that started this one count only if `with_callers`.
 pub fn users(worktree: &Worktree, with_callers: bool) -> Option<Loss> {
-    let mut users = platform::processes_using(&worktree.path);
-    let is_caller = |user: &Occupant| user.pid == std::process::id() || ProcessId::of(user.pid).is_our_ancestor();
+    let mut users = os::processes_using(&worktree.path);
+    let is_caller = |user: &RunningProcess| user.pid == std::process::id() || ProcessId::of(user.pid).is_our_ancestor();
     if with_callers && users.iter().any(is_caller) {
         return Some(Loss::new("in_use", "you are in it", "cd to another worktree, and prune from there"));
     }
@@ -88,17 +87,11 @@ pub fn users(worktree: &Worktree, with_callers: bool) -> Option<Loss> {
 /// Looks through a checkout and every one inside it, whatever their settings hide.
 fn in_files(checkout: &Worktree, prefix: &str, found: &mut Vec<Loss>) -> Result<()> {
     let root = &checkout.path;
-    let status = ["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty"];
-    let (mut edited, mut untracked) = (checkout.hidden_edits()?, Vec::new());
-    for record in checkout.git().args(status).arg("--untracked-files=normal").run()?.records() {
-        match record.split_at_checked(3) {
-            Some(("?? ", path)) => untracked.push(path.to_owned()),
-            None => {}
-            Some((_, path)) => edited.push(path.to_owned()),
-        }
-    }
-    let index = checkout.git().args(["ls-files", "--stage", "-z"]).run()?.records();
-    for (_, path) in index.iter().filter_map(|record| record.strip_prefix("160000 ")?.split_once('\t')) {
+    let mut edited = checkout.hidden_edits()?;
+    let DirtyPaths { tracked, mut untracked } = checkout.dirty_paths()?;
+    edited.extend(tracked);
+    let index = checkout.index_entries()?;
+    for IndexEntry { path, .. } in index.iter().filter(|entry| entry.is_submodule) {
         let folder = root.join(path);
         if !folder.join(".git").exists() && folder.read_dir().is_ok_and(|mut files| files.next().is_some()) {
             // Git never looks into the folder of a submodule that is not checked out.
@@ -123,7 +116,7 @@ fn in_files(checkout: &Worktree, prefix: &str, found: &mut Vec<Loss>) -> Result<
             if git_dir.is_dir() {
                 submodules::in_repository(&git_dir, &name, None, found)?;
             }
-        } else if !index.iter().any(|record| record.ends_with(&format!("\t{path}/HEAD"))) {
+        } else if !index.iter().any(|entry| entry.path == format!("{path}/HEAD")) {
             // A bare repository that the project tracks, as for its tests, is in its commits.
             submodules::in_repository(&folder, &name, None, found)?;
         }

@@ -3,12 +3,12 @@
 //! `git hook run` would hand them `GIT_DIR`, which points every git command of theirs at the user's
 //! repository, in whichever folder they run it.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 
-use land_runner::git::{Git, REPOSITORY_VARIABLES};
+use land_runner::git::{self, REPOSITORY_VARIABLES};
 use land_runner::model::CommitId;
+use land_runner::os;
 use land_runner::text::quote;
 use land_runner::{Error, Result, process};
 
@@ -18,7 +18,7 @@ pub fn run(from: &Path, root: &Path, commit: &CommitId) -> Result<()> {
     if hooks.is_empty() {
         return Ok(());
     }
-    let programs = Git::as_user(from).arg("--exec-path").run()?.text();
+    let programs = git::exec_path(from)?;
     let nothing = "0".repeat(commit.as_str().len());
     for hook in hooks {
         let mut command = Command::new("sh");
@@ -38,22 +38,10 @@ pub fn run(from: &Path, root: &Path, commit: &CommitId) -> Result<()> {
 
 /// Shell commands: those of the configuration, and then the file in the hooks folder.
 fn commands(from: &Path) -> Result<Vec<String>> {
-    let git = || Git::as_user(from);
-    let mut commands = Vec::new();
-    // A git that has no `hook list` has no hooks in its configuration either.
-    let listing = git().args(["hook", "list", "-z", "post-checkout"]).output()?;
-    if listing.status.success() {
-        // A hook that is switched off is listed with a mark before its name, and so has no command.
-        for name in listing.records() {
-            if let Some(command) = git().args(["config", "--get", &format!("hook.{name}.command")]).ask()? {
-                commands.push(command.text());
-            }
-        }
-    }
-    let file =
-        git().args(["rev-parse", "--path-format=absolute", "--git-path", "hooks"]).run()?.text() + "/post-checkout";
-    if std::fs::metadata(&file).is_ok_and(|found| found.permissions().mode() & 0o111 != 0) {
-        commands.push(quote(&file));
+    let mut commands = git::configured_hook_commands(from, "post-checkout")?;
+    let file = git::hooks_folder(from)?.join("post-checkout");
+    if std::fs::metadata(&file).is_ok_and(|found| os::mode_of(&found) & 0o111 != 0) {
+        commands.push(quote(&file.to_string_lossy()));
     }
     Ok(commands)
 }

@@ -1,31 +1,16 @@
 //! An ordinary `git rebase` that carries uncommitted work along.
-//!
-//! Git's own autostash keeps the work safe, and brings it back on `--abort`. But where it conflicts
-//! in the end, git would push it on the stash that all worktrees share. So the work is also picked
-//! as a last commit, where a conflict is like any other, and that commit then becomes the autostash.
-
-use std::io::Write;
 
 use land_runner::error::IoContext;
-use land_runner::git::{Git, Merged, Merger, RefEdit, Repo, Worktree, is_branch_name};
+use land_runner::git::{
+    Merged, Merger, RebaseRequest, RebaseSteps, Rebaser, RefEdit, ReflogEntry, Repo, Worktree, is_branch_name,
+};
 use land_runner::model::{CommitId, TreeId};
 use land_runner::text::{sha256_hex, some_of};
 use land_runner::{Error, Result};
 
 use super::Replay;
 
-/// Git's sequence editor. It is given the to-do list's path, once the autostash has been made.
-const EDITOR: &str = r#"write_steps() {
-    cat "$LAND_STEPS" >"$1" || return
-    saved=$(cat "${1%/*}/autostash" 2>/dev/null) || return 0
-    git update-ref "$LAND_BACKUP" "$saved" || return
-    work=$(git commit-tree --no-gpg-sign -p HEAD -m 'Uncommitted changes (land sync)' "$saved^{tree}") || return
-    printf 'label land-sync\npick %s\nexec %s\n' "$work" "$LAND_UNWRAP" >>"$1"
-}; write_steps"#;
-const UNWRAP: &str = "git reset -q --soft refs/rewritten/land-sync && saved=$(git stash create) && \
-                      echo $saved >\"$(git rev-parse --git-path rebase-merge/autostash)\" && \
-                      git reset -q --hard --no-recurse-submodules";
-
+/// One rebase of a worktree's branch.
 pub struct Rebase<'a> {
     pub repo: &'a Repo,
     pub worktree: &'a Worktree,
@@ -35,6 +20,7 @@ pub struct Rebase<'a> {
     pub replay: &'a Replay,
 }
 
+/// What a rebase has left.
 pub struct Rebased {
     /// The files that had uncommitted changes.
     pub carried: Vec<String>,
@@ -45,33 +31,32 @@ pub struct Rebased {
 }
 
 impl Rebase<'_> {
-    /// The user's hooks run, as in a rebase of their own.
-    fn git(&self) -> Git {
-        let settings = ["submodule.recurse=false", "rebase.updateRefs=false", "rebase.missingCommitsCheck=ignore"];
-        settings.into_iter().fold(Git::as_user(&self.worktree.path), Git::config).env("GIT_EDITOR", "true")
+    fn git(&self) -> Rebaser<'_> {
+        Rebaser(self.worktree)
     }
 
     pub fn run(&self) -> Result<Rebased> {
         let status = self.worktree.status(false)?;
         self.check_nothing_is_in_the_way(&status)?;
-        let staged = TreeId::parse(&self.git().arg("write-tree").run()?.text());
+        let staged = self.git().staged_tree()?;
         // Git cannot stash a file that is only announced with `add -N`.
         let announced: Vec<&str> = status.iter().filter(|(code, _)| code == " A").map(|(_, path)| &**path).collect();
-        self.add(&announced, None)?;
+        self.git().stage(&announced)?;
 
         let backup = self.backup_ref();
-        let stash_before = self.stash()?;
+        let stash_before = self.repo.stash()?;
         let rebased = self.start(&backup)?;
         self.undo_false_start()?;
         let carried: Vec<String> = status.iter().map(|(_, path)| path.clone()).collect();
         if self.worktree.operation().is_some() {
-            let conflicts = self.git().args(["diff-files", "--name-only", "--diff-filter=U", "-z"]).run()?.records();
+            let conflicts = self.git().conflicted_files()?;
             if conflicts.is_empty() {
                 let message = format!("the rebase has stopped: {}", rebased.complaint());
                 let hint = "mend that, then git rebase --continue; or go back with git rebase --abort";
                 return Err(Error::refused("rebase_stopped", message, hint));
             }
-            return Ok(Rebased { backup: (!carried.is_empty()).then_some(backup), carried, conflicts });
+            let backup = if carried.is_empty() { None } else { Some(backup) };
+            return Ok(Rebased { backup, carried, conflicts });
         }
         let was_in_stash = self.take_back_from_stash(&stash_before)?;
         let is_restored = carried.is_empty() || self.restore_index(staged, &announced)?;
@@ -90,29 +75,23 @@ impl Rebase<'_> {
         if is_restored && !carried.is_empty() {
             self.repo.transaction(&[RefEdit::delete(&backup)]).commit()?;
         }
-        Ok(Rebased { carried, conflicts: Vec::new(), backup: (!is_restored).then_some(backup) })
+        Ok(Rebased { carried, conflicts: Vec::new(), backup: if is_restored { None } else { Some(backup) } })
     }
 
     fn start(&self, backup: &str) -> Result<land_runner::process::Output> {
-        let (base, steps) = match self.replay.has_merges {
-            true => (self.head, format!("merge {} # Merge {}\n", self.onto, self.onto_name)),
-            false if self.replay.picks().next().is_none() => (self.onto, "noop\n".into()),
-            false => (self.onto, self.replay.picks().map(|commit| format!("pick {commit}\n")).collect()),
+        let steps = if self.replay.has_merges {
+            RebaseSteps::Merge(self.onto_name)
+        } else {
+            RebaseSteps::Pick(self.replay.picks().collect())
         };
-        let git_dir = &self.worktree.git_dir;
-        let mut file = tempfile::NamedTempFile::new_in(git_dir).doing("write in", git_dir)?;
-        file.write_all(steps.as_bytes()).doing("write", file.path())?;
-        let mut git = self.git();
-        for driver in &self.replay.rehearsal.overruled_drivers {
-            git = git.config(&format!("merge.{driver}.driver=git merge-file -L HEAD -L base -L mine %A %O %B"));
-        }
-        git.env("GIT_SEQUENCE_EDITOR", EDITOR)
-            .env("LAND_STEPS", file.path())
-            .env("LAND_BACKUP", backup)
-            .env("LAND_UNWRAP", UNWRAP)
-            .args(["rebase", "--interactive", "--autostash", "--empty=drop", "--no-rerere-autoupdate"])
-            .args(["--onto", base.as_str(), self.head.as_str()])
-            .output()
+        let overruled_drivers = self.replay.rehearsal.overruled_drivers.iter().map(String::as_str).collect();
+        self.git().start(&RebaseRequest {
+            head: self.head,
+            onto: self.onto,
+            steps,
+            backup_ref: backup,
+            overruled_drivers,
+        })
     }
 
     /// When a hook forbids the rebase, git 2.39 keeps the autostash in a rebase that cannot even be aborted.
@@ -121,41 +100,29 @@ impl Rebase<'_> {
         if let Ok(saved) = std::fs::read_to_string(state.join("autostash"))
             && !state.join("head-name").exists()
         {
-            self.put_back(saved.trim())?;
+            self.git().restore_autostash(saved.trim())?;
             std::fs::remove_dir_all(&state).doing("remove", &state)?;
         }
         Ok(())
     }
 
-    /// The stash's entries, newest first, each as `COMMIT SUBJECT`.
-    fn stash(&self) -> Result<Vec<String>> {
-        if self.repo.ref_target("refs/stash")?.is_none() {
-            return Ok(Vec::new());
-        }
-        let log = ["log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "refs/stash", "--"];
-        Ok(self.repo.git().args(log).run()?.text().lines().map(str::to_owned).collect())
-    }
-
     /// Git leaves its autostash in the shared stash when a file is in its way. `true` if it has.
-    fn take_back_from_stash(&self, before: &[String]) -> Result<bool> {
-        for entry in self.stash()?.iter().filter(|entry| !before.contains(entry)) {
-            let Some(saved) = entry.strip_suffix(" autostash").and_then(CommitId::parse) else { continue };
-            if self.repo.commit(&saved)?.parents.first() != self.repo.resolve("HEAD")?.as_ref() {
+    fn take_back_from_stash(&self, before: &[ReflogEntry]) -> Result<bool> {
+        for entry in self.repo.stash()?.iter().filter(|entry| !before.contains(entry)) {
+            let saved = &entry.commit;
+            if entry.action != "autostash"
+                || self.repo.commit(saved)?.parents.first() != self.repo.resolve("HEAD")?.as_ref()
+            {
                 continue;
             }
-            self.put_back(saved.as_str())?;
+            self.git().restore_autostash(saved.as_str())?;
             // Others may have stashed meanwhile.
-            if let Some(position) = self.stash()?.iter().position(|other| other == entry) {
-                self.git().args(["stash", "drop", "--quiet", &format!("stash@{{{position}}}")]).run()?;
+            if let Some(position) = self.repo.stash()?.iter().position(|other| other == entry) {
+                self.git().drop_stash(position)?;
             }
             return Ok(true);
         }
         Ok(false)
-    }
-
-    /// Makes the files those of an autostash that was made on this very `HEAD`.
-    fn put_back(&self, saved: &str) -> Result<()> {
-        self.git().args(["read-tree", "--reset", "-u", saved]).run().map(drop)
     }
 
     fn backup_ref(&self) -> String {
@@ -206,22 +173,8 @@ impl Rebase<'_> {
         let Merged::Clean(tree) = Merger::new(self.repo).apply(self.head, &new_head, &staged)? else {
             return Ok(false);
         };
-        self.git().args(["read-tree", "--reset", tree.as_str()]).run()?;
-        self.add(announced, Some("--intent-to-add"))?;
+        self.git().set_index(&tree)?;
+        self.git().intend_to_add(announced)?;
         Ok(true)
-    }
-
-    fn add(&self, paths: &[&str], option: Option<&str>) -> Result<()> {
-        let present: Vec<&&str> = paths.iter().filter(|path| self.worktree.path.join(path).exists()).collect();
-        if !present.is_empty() {
-            self.git()
-                .env("GIT_LITERAL_PATHSPECS", "1")
-                .args(["add", "--force"])
-                .args(option)
-                .arg("--")
-                .args(present)
-                .run()?;
-        }
-        Ok(())
     }
 }

@@ -4,8 +4,7 @@ use std::path::Path;
 
 use land_runner::clock::{Timestamp, WallClock};
 use land_runner::error::IoContext;
-use land_runner::git::{RefEdit, Repo, Worktree};
-use land_runner::model::CommitId;
+use land_runner::git::{RefEdit, Worktree};
 use land_runner::text::quote;
 use land_runner::{Error, Result};
 
@@ -49,8 +48,7 @@ pub fn remove(trunk: &Trunk<'_>, worktree: &Worktree, force: bool) -> Result<Rem
     let _turn = take_turn(repo, &|| false)?;
     // Unforced, git takes a last look of its own; but it refuses any worktree with a submodule.
     let must_force = force || submodules::has_any(worktree);
-    let git = repo.git().config("status.showUntrackedFiles=normal").args(["worktree", "remove"]);
-    let output = git.args(must_force.then_some("--force")).arg(&worktree.path).output()?;
+    let output = repo.remove_worktree(&worktree.path, must_force)?;
     if !output.status.success() {
         let message = format!("git could not remove {}: {}", worktree.path.display(), output.complaint());
         let hint = format!("mend that, then: land worktree remove {}", quote(&worktree.path.to_string_lossy()));
@@ -59,15 +57,9 @@ pub fn remove(trunk: &Trunk<'_>, worktree: &Worktree, force: bool) -> Result<Rem
     let branch_deleted = match (&worktree.branch, &worktree.head) {
         (Some(branch), Some(head)) if kept_at.is_none() && own_branch.as_ref() == Some(branch) => {
             let is_in_use = repo.worktrees()?.iter().any(|other| other.branch.as_ref() == Some(branch));
-            !is_in_use && delete_branch(repo, branch, head).is_ok()
+            !is_in_use && repo.delete_branch(branch, head).is_ok()
         }
         _ => false,
     };
     Ok(Remains { branch_deleted, kept_at })
-}
-
-/// Fails if the branch has moved from `at`.
-pub(super) fn delete_branch(repo: &Repo, branch: &str, at: &CommitId) -> Result<()> {
-    let delete = ["update-ref", "-d", &format!("refs/heads/{branch}"), at.as_str()];
-    repo.git().config("core.packedRefsTimeout=5000").args(delete).run().map(drop)
 }

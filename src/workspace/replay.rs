@@ -157,8 +157,6 @@ impl Replay {
 
 /// What the peer wrote itself, by its reflog. Commits that only passed through it may be ours.
 fn once_committed_on(repo: &Repo, peer: &str) -> Result<Vec<CommitId>> {
-    let log = ["log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", &format!("refs/heads/{peer}"), "--"];
-    let log = repo.git().args(log).run()?.text();
-    let entries = log.lines().filter_map(|line| line.split_once(' '));
-    Ok(entries.filter(|(_, action)| action.starts_with("commit")).filter_map(|(id, _)| CommitId::parse(id)).collect())
+    let moves = repo.reflog_of_branch(peer)?.into_iter();
+    Ok(moves.filter(|entry| entry.action.starts_with("commit")).map(|entry| entry.commit).collect())
 }

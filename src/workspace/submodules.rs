@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use land_runner::Result;
-use land_runner::git::{Git, Worktree};
+use land_runner::git::{GitDir, Worktree};
 use land_runner::text::{count, quote};
 
 use super::Loss;
@@ -33,20 +33,17 @@ fn below(folder: &Path, prefix: &str, twin: Option<&Path>, found: &mut Vec<Loss>
 
 /// `twin` is the main worktree's copy of the same submodule. What that holds is not lost.
 pub(super) fn in_repository(git_dir: &Path, name: &str, twin: Option<&Path>, found: &mut Vec<Loss>) -> Result<()> {
-    // The work tree that its settings name may be gone.
-    let git = |git_dir| Git::at(git_dir, Some(git_dir));
     let command = format!("git --git-dir {}", quote(&git_dir.to_string_lossy()));
-    if git(git_dir).args(["rev-parse", "--quiet", "--verify", "refs/stash"]).ask()?.is_some() {
+    if GitDir(git_dir).has_stash()? {
         let hint = format!("apply or drop what this lists: {command} log -g --oneline stash");
         found.push(Loss::new("submodule_stash", format!("a stash in the submodule {name}"), hint));
     }
-    let unpushed = git(git_dir).args(["rev-list", "--exclude=refs/stash", "--all", "--not", "--remotes"]).run()?.text();
-    let twin_has_them = |twin| {
-        let beyond = git(twin).args(["rev-list", "--stdin", "--not", "--all"]).input(format!("{unpushed}\n")).run();
-        beyond.is_ok_and(|beyond| beyond.stdout.is_empty())
-    };
-    if let Some(newest) = unpushed.get(..10).filter(|_| !twin.is_some_and(twin_has_them)) {
-        let commits = count(unpushed.lines().count(), "unpushed commit");
+    let unpushed = GitDir(git_dir).unpushed_commits()?;
+    if let Some(newest) = unpushed.first()
+        && !twin.is_some_and(|twin| GitDir(twin).refs_reach(&unpushed))
+    {
+        let newest = &newest.as_str()[..10];
+        let commits = count(unpushed.len(), "unpushed commit");
         let hint = format!("push what this lists: {command} log --oneline --all --not --remotes");
         found.push(Loss::new(
             "submodule_commits",

@@ -1,6 +1,6 @@
 //! A launched gate decides what a local one would.
 
-use land_runner::platform::host_name;
+use land_runner::os::host_name;
 
 use super::far::{Far, far_repo};
 use crate::support::{Finished, TestRepo, wait_until};

@@ -1,6 +1,6 @@
 //! Main moves only to a commit of staging that has passed every check in a clean checkout.
 
-use land_runner::lock::Line;
+use land_runner::lock::FairLock;
 use nix::sys::signal::Signal;
 use serde_json::json;
 
@@ -97,8 +97,8 @@ fn a_promote_waits_for_a_gate_slot_and_can_be_interrupted() {
     repo.branch("b").write("b.txt", "b").land(["enqueue"]).success();
     repo.wait_for_gate(2);
     let promote = repo.spawn(["promote", "--json"]);
-    let turns = Line::new(repo.state_dir().join("turns"));
-    wait_until("the promote stands in line", || turns.places().len() == 2);
+    let turns = FairLock::new(repo.state_dir().join("turns"));
+    wait_until("the promote stands in line", || turns.tickets().len() == 2);
     promote.signal(Signal::SIGINT);
     assert_eq!(promote.finish().fails_with(4, "interrupted")["error"]["hint"], "land promote");
     assert_eq!((repo.gate_runs().len(), repo.rev("main")), (2, before));

@@ -5,7 +5,7 @@ use std::process::{Child, Stdio};
 use std::time::Duration;
 
 use anyhow::Result;
-use land_runner::platform::ProcessId;
+use land_runner::os::ProcessId;
 use land_runner::process::wait_until;
 use nix::sys::signal::Signal;
 

@@ -119,7 +119,7 @@ impl Sandbox {
 
     /// Every live process that came from one of this sandbox's commands.
     pub fn processes(&self) -> Vec<u32> {
-        land_runner::platform::processes_marked(&format!("SANDBOX={}", self.root.display()))
+        land_runner::os::processes_marked(&format!("SANDBOX={}", self.root.display()))
     }
 }
 

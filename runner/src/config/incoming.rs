@@ -1,6 +1,6 @@
 //! Policies that are on their way to this clone's main: from staging, or from the remote.
 
-use super::load::{Loaded, POLICY_FILE, Source, checked, overlay, read_overrides};
+use super::load::{Loaded, POLICY_FILE, Source, checked, named_main, overlay, read_overrides};
 use super::parse::{invalid, parse};
 use crate::error::Result;
 use crate::git::{Remote, Repo};
@@ -16,7 +16,7 @@ pub fn load_incoming(repo: &Repo, current: &Loaded, commit: &CommitId) -> Result
     let origin = format!("{POLICY_FILE} at {}", commit.short());
     let mut keys = parse(&bytes, &origin)?.1;
     overlay(&mut keys, &read_overrides(repo)?);
-    let main = keys.get("main").and_then(toml::Value::as_str).unwrap_or(&current.policy.main).to_owned();
+    let main = named_main(&keys).unwrap_or_else(|| current.policy.main.clone());
     let (policy, fingerprint) = checked(keys, &main).map_err(|cause| invalid(format!("{origin}: {cause}")))?;
     if repo.branch_tip(&main)?.is_none() {
         return Err(invalid(format!("{origin}: `main` is {main:?}, and there is no such branch")));
@@ -40,5 +40,5 @@ pub(super) fn newer_on_remote(repo: &Repo, local: &Loaded) -> Option<Loaded> {
         if own.contains(&local.main_tip) { own.commits_and_fork(&local.main_tip).1? } else { local.main_tip.clone() };
     let is_newer = repo.file_at(&fork, POLICY_FILE).ok()? == repo.file_at(&local.main_tip, POLICY_FILE).ok()?;
     let names_the_same = (&theirs.policy.main, &theirs.policy.remote) == (&local.policy.main, &local.policy.remote);
-    (is_newer && names_the_same).then_some(Loaded { source: Source::Fetched, ..theirs })
+    if is_newer && names_the_same { Some(Loaded { source: Source::Fetched, ..theirs }) } else { None }
 }

@@ -10,8 +10,10 @@ use crate::git::Repo;
 use crate::model::CommitId;
 use crate::text::{quote, sha256_hex};
 
+/// The name of the policy's file, at the root of the repository.
 pub const POLICY_FILE: &str = ".land.toml";
 
+/// Where a policy was read from.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Source {
     Committed,
@@ -22,6 +24,7 @@ pub enum Source {
     Missing,
 }
 
+/// A checked policy, with where it came from.
 #[derive(Debug, Clone)]
 pub struct Loaded {
     pub policy: Policy,
@@ -52,7 +55,10 @@ impl Loaded {
         let working_copy = read_file(&repo.work_tree()?.join(POLICY_FILE)).ok()??;
         let keys = |bytes| parse(bytes, POLICY_FILE).ok().map(|(_, keys)| keys);
         let main = &self.policy.main;
-        (working_copy != self.bytes && keys(&working_copy) != keys(&self.bytes)).then(|| match self.source {
+        if working_copy == self.bytes || keys(&working_copy) == keys(&self.bytes) {
+            return None;
+        }
+        Some(match self.source {
             Source::Fetched => {
                 format!("{POLICY_FILE} here differs from the policy in force, which is on the remote's {main}")
             }
@@ -61,10 +67,12 @@ impl Loaded {
     }
 }
 
+/// The file whose keys overrule the policy on this machine.
 pub fn override_file(repo: &Repo) -> PathBuf {
     repo.state_dir().join("config.toml")
 }
 
+/// Reads the policy in force.
 pub fn load(repo: &Repo) -> Result<Loaded> {
     load_with(repo, || guess_main(repo))
 }
@@ -76,7 +84,6 @@ pub fn load_from(repo: &Repo, main: String) -> Result<Loaded> {
 
 fn load_with(repo: &Repo, first_main: impl FnOnce() -> Result<String>) -> Result<Loaded> {
     let overrides = read_overrides(repo)?;
-    let named_main = |keys: &toml::Table| keys.get("main").and_then(toml::Value::as_str).map(str::to_owned);
     let mut main = named_main(&overrides).map_or_else(first_main, Ok)?;
     let mut found = read_policy(repo, &main, &overrides)?;
     if let Some(named) = named_main(&found.keys).filter(|named| *named != main) {
@@ -149,6 +156,11 @@ fn read_policy(repo: &Repo, main: &str, overrides: &toml::Table) -> Result<Found
     Ok(Found { main_tip, source, bytes, keys })
 }
 
+/// The branch that these keys name as main, if they name one.
+pub(super) fn named_main(keys: &toml::Table) -> Option<String> {
+    keys.get("main").and_then(toml::Value::as_str).map(str::to_owned)
+}
+
 fn brings_a_gate(overrides: &toml::Table) -> bool {
     overrides.get("gate").is_some_and(|gate| gate.get("command").or(gate.get("checks")).is_some())
 }
@@ -196,14 +208,14 @@ pub fn guess_main(repo: &Repo) -> Result<String> {
     if exists(&remembered)? {
         return Ok(remembered);
     }
-    let remote_default = repo.git().args(["symbolic-ref", "-q", "refs/remotes/origin/HEAD"]).output()?.text();
+    let remote_default = repo.symbolic_target("refs/remotes/origin/HEAD")?.unwrap_or_default();
     let candidates = [remote_default.trim_start_matches("refs/remotes/origin/"), "main", "master", "trunk"];
     for name in candidates {
         if exists(name)? {
             return Ok(name.to_owned());
         }
     }
-    let checked_out = repo.git().args(["symbolic-ref", "-q", "HEAD"]).output()?.text();
+    let checked_out = repo.symbolic_target("HEAD")?.unwrap_or_default();
     match checked_out.strip_prefix("refs/heads/") {
         Some(name) if exists(name)? => Ok(name.to_owned()),
         Some(_) => Err(Error::usage("no_commits", "this repository has no commits yet", "git commit, then land init")),

@@ -32,18 +32,11 @@ pub(super) fn invalid(message: String) -> Error {
 }
 
 fn decode(bytes: &[u8]) -> Result<String, &'static str> {
-    let utf16 = |units: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = units.as_chunks().0.iter().copied().map(unit).collect();
-        String::from_utf16(&units).ok()
-    };
-    let text = match bytes {
-        _ if bytes.len() > LARGEST_FILE => return Err("is over the limit of 1 MiB for a config file"),
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        _ => String::from_utf8(bytes.to_vec()).ok(),
-    };
-    let text = text.filter(|text| !text.contains('\0')).ok_or("is not UTF-8 text; save it as UTF-8")?;
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+    if bytes.len() > LARGEST_FILE {
+        return Err("is over the limit of 1 MiB for a config file");
+    }
+    let text = crate::text::decode(bytes).filter(|text| !text.contains('\0'));
+    Ok(text.ok_or("is not UTF-8 text; save it as UTF-8")?.replace("\r\n", "\n"))
 }
 
 /// Serde names Rust's types.

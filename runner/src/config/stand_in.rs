@@ -1,19 +1,18 @@
 //! What stands in for a broken policy, where only the branches' names and rules are needed.
 
-use super::load::{POLICY_FILE, guess_main, overlay, read_file, read_overrides};
+use super::load::{POLICY_FILE, guess_main, named_main, overlay, read_file, read_overrides};
 use super::parse::parse;
 use super::policy::Policy;
 use crate::git::Repo;
 
-const VERSIONS_SEARCHED: &str = "--max-count=50";
+const VERSIONS_SEARCHED: usize = 50;
 
 /// Main's newest policy that can be read, under the overrides if those can be. Nothing may be gated by it.
 ///
 /// `last_staging` names staging where no version can be read.
 pub fn stand_in(repo: &Repo, last_staging: Option<String>) -> Policy {
     let overrides = read_overrides(repo).unwrap_or_default();
-    let main = overrides.get("main").and_then(toml::Value::as_str).map(str::to_owned);
-    let main = main.or_else(|| guess_main(repo).ok()).unwrap_or_else(|| "main".into());
+    let main = named_main(&overrides).or_else(|| guess_main(repo).ok()).unwrap_or_else(|| "main".into());
     let uncommitted = || keys_in(read_file(&repo.policy_worktree(&main).ok()??.join(POLICY_FILE)).ok()?);
     let mut keys = last_readable(repo, &main)
         .or_else(uncommitted)
@@ -25,10 +24,8 @@ pub fn stand_in(repo: &Repo, last_staging: Option<String>) -> Policy {
 
 fn last_readable(repo: &Repo, main: &str) -> Option<toml::Table> {
     let tip = repo.branch_tip(main).ok()??;
-    let versions = ["rev-list", "--first-parent", VERSIONS_SEARCHED, tip.as_str(), "--", POLICY_FILE];
-    let versions = repo.git().args(versions).run().ok()?.text();
-    let mut commits = versions.lines().filter_map(crate::model::CommitId::parse);
-    commits.find_map(|commit| keys_in(repo.file_at(&commit, POLICY_FILE).ok()?))
+    let versions = repo.versions_of(POLICY_FILE, &tip, VERSIONS_SEARCHED).ok()?;
+    versions.into_iter().find_map(|commit| keys_in(repo.file_at(&commit, POLICY_FILE).ok()?))
 }
 
 fn keys_in(bytes: Option<Vec<u8>>) -> Option<toml::Table> {

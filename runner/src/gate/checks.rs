@@ -14,15 +14,16 @@ use crate::config::{Check, CommandLine};
 use crate::error::{Error, Result};
 use crate::failpoint;
 use crate::git::Repo;
+use crate::lock::open_lock_file;
 use crate::process::{Ending, Watch};
-use crate::project::open_lock_file;
 use crate::text::some_of;
 
 /// Lines of our own in a log begin with this.
 pub(super) const OWN_LINE: &str = "[land] ";
 
 pub(super) fn failed_checkout(error: &Error, output: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<Verdict> {
-    let (check, cause) = (Check::CHECKOUT, "could not put the files in place");
+    let check = Check::CHECKOUT;
+    let cause = "could not put the files in place";
     output(format!("{OWN_LINE}{check}\n{}\n{OWN_LINE}{check} {cause}\n", error.message).as_bytes())?;
     Ok(Verdict::Red { check: check.into(), cause: cause.into() })
 }
@@ -48,7 +49,8 @@ impl SlotRun<'_> {
     }
 
     fn steps(&mut self, passed: &mut Vec<String>) -> Result<Verdict> {
-        let (slot, job) = (self.slot, self.job);
+        let slot = self.slot;
+        let job = self.job;
         wait_until_changes_show(self.repo, slot, job);
         if job.caches == Caches::Wiped || (job.caches == Caches::Trusted && slot.note(note::TRUSTED).is_none()) {
             slot.wipe()?;
@@ -106,8 +108,10 @@ impl SlotRun<'_> {
 
     /// A copy in a folder that stays would otherwise outlive its original.
     fn bring_copies(&self) -> Result<()> {
-        let (slot, (from, files)) = (self.slot, self.copies.unwrap_or((Path::new(""), &[])));
-        let (before, now) = (slot.note(note::COPIES).unwrap_or_default(), files.join("\0"));
+        let slot = self.slot;
+        let (from, files) = self.copies.unwrap_or((Path::new(""), &[]));
+        let before = slot.note(note::COPIES).unwrap_or_default();
+        let now = files.join("\0");
         if before != now {
             let wanted: HashSet<&str> = files.iter().map(String::as_str).collect();
             let gone = before.split_terminator('\0').filter(|old| !wanted.contains(old));
@@ -118,7 +122,8 @@ impl SlotRun<'_> {
     }
 
     fn step(&mut self, name: &str, line: &CommandLine) -> Result<Verdict> {
-        let (slot, job) = (self.slot, self.job);
+        let slot = self.slot;
+        let job = self.job;
         if (self.should_stop)() {
             return Ok(Verdict::Stopped);
         }
@@ -159,8 +164,10 @@ impl SlotRun<'_> {
             }
             Err(error) => return Err(error),
         };
-        Ok((!changed.is_empty())
-            .then(|| format!("changed tracked files that are not in gate.may_modify: {}", some_of(&changed))))
+        if changed.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(format!("changed tracked files that are not in gate.may_modify: {}", some_of(&changed))))
     }
 
     fn red(&mut self, check: &str, cause: String) -> Result<Verdict> {

@@ -10,7 +10,8 @@ use super::tree::{is_behind_link, remove_folder};
 use crate::config::{Globs, Policy};
 use crate::error::{IoContext, Result};
 use crate::folder::entries_of;
-use crate::git::{Git, Repo};
+use crate::git::{self, Repo};
+use crate::os;
 
 /// The main worktree, and the untracked files and links in it that the policy names.
 pub fn ignored_files_to_copy(repo: &Repo, policy: &Policy) -> Result<Option<(PathBuf, Vec<String>)>> {
@@ -19,10 +20,9 @@ pub fn ignored_files_to_copy(repo: &Repo, policy: &Policy) -> Result<Option<(Pat
         return Ok(None);
     }
     let Some(root) = repo.policy_worktree(&policy.main)? else { return Ok(None) };
-    let pathspecs = patterns.iter().map(|pattern| Globs::from_root(pattern));
-    let pathspecs = pathspecs.flat_map(|pattern| [format!(":(glob){pattern}"), format!(":(glob){pattern}/**")]);
+    let globs = Vec::from_iter(patterns.iter().map(|pattern| Globs::from_root(pattern)));
     let mut files = Vec::new();
-    for path in Git::as_user(&root).args(["ls-files", "--others", "-z", "--"]).args(pathspecs).run()?.records() {
+    for path in git::untracked_files_matching(&root, &globs)? {
         // Git lists a repository as its folder. One whose `.git` is a file is somebody's worktree.
         match path.strip_suffix('/') {
             None => add_files(&root, path, &mut files),
@@ -55,7 +55,8 @@ pub fn copy_ignored_files(from: &Path, files: &[String], to: &Path) -> Result<()
     let tracked = Tracked::in_worktree(to)?;
     let originals = Originals::new(from, files);
     for file in files {
-        let (source, target) = (from.join(file), to.join(file));
+        let source = from.join(file);
+        let target = to.join(file);
         // A link that the candidate tracks could lead the copy out of its worktree.
         if tracked.is_in_the_way_of(file) || is_behind_link(&target, to) {
             continue;
@@ -64,7 +65,7 @@ pub fn copy_ignored_files(from: &Path, files: &[String], to: &Path) -> Result<()
             Some(link) if fs::read_link(&target).is_ok_and(|present| present == link) => {}
             Some(link) => {
                 make_room(&target, to)?;
-                std::os::unix::fs::symlink(link, &target).doing("copy", &source)?;
+                os::symlink(link, &target).doing("copy", &source)?;
             }
             None if is_same_file(&source, &target).unwrap_or(false) => {}
             None => {
@@ -127,8 +128,7 @@ struct Tracked {
 
 impl Tracked {
     fn in_worktree(root: &Path) -> Result<Self> {
-        let records = Git::as_user(root).args(["ls-files", "-z"]).run()?.records();
-        let files: HashSet<PathBuf> = records.into_iter().map(PathBuf::from).collect();
+        let files: HashSet<PathBuf> = git::tracked_files_in(root)?.into_iter().map(PathBuf::from).collect();
         let folders = files.iter().flat_map(|file| file.ancestors().skip(1)).map(Path::to_owned).collect();
         Ok(Self { files, folders })
     }
@@ -151,13 +151,16 @@ fn copy_as_new(source: &Path, target: &Path) -> io::Result<()> {
 }
 
 fn is_same_file(source: &Path, target: &Path) -> io::Result<bool> {
-    let (original, copy) = (source.metadata()?, target.symlink_metadata()?);
+    let original = source.metadata()?;
+    let copy = target.symlink_metadata()?;
     if !copy.is_file() || original.len() != copy.len() || original.permissions() != copy.permissions() {
         return Ok(false);
     }
-    let (mut original, mut copy) = (BufReader::new(File::open(source)?), BufReader::new(File::open(target)?));
+    let mut original = BufReader::new(File::open(source)?);
+    let mut copy = BufReader::new(File::open(target)?);
     loop {
-        let (expected, found) = (original.fill_buf()?, copy.fill_buf()?);
+        let expected = original.fill_buf()?;
+        let found = copy.fill_buf()?;
         let length = expected.len().min(found.len());
         if length == 0 || expected[..length] != found[..length] {
             return Ok(expected.is_empty() && found.is_empty());

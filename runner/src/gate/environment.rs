@@ -54,5 +54,8 @@ fn without_worktrees(name: &OsStr, value: &OsStr, roots: &[PathBuf]) -> Option<O
     let (dropped, kept): (Vec<_>, Vec<_>) = std::env::split_paths(value).partition(|part| points_inside(part));
     let is_list = name.to_string_lossy().contains("PATH")
         || kept.iter().all(|part| part.is_absolute() || part.as_os_str().is_empty());
-    (!dropped.is_empty()).then(|| std::env::join_paths(kept).ok().filter(|_| is_list).unwrap_or_default())
+    if dropped.is_empty() {
+        return None;
+    }
+    Some(std::env::join_paths(kept).ok().filter(|_| is_list).unwrap_or_default())
 }

@@ -18,7 +18,8 @@ const LONGEST_LINE: usize = 300;
 /// Both ends of a log as plain text, without colour codes. Empty if the log is gone.
 pub fn read_plain(path: &Path) -> String {
     let read = || -> std::io::Result<Vec<u8>> {
-        let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+        let mut file = File::open(path)?;
+        let mut bytes = Vec::new();
         (&mut file).take(READ).read_to_end(&mut bytes)?;
         if file.metadata()?.len() > 2 * READ {
             bytes.push(b'\n');

@@ -2,23 +2,20 @@
 
 use std::fs::{self, File};
 use std::path::Path;
-use std::time::Duration;
 
 use super::git_folder;
 use super::slot::{name_of, note, work_tree_in};
-use super::tree::{Checkout, remove_folder};
-use crate::clock::{Timestamp, WallClock};
+use super::tree::remove_folder;
+use crate::clock::{RETENTION, Timestamp, WallClock};
 use crate::error::{IoContext, Result};
 use crate::folder::entries_of;
-use crate::git::{Repo, SCRATCH_PREFIX};
-use crate::platform;
-use crate::project::open_lock_file;
-
-pub(super) const UNUSED_FOR: Duration = Duration::from_secs(14 * 24 * 3600);
+use crate::git::{Checkout, Repo, SCRATCH_PREFIX};
+use crate::lock::open_lock_file;
+use crate::os;
 
 /// Empties the stale slots of every repository in the cache. A failure harms nothing.
 pub(crate) fn expire_slots() {
-    let repos = entries_of(&platform::cache_dir().join("repos"));
+    let repos = entries_of(&os::cache_dir().join("repos"));
     for folder in repos.iter().flat_map(|repo| entries_of(&repo.join("slots"))).filter(|folder| is_stale(folder)) {
         if let Err(error) = empty(&folder) {
             tracing::warn!(%error, "cannot empty an unused slot");
@@ -27,7 +24,7 @@ pub(crate) fn expire_slots() {
 }
 
 fn is_stale(slot: &Path) -> bool {
-    Timestamp::modified(&slot.join(note::OWNER)).is_some_and(|signed| signed.elapsed() > UNUSED_FOR)
+    Timestamp::modified(&slot.join(note::OWNER)).is_some_and(|signed| signed.elapsed() > RETENTION)
 }
 
 /// The folder and its lock file stay, since another process may have that open.

@@ -1,9 +1,7 @@
 //! A slot's own git folder. It borrows the user's objects and has copies of all else, so that
 //! whatever git is told to do in the slot stays in the slot.
 
-use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::keys::copy_keys;
@@ -13,14 +11,15 @@ use super::tree::remove_folder;
 use crate::error::{IoContext, Result};
 use crate::git::{RefEdit, Repo};
 use crate::model::CommitId;
+use crate::os;
 use crate::text::sha256_hex;
 
 const ALTERNATES: &str = "objects/info/alternates";
 /// Stands for the filters and attributes under which the files were written.
 const CONVERSIONS: &str = "land-conversions";
 const COPIED_FILES: [&str; 4] = ["info/attributes", "info/exclude", "info/grafts", "shallow"];
-/// These belong to the user's checkout, or to us.
-const PRIVATE_REFS: [&str; 5] = ["refs/stash ", "refs/bisect/", "refs/worktree/", "refs/rewritten/", "refs/land/"];
+/// The refs below these belong to the user's worktree, or to us.
+const PRIVATE_REFS: [&str; 4] = ["refs/bisect/", "refs/worktree/", "refs/rewritten/", "refs/land/"];
 
 /// Starts one whose `HEAD` is `commit`. It is whole after `refresh`.
 pub(super) fn create(git_dir: &Path, commit: &CommitId) -> Result<()> {
@@ -53,16 +52,14 @@ pub(super) fn refresh(git_dir: &Path, repo: &Repo, settings: &Settings, commit: 
 
 /// One file holds them all, whatever their number and the format that the user keeps them in.
 fn copy_refs(git_dir: &Path, repo: &Repo) -> Result<()> {
-    let listing = repo.git().args(["for-each-ref", "--format=%(refname) %(objectname) %(symref)"]).run()?.stdout;
     let mut packed = Vec::new();
-    for line in listing.split(|&byte| byte == b'\n') {
-        if PRIVATE_REFS.iter().any(|prefix| line.starts_with(prefix.as_bytes())) {
+    for found in repo.all_refs()? {
+        if found.name == b"refs/stash" || PRIVATE_REFS.iter().any(|prefix| found.name.starts_with(prefix.as_bytes())) {
             continue;
         }
-        match Vec::from_iter(line.split(|&byte| byte == b' '))[..] {
-            [name, id, b""] => packed.extend([id, b" ", name, b"\n"].concat()),
-            [name, _, target] => write(&git_dir.join(OsStr::from_bytes(name)), [b"ref: ", target, b"\n"].concat())?,
-            _ => {}
+        match &found.symbolic_target {
+            None => packed.extend([&found.id[..], b" ", &found.name, b"\n"].concat()),
+            Some(target) => write(&git_dir.join(os::os_str(&found.name)), [b"ref: ", &target[..], b"\n"].concat())?,
         }
     }
     write(&git_dir.join("packed-refs"), packed)
@@ -89,7 +86,7 @@ pub(super) fn pin(repo: &Repo, slot_name: &str, commit: &CommitId) -> Result<()>
         // One lock covers all refs there, so it must be on record as ours.
         return repo.transaction(&[RefEdit::set(&name, commit.as_str())]).commit();
     }
-    let set = || repo.git().args(["update-ref", &name, commit.as_str()]).run().map(drop);
+    let set = || repo.set_own_ref(&name, commit);
     // Only the slot's owner writes this ref, so a lock that stays was left by a git of ours that was killed.
     set().or_else(|_| {
         remove_folder(&repo.common_dir().join(format!("{name}.lock")))?;

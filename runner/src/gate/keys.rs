@@ -55,7 +55,9 @@ fn of_other_tools(git_dir: &Path) -> BTreeMap<String, PathBuf> {
 }
 
 fn is_small(path: &Path) -> bool {
-    let (mut unread, mut files, mut bytes) = (vec![path.to_owned()], 0, 0);
+    let mut unread = vec![path.to_owned()];
+    let mut files = 0;
+    let mut bytes = 0;
     while let Some(path) = unread.pop() {
         files += 1;
         bytes += path.metadata().map_or(0, |metadata| metadata.len());

@@ -49,7 +49,7 @@ pub fn run_now(
     let report = super::execute(repo, policy, &run, job, epoch, should_stop);
     store.write(|tx| report.record(tx, &run, &job.digest.as_str().into(), None))?;
     match report.verdict {
-        Verdict::Stopped => Err(crate::train::interrupted()),
+        Verdict::Stopped => Err(crate::process::interrupted()),
         Verdict::Unavailable(cause) => {
             Err(Error::pending("gate_unavailable", format!("the gate could not run: {cause}"), "land doctor"))
         }

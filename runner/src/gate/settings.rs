@@ -2,15 +2,14 @@
 //!
 //! It is no `include`, because git would judge each `includeIf` by the slot's path.
 
-use std::fs::File;
 use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
-use super::tree::{git_in, remove_folder};
+use super::tree::remove_folder;
 use crate::error::{IoContext, Result};
-use crate::git::{Git, Repo};
+use crate::git::{ConfigEntries, ConfigEntry, GitDir, Repo};
 use crate::model::CommitId;
+use crate::os;
 
 /// Keys that begin like this say where the user's files, hooks and stores are, or how they are laid out.
 const NOT_COPIED: [&str; 10] = [
@@ -38,14 +37,7 @@ const FIXED: [(&str, &str); 8] = [
     ("lfs.storage", "lfs"),
 ];
 
-#[derive(Clone, PartialEq)]
-struct Setting {
-    key: Vec<u8>,
-    /// `None` for a key that stands alone, which means true.
-    value: Option<Vec<u8>>,
-}
-
-impl Setting {
+impl ConfigEntry {
     fn new(key: &str, value: &str) -> Self {
         Self { key: key.into(), value: Some(value.into()) }
     }
@@ -91,35 +83,16 @@ fn write_quoted(words: &[u8], text: &mut Vec<u8>) {
     text.push(b'"');
 }
 
-/// What git reads for one repository, in its order.
-pub(super) struct Settings {
-    /// From the system's files and the user's own, which every repository reads.
-    global: Vec<Setting>,
-    local: Vec<Setting>,
-}
+/// The user's git configuration, as a slot needs to know and copy it.
+pub(super) struct Settings(ConfigEntries);
 
 impl Settings {
     pub(super) fn of(repo: &Repo) -> Result<Self> {
-        Self::read(repo.git())
+        repo.config_entries().map(Self)
     }
 
-    fn read(git: Git) -> Result<Self> {
-        let listing = git.args(["config", "--list", "--show-scope", "-z"]).run()?.stdout;
-        let mut settings = Self { global: Vec::new(), local: Vec::new() };
-        for [scope, record] in Vec::from_iter(listing.split(|&byte| byte == 0)).as_chunks().0 {
-            let mut parts = record.splitn(2, |&byte| byte == b'\n').map(<[u8]>::to_vec);
-            let setting = Setting { key: parts.next().unwrap_or_default(), value: parts.next() };
-            match *scope {
-                b"local" | b"worktree" => settings.local.push(setting),
-                b"command" => {}
-                _ => settings.global.push(setting),
-            }
-        }
-        Ok(settings)
-    }
-
-    fn all(&self) -> impl Iterator<Item = &Setting> {
-        self.global.iter().chain(&self.local)
+    fn all(&self) -> impl Iterator<Item = &ConfigEntry> {
+        self.0.global.iter().chain(&self.0.local)
     }
 
     pub(super) fn has(&self, prefix: &str) -> bool {
@@ -142,18 +115,18 @@ impl Settings {
 
     /// Writes the configuration of the git folder that is to hold `commit`.
     pub(super) fn copy_to(&self, git_dir: &Path, commit: &CommitId) -> Result<()> {
-        let mut own = Vec::from_iter(self.local.iter().filter(|setting| setting.is_copied()).cloned());
-        own.extend(FIXED.map(|(key, value)| Setting::new(key, value)));
+        let mut own = Vec::from_iter(self.0.local.iter().filter(|setting| setting.is_copied()).cloned());
+        own.extend(FIXED.map(|(key, value)| ConfigEntry::new(key, value)));
         if commit.as_str().len() == 64 {
-            own.push(Setting::new("extensions.objectformat", "sha256"));
+            own.push(ConfigEntry::new("extensions.objectformat", "sha256"));
         }
         // A hook installer would write into the folder that all the user's repositories share.
-        if self.global.iter().any(|setting| setting.is_under("core.hookspath")) {
-            own.push(Setting::new("core.hookspath", &git_dir.join("hooks").to_string_lossy()));
+        if self.0.global.iter().any(|setting| setting.is_under("core.hookspath")) {
+            own.push(ConfigEntry::new("core.hookspath", &git_dir.join("hooks").to_string_lossy()));
         }
         write_file(git_dir, &own)?;
-        if self.global.iter().any(|setting| setting.is_under("includeif.")) {
-            let unseen = self.global_beyond(&Self::read(git_in(git_dir))?);
+        if self.0.global.iter().any(|setting| setting.is_under("includeif.")) {
+            let unseen = self.global_beyond(&GitDir(git_dir).config_entries()?);
             write_file(git_dir, &[unseen, own].concat())?;
         }
         Ok(())
@@ -161,13 +134,13 @@ impl Settings {
 
     /// The global settings that `other` does not get. No more are repeated than the order of a key's
     /// values demands, since some keys add up, as `http.extraHeader` does.
-    fn global_beyond(&self, other: &Self) -> Vec<Setting> {
-        fn values<'a>(settings: &'a [Setting], key: &[u8]) -> Vec<&'a Setting> {
+    fn global_beyond(&self, other: &ConfigEntries) -> Vec<ConfigEntry> {
+        fn values<'a>(settings: &'a [ConfigEntry], key: &[u8]) -> Vec<&'a ConfigEntry> {
             settings.iter().filter(|setting| setting.key == key).collect()
         }
         let mut unseen = Vec::new();
-        for (position, setting) in self.global.iter().enumerate() {
-            let so_far = values(&self.global[..=position], &setting.key);
+        for (position, setting) in self.0.global.iter().enumerate() {
+            let so_far = values(&self.0.global[..=position], &setting.key);
             if setting.is_copied() && !values(&other.global, &setting.key).starts_with(&so_far) {
                 unseen.push(setting.clone());
             }
@@ -177,10 +150,12 @@ impl Settings {
 }
 
 /// For its owner alone, since a remote's address can hold a password.
-fn write_file(git_dir: &Path, settings: &[Setting]) -> Result<()> {
-    let (path, mut text) = (git_dir.join("config"), Vec::new());
-    settings.iter().for_each(|setting| setting.write(&mut text));
+fn write_file(git_dir: &Path, settings: &[ConfigEntry]) -> Result<()> {
+    let mut text = Vec::new();
+    for setting in settings {
+        setting.write(&mut text);
+    }
+    let path = git_dir.join("config");
     remove_folder(&path)?;
-    let file = File::options().write(true).create_new(true).mode(0o600).open(&path);
-    file.and_then(|mut file| file.write_all(&text)).doing("write", &path)
+    os::create_private_file(&path).and_then(|mut file| file.write_all(&text)).doing("write", &path)
 }

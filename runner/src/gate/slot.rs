@@ -11,16 +11,16 @@ use serde::{Deserialize, Serialize};
 
 use super::environment::isolated_command;
 use super::expiry::remove_linked_slots;
-use super::tree::{Checkout, remove_folder};
+use super::tree::remove_folder;
 use super::{git_folder, lfs};
 use crate::config::CommandLine;
 use crate::error::{Error, IoContext, Result};
 use crate::folder::entries_of;
-use crate::git::{Git, Repo, SCRATCH_PREFIX};
-use crate::lock::{Place, Ticket};
+use crate::git::{Checkout, Repo, SCRATCH_PREFIX};
+use crate::lock::open_lock_file;
+use crate::lock::{LiveTicket, Ticket};
 use crate::model::{CommitId, TreeId};
 use crate::process::{Group, end_abandoned_group, wait_until};
-use crate::project::open_lock_file;
 
 /// The slots of one kind of work.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -81,7 +81,7 @@ pub(super) fn git_dirs_of_slots(repo: &Repo) -> Vec<PathBuf> {
 }
 
 fn has_live_owner(folder: &Path) -> bool {
-    fs::read_to_string(folder.join(note::OWNER)).is_ok_and(|ticket| Place::at(ticket.as_ref()).is_some())
+    fs::read_to_string(folder.join(note::OWNER)).is_ok_and(|ticket| LiveTicket::at(ticket.as_ref()).is_some())
 }
 
 /// Ends the gates whose owners are dead or revoked.
@@ -158,25 +158,16 @@ impl<'a> Slot<'a> {
         Group::in_slot(&self.lock, &self.note_path(note::GROUP))
     }
 
-    pub(super) fn checkout(&self) -> Result<Checkout> {
+    /// The slot's checkout. The objects that git writes in it are gone after the next checkout; see `write_tree`.
+    pub(crate) fn checkout(&self) -> Result<Checkout> {
         let damaged = || Error::internal("slot_damaged", format!("{} has lost its .git", self.work_tree.display()));
         Checkout::at(self.work_tree.clone()).filter(Checkout::is_ours).ok_or_else(damaged)
-    }
-
-    /// Git in the slot. The objects that it writes are gone after the next checkout; see `write_tree`.
-    pub(crate) fn git(&self) -> Result<Git> {
-        Ok(self.checkout()?.git())
     }
 
     /// Writes the slot's index as a tree, and gives the user's repository all that the tree holds.
     pub(crate) fn write_tree(&self) -> Result<TreeId> {
         let checkout = self.checkout()?;
-        let written = checkout.git().arg("write-tree").run()?.text();
-        let unreadable = || Error::internal("git_failed", format!("git write-tree answered {written:?}"));
-        let tree = TreeId::parse(&written).ok_or_else(unreadable)?;
-        let pack = checkout.git().args(["pack-objects", "--quiet", "--stdout", "--revs", "--local"]);
-        let pack = pack.input(format!("{written}\n")).run()?.stdout;
-        self.repo.git().args(["unpack-objects", "-q"]).input(pack).run()?;
+        let tree = checkout.write_tree_into(self.repo)?;
         if checkout.git_dir.join("lfs").is_dir() {
             lfs::hand_over(&checkout, self.repo.common_dir())?;
         }

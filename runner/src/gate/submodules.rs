@@ -6,20 +6,10 @@
 use std::path::{Path, PathBuf};
 
 use super::slot::git_dirs_of_slots;
-use super::tree::{Checkout, git_in, remove_folder, stays_inside, whole_tree};
-use crate::error::{Error, IoContext, Result};
-use crate::git::{Git, Repo};
+use super::tree::remove_folder;
+use crate::error::{IoContext, Result};
+use crate::git::{Checkout, GitDir, Repo, Submodule};
 use crate::model::CommitId;
-
-#[derive(Debug, Clone, PartialEq)]
-pub(super) struct Submodule {
-    pub name: String,
-    pub path: String,
-    url: Option<String>,
-    /// `update = none`: the project does without it where nobody has fetched it.
-    pub is_optional: bool,
-    pub commit: CommitId,
-}
 
 /// The other checkouts of one repository or submodule.
 pub(super) struct Copies {
@@ -55,46 +45,8 @@ impl Copies {
     }
 
     pub(super) fn holding(&self, commit: &CommitId) -> Option<&Path> {
-        self.git_dirs.iter().map(PathBuf::as_path).find(|git_dir| has_commit(git_dir, commit))
+        self.git_dirs.iter().map(PathBuf::as_path).find(|git_dir| GitDir(git_dir).has_commit(commit))
     }
-}
-
-fn has_commit(git_dir: &Path, commit: &CommitId) -> bool {
-    git_in(git_dir).args(["cat-file", "-e", commit.as_str()]).run().is_ok()
-}
-
-/// Those that `.gitmodules` lists and the tree holds.
-pub(super) fn declared(git_dir: &Path, revision: impl std::fmt::Display) -> Result<Vec<Submodule>> {
-    let file = format!("{revision}:.gitmodules");
-    let settings =
-        git_in(git_dir).args(["config", "--no-includes", "--blob", &file, "-z", "--list"]).output()?.records();
-    let settings: Vec<_> =
-        settings.iter().filter_map(|record| record.strip_prefix("submodule.")?.split_once('\n')).collect();
-    let paths: Vec<_> = settings.iter().filter_map(|(key, path)| Some((key.strip_suffix(".path")?, *path))).collect();
-    let inside = Vec::from_iter(paths.iter().map(|(_, path)| *path).filter(|path| stays_inside(path)));
-    if inside.is_empty() {
-        return Ok(Vec::new());
-    }
-    let listing = git_in(git_dir).env("GIT_LITERAL_PATHSPECS", "1");
-    let listing = listing.args(["ls-tree", "--full-tree", "-z", &revision.to_string(), "--"]).args(inside).run()?;
-
-    let mut found = Vec::new();
-    for record in listing.records() {
-        let Some((id, path)) = record.strip_prefix("160000 commit ").and_then(|link| link.split_once('\t')) else {
-            continue;
-        };
-        let named = paths.iter().rfind(|(_, listed)| *listed == path);
-        let Some(((name, _), commit)) = named.zip(CommitId::parse(id)) else { continue };
-        if !stays_inside(name) {
-            return Err(Error::internal("git_failed", format!("the submodule at {path} has the unsafe name {name:?}")));
-        }
-        let value = |key: &str| {
-            settings.iter().rfind(|(full, _)| *full == format!("{name}.{key}")).map(|(_, value)| (*value).to_owned())
-        };
-        let is_optional = value("update").as_deref() == Some("none");
-        found.push(Submodule { name: (*name).into(), path: path.into(), url: value("url"), is_optional, commit });
-    }
-    Ok(found)
 }
 
 /// Git leaves a submodule's files behind when it is removed, moved, or replaced by a plain folder
@@ -103,7 +55,7 @@ pub(super) fn clear_outdated(checkout: &Checkout, links: &[&str], wanted: &[Subm
     if links.is_empty() {
         return Ok(());
     }
-    let present = declared(&checkout.git_dir, "HEAD").unwrap_or_default();
+    let present = GitDir(&checkout.git_dir).submodules("HEAD").unwrap_or_default();
     let stays =
         |old: &Submodule| wanted.iter().any(|new| (&new.name, &new.path, &new.url) == (&old.name, &old.path, &old.url));
     let mut outdated = links.iter().filter(|path| !present.iter().any(|old| old.path == **path && stays(old)));
@@ -118,7 +70,9 @@ impl Submodule {
         let is_in_place = Checkout::at(own.work_tree.clone()).is_some_and(|found| found.git_dir == own.git_dir);
         if is_in_place && own.is_ours() {
             own.restore_git_folder()?;
-            if has_commit(&own.git_dir, &self.commit) || self.fetch(&own, copies) {
+            if GitDir(&own.git_dir).has_commit(&self.commit)
+                || own.fetch_commit(&self.commit, copies.holding(&self.commit)).is_ok()
+            {
                 return Ok(Some(own));
             }
         }
@@ -143,30 +97,12 @@ impl Submodule {
         std::fs::create_dir_all(&own.work_tree).doing("create", &own.work_tree)
     }
 
-    fn fetch(&self, own: &Checkout, copies: &Copies) -> bool {
-        let fetch = |git: Git| git.args(["fetch", "--quiet", "--no-recurse-submodules", "--update-shallow"]);
-        let from_copy = |copy| fetch(own.git().config("protocol.file.allow=always")).arg(copy);
-        let fetch = copies.holding(&self.commit).map_or_else(|| fetch(own.git()).arg("origin"), from_copy);
-        fetch.arg(self.commit.as_str()).run().is_ok()
-    }
-
     fn clone_into(&self, parent: &Checkout, own: &Checkout, copy: Option<&Path>) -> Result<()> {
-        let mut git = whole_tree(Git::without_hooks(&parent.work_tree));
-        git = git.env("GIT_LFS_SKIP_SMUDGE", "1").config(&format!("submodule.{}.active=true", self.name));
-        // Left to itself, ssh would wait at the terminal for a password.
-        git = git.env("SSH_ASKPASS_REQUIRE", "force").env("SSH_ASKPASS", "false");
+        parent.clone_submodule(self, copy)?;
         if let Some(copy) = copy {
-            let url = format!("submodule.{}.url={}", self.name, copy.display());
-            git = git.config("protocol.file.allow=always").config(&url);
+            // Later commits and LFS contents may be on the server alone.
+            own.take_origin_of(GitDir(copy))?;
         }
-        let update = ["submodule", "update", "--force", "--checkout", "--no-recommend-shallow", "--"];
-        git.args(update).arg(format!(":(literal){}", self.path)).run()?;
-
-        // Later commits and LFS contents may be on the server alone.
-        let origin = copy.map(|copy| git_in(copy).args(["config", "--get", "remote.origin.url"]).ask());
-        match origin.transpose()?.flatten() {
-            Some(url) => own.git().args(["config", "--", "remote.origin.url", &url.text()]).run().map(drop),
-            None => Ok(()),
-        }
+        Ok(())
     }
 }

@@ -1,7 +1,6 @@
 //! Puts the whole tree of a commit in a slot: its files, its submodules' and those kept in LFS.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::mirror::mirror_folder;
@@ -9,19 +8,14 @@ use super::settings::Settings;
 use super::submodules::{self, Copies};
 use super::{git_folder, lfs};
 use crate::error::{IoContext, Result};
-use crate::git::{Git, Repo};
+use crate::git::{Checkout, Downloads, GitDir, Repo};
 use crate::model::CommitId;
+use crate::os;
 
 /// In a git folder, a copy of it as our last checkout left it.
 const SAVED: &str = "land-saved";
 /// Too large to copy. The stores only grow, and each submodule has a copy of its own.
 const NOT_SAVED: [&str; 4] = [SAVED, "objects", "lfs", "modules"];
-
-/// A slot's worktree, or a submodule in it.
-pub(super) struct Checkout {
-    pub git_dir: PathBuf,
-    pub work_tree: PathBuf,
-}
 
 /// What the slot's own repository, or one submodule, is to hold.
 struct Level<'a> {
@@ -35,15 +29,6 @@ struct Level<'a> {
 }
 
 impl Checkout {
-    /// The checkout that the folder's `.git` is, names or links to.
-    pub(super) fn at(work_tree: PathBuf) -> Option<Self> {
-        let mut git_dir = work_tree.join(".git");
-        if !git_dir.is_dir() {
-            git_dir = gix::discover::path::from_gitdir_file(&git_dir).ok()?;
-        }
-        Some(Self { git_dir: git_dir.canonicalize().ok()?, work_tree })
-    }
-
     /// Whether its git folder is one that we have checked a commit out with.
     pub(super) fn is_ours(&self) -> bool {
         self.git_dir.join(SAVED).join("HEAD").is_file()
@@ -65,22 +50,18 @@ impl Checkout {
         mirror_folder(&self.git_dir.join(SAVED), &self.git_dir, &NOT_SAVED)
     }
 
-    pub(super) fn git(&self) -> Git {
-        whole_tree(Git::at(&self.git_dir, Some(&self.work_tree)))
-    }
-
     /// Leaves exactly the commit's files and whatever it ignores. For `base`, see [`Level`].
     pub(super) fn reset(&self, repo: &Repo, commit: &CommitId, base: Option<&CommitId>) -> Result<()> {
         let settings = Settings::of(repo)?;
         let rewrites_all = git_folder::refresh(&self.git_dir, repo, &settings, commit)?;
         let has_lfs = repo.common_dir().join("lfs").is_dir() || settings.has("lfs.storage");
-        let mut checkout = self.git().env("GIT_LFS_SKIP_SMUDGE", if has_lfs { "1" } else { "0" });
+        let mut downloads = Downloads { lfs_contents: !has_lfs, objects_into: None };
         if settings.is_partial_clone() {
             // What git has to download is then there for every slot and every later run.
-            checkout = checkout.env("GIT_OBJECT_DIRECTORY", repo.common_dir().join("objects"));
+            downloads.objects_into = Some(repo.common_dir().join("objects"));
         }
         let copies = repo.file_at(commit, ".gitmodules")?.map(|_| Copies::of(repo));
-        self.reset_level(&Level { commit, base, copies: copies.as_ref(), rewrites_all }, checkout)?;
+        self.reset_level(&Level { commit, base, copies: copies.as_ref(), rewrites_all }, &downloads)?;
         if has_lfs && lfs::fill(self, &[repo.common_dir().to_owned()])? == lfs::Filled::FromServer {
             lfs::hand_over(self, repo.common_dir())?;
         }
@@ -92,22 +73,21 @@ impl Checkout {
         self.save_git_folder()
     }
 
-    fn reset_level(&self, level: &Level<'_>, checkout: Git) -> Result<()> {
+    fn reset_level(&self, level: &Level<'_>, downloads: &Downloads) -> Result<()> {
         let Level { commit, base, copies, rewrites_all } = *level;
-        let index = self.git().args(["ls-files", "--stage", "-z"]).run()?.records();
-        let wanted = copies.map(|_| submodules::declared(&self.git_dir, commit)).transpose()?.unwrap_or_default();
-        let links = index.iter().filter_map(|record| record.strip_prefix("160000 ")?.split_once('\t'));
-        submodules::clear_outdated(self, &Vec::from_iter(links.map(|(_, path)| path)), &wanted)?;
+        let index = self.index_entries()?;
+        let wanted = copies.map(|_| GitDir(&self.git_dir).submodules(commit.as_str())).transpose()?.unwrap_or_default();
+        let links = index.iter().filter(|entry| entry.is_submodule).map(|entry| entry.path.as_str());
+        submodules::clear_outdated(self, &Vec::from_iter(links), &wanted)?;
 
-        if !index.is_empty() && (rewrites_all || self.attributes_change(commit)?) {
-            // Git rewrites only the files whose blobs differ, unless it has forgotten what it wrote.
-            self.git().args(["read-tree", "HEAD"]).run()?;
+        if !index.is_empty() && (rewrites_all || self.attributes_differ_in(commit)?) {
+            // Attributes and filters decide a file's bytes on disk, even where its blob stays the same.
+            self.forget_written_files()?;
         }
-        checkout.args(["checkout", "--quiet", "--force", "--detach", commit.as_str(), "--"]).run()?;
-        self.git().args(["clean", "-ffdq"]).run()?;
+        self.force_to(commit, downloads)?;
 
         let Some(copies) = copies.filter(|_| !wanted.is_empty()) else { return Ok(()) };
-        let on_base = base.map(|base| submodules::declared(&self.git_dir, base)).transpose()?;
+        let on_base = base.map(|base| GitDir(&self.git_dir).submodules(base.as_str())).transpose()?;
         for submodule in &wanted {
             let copies = copies.inside(submodule);
             let may_stay_empty =
@@ -117,17 +97,11 @@ impl Checkout {
             let base = base.map(|_| &before.unwrap_or(submodule).commit);
             let level = Level { commit: &submodule.commit, base, copies: Some(&copies), rewrites_all: false };
             // Its LFS contents may be in a copy alone, where the filter would not look.
-            inner.reset_level(&level, inner.git().env("GIT_LFS_SKIP_SMUDGE", "1"))?;
+            inner.reset_level(&level, &Downloads::default())?;
             lfs::fill(&inner, &copies.git_dirs)?;
             inner.save_git_folder()?;
         }
         Ok(())
-    }
-
-    /// Attributes decide the bytes of a file on disk: its line endings, its encoding, its filter.
-    fn attributes_change(&self, commit: &CommitId) -> Result<bool> {
-        let compare = ["diff-tree", "-r", "--quiet", "HEAD", commit.as_str(), "--", ":(glob)**/.gitattributes"];
-        Ok(self.git().args(compare).ask()?.is_none())
     }
 
     /// Removes a folder of the worktree, unless a link on the way would lead out of it.
@@ -137,33 +111,15 @@ impl Checkout {
     }
 }
 
-/// The user's wish for a partial checkout is not the gate's.
-pub(super) fn whole_tree(git: Git) -> Git {
-    ["core.sparseCheckout=false", "core.ignoreStat=false", "core.untrackedCache=false", "core.splitIndex=false"]
-        .into_iter()
-        .fold(git, Git::config)
-        .env("GIT_LFS_SKIP_SMUDGE", "0")
-}
-
-/// Git for a repository's objects and settings, even if the worktree that it names is gone.
-pub(super) fn git_in(git_dir: &Path) -> Git {
-    Git::at(git_dir, Some(git_dir))
-}
-
 pub(super) fn is_behind_link(path: &Path, root: &Path) -> bool {
     path.ancestors().skip(1).take_while(|above| *above != root).any(Path::is_symlink)
 }
 
-/// Whether joining `path` to a folder names something inside that folder.
-pub(super) fn stays_inside(path: &str) -> bool {
-    path.split('/').all(|part| !matches!(part, "" | "." | ".."))
-}
-
-/// Also where a build made folders read-only, as Go's module cache does.
+/// Removes a file or a folder, also where a build has made folders read-only, as Go's module cache does.
 pub(super) fn remove_folder(path: &Path) -> Result<()> {
     fn unlock(path: &Path) {
         if path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
-            let _ = fs::set_permissions(path, fs::Permissions::from_mode(0o700));
+            let _ = fs::set_permissions(path, os::permissions(0o700));
             fs::read_dir(path).into_iter().flatten().flatten().for_each(|entry| unlock(&entry.path()));
         }
     }

@@ -11,11 +11,11 @@ use super::slot::{Pool, Slot, end_abandoned_gates};
 use crate::config::Policy;
 use crate::error::Result;
 use crate::git::Repo;
-use crate::lock::{Line, Party};
+use crate::lock::{FairLock, LockRequest};
 use crate::model::{Purpose, Run};
 
-fn turns(repo: &Repo) -> Line {
-    Line::new(repo.state_dir().join("turns"))
+fn turns(repo: &Repo) -> FairLock {
+    FairLock::new(repo.state_dir().join("turns"))
 }
 
 /// Takes the turns of earlier runners away, and ends their gates.
@@ -33,14 +33,15 @@ pub fn execute(
     epoch: Option<i64>,
     should_stop: &dyn Fn() -> bool,
 ) -> Report {
-    let party = Party { epoch, ..Party::new(format!("{} run {}", run.purpose, run.id), policy.gate.slots.get()) };
+    let request =
+        LockRequest { epoch, ..LockRequest::new(format!("{} run {}", run.purpose, run.id), policy.gate.slots.get()) };
     let pool = if run.purpose == Purpose::Promote { Pool::Clean } else { Pool::Gate };
     with_log(&run.log, |log| {
-        let ticket = turns(repo).join(&party)?;
+        let ticket = turns(repo).join(&request)?;
         let mut announced = false;
         let seated = ticket.wait(|ahead| {
             if let Some(first) = ahead.first().filter(|_| !std::mem::replace(&mut announced, true)) {
-                let _ = log.say(&format!("waiting for a gate slot, behind {}", first.party.label));
+                let _ = log.say(&format!("waiting for a gate slot, behind {}", first.request.label));
             }
             !should_stop()
         });

@@ -29,9 +29,7 @@ impl Repo {
         let Some(clash) = self.clash_among(&[(Vec::new(), object_id(tree.as_str())?)], &added)? else {
             return Ok(None);
         };
-        let setting = self.git().args(["config", "--type=bool", "--get", "core.ignoreCase"]).ask()?;
-        let ignores_case = setting.is_some_and(|setting| setting.text() == "true");
-        Ok(if ignores_case { Some(clash) } else { None })
+        Ok(if self.config_is_true("core.ignoreCase")? { Some(clash) } else { None })
     }
 
     /// `folders` are one folder on the disk. Each comes with the start of its paths.

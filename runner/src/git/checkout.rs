@@ -1,211 +1,176 @@
-//! Moving a branch together with the files of every worktree that has it checked out.
+//! Git in a checkout that is land's own: a slot, or a submodule in one.
 
-use std::collections::{BTreeSet, HashMap};
-use std::ffi::OsStr;
-use std::fs::Permissions;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use gix::bstr::ByteSlice;
-
-use super::case::{Files, is_spelled_otherwise};
-use super::command::{Git, failure};
-use super::lock_record::LockRecord;
-use super::refs::RefEdit;
+use super::command::Git;
+use super::files::{IndexEntry, index_entries};
 use super::repo::Repo;
-use super::trees::{Change, TreeEntry};
-use super::worktrees::Worktree;
-use crate::error::{Error, IoContext, Result};
-use crate::failpoint;
-use crate::lease::Lease;
-use crate::model::CommitId;
-use crate::text::{quote, some_of};
+use crate::error::{Error, Result};
+use crate::model::{CommitId, TreeId};
+use crate::os;
 
-/// One forward move of a branch.
-pub struct Checkout<'a> {
-    pub repo: &'a Repo,
-    pub branch: &'a str,
-    pub from: &'a CommitId,
-    pub to: &'a CommitId,
+/// A folder of files with its git folder. It always holds the whole tree, whatever the user's settings say.
+pub(crate) struct Checkout {
+    pub git_dir: PathBuf,
+    pub work_tree: PathBuf,
 }
 
-/// A worktree that can follow, and the paths in it that already hold the incoming bytes.
-struct Follower {
-    worktree: Worktree,
-    arrived: Vec<Change>,
+/// What git may download while it writes a commit's files.
+#[derive(Default)]
+pub(crate) struct Downloads {
+    /// Whether it fetches the contents of LFS files. Otherwise it writes their pointers.
+    pub lfs_contents: bool,
+    /// The object folder for the blobs that a partial clone lacks, if not the checkout's own.
+    pub objects_into: Option<PathBuf>,
 }
 
-impl Checkout<'_> {
-    /// Fails with `checkout_blocked` if the move would overwrite anything.
-    pub fn check(&self) -> Result<()> {
-        self.followers().map(drop)
-    }
+/// A path in a checkout.
+pub(crate) enum ListedPath {
+    /// `version` has the entry's mode and object.
+    Tracked { path: String, version: String, is_submodule: bool },
+    /// It may be ignored. A folder that holds nothing tracked stands for all that is in it.
+    Untracked(PathBuf),
+}
 
-    /// Swaps the ref. The files move while git holds the ref's lock, so no commit can come between.
-    pub fn perform(&self, lease: Option<&Lease>, reason: &str) -> Result<()> {
-        let name = format!("refs/heads/{}", self.branch);
-        let swap = RefEdit::swap(&name, Some(self.from.as_str()), self.to.as_str());
-        let mut transaction = self.repo.transaction(&[swap]).because(reason);
-        if let Some(lease) = lease {
-            transaction = transaction.fenced(lease);
+/// How a tracked path differs from a commit.
+pub(crate) enum Modification {
+    /// It is still a regular file of the same mode.
+    Contents,
+    /// It is still a submodule, for which the commit records this commit.
+    Submodule(CommitId),
+    /// It is added, deleted, a changed link, or of another kind or mode.
+    Other,
+}
+
+/// Overrules the settings with which a user checks out only part of a tree.
+pub(super) fn whole_tree(git: Git) -> Git {
+    git.config("core.sparseCheckout=false")
+        .config("core.ignoreStat=false")
+        .config("core.untrackedCache=false")
+        .config("core.splitIndex=false")
+        .env("GIT_LFS_SKIP_SMUDGE", "0")
+}
+
+impl Checkout {
+    /// Finds the checkout that the folder's `.git` is, names or links to.
+    pub(crate) fn at(work_tree: PathBuf) -> Option<Self> {
+        let mut git_dir = work_tree.join(".git");
+        if !git_dir.is_dir() {
+            git_dir = gix::discover::path::from_gitdir_file(&git_dir).ok()?;
         }
-        transaction.commit_after(|| {
-            for follower in self.followers()? {
-                self.move_files(&follower)?;
-                failpoint::reach("files-moved");
-            }
-            Ok(())
-        })
+        Some(Self { git_dir: git_dir.canonicalize().ok()?, work_tree })
     }
 
-    fn followers(&self) -> Result<Vec<Follower>> {
-        let mut followers = Vec::new();
-        for worktree in self.repo.worktrees()? {
-            let checked_out = worktree.branch.as_deref() == Some(self.branch);
-            if !checked_out && worktree.branch_in_progress().as_deref() != Some(self.branch) {
-                continue;
+    pub(super) fn git(&self) -> Git {
+        whole_tree(Git::at(&self.git_dir, Some(&self.work_tree)))
+    }
+
+    /// Lists the index.
+    pub(crate) fn index_entries(&self) -> Result<Vec<IndexEntry>> {
+        index_entries(self.git())
+    }
+
+    /// Lists every path, tracked or not, without looking into submodules.
+    pub(crate) fn all_paths(&self) -> Result<Vec<ListedPath>> {
+        let output = self.git().args(["ls-files", "-t", "--stage", "--others", "--directory", "-z"]).run()?;
+        let mut paths = Vec::new();
+        // Read as bytes: an untracked file's name need not be text.
+        for record in output.stdout.split(|&byte| byte == 0) {
+            if let Some(name) = record.strip_prefix(b"? ") {
+                paths.push(ListedPath::Untracked(os::os_str(name.strip_suffix(b"/").unwrap_or(name)).into()));
+            } else if let Some((version, path)) = String::from_utf8_lossy(record).split_once('\t') {
+                let is_submodule = version.contains(" 160000 ");
+                paths.push(ListedPath::Tracked { path: path.into(), version: version.into(), is_submodule });
             }
-            let place = quote(&worktree.path.to_string_lossy());
-            if worktree.path == worktree.git_dir {
-                let cause = "git has no record of where that worktree's files are";
-                return Err(self.blocked(&worktree, cause, "run this in the main worktree: land worktree list"));
-            }
-            if !worktree.is_present() {
-                let remedy = format!("bring it back, or: git worktree remove --force {place}");
-                return Err(self.blocked(&worktree, "that folder is missing", &remedy));
-            }
-            if let Some(operation) = worktree.operation() {
-                let remedy = format!("finish or abort the {operation} in {place}");
-                return Err(self.blocked(&worktree, &format!("a {operation} is under way there"), &remedy));
-            }
-            followers.push(self.inspect(worktree)?);
         }
-        Ok(followers)
+        Ok(paths)
     }
 
-    fn blocked(&self, worktree: &Worktree, cause: &str, remedy: &str) -> Error {
-        let message =
-            format!("{} is checked out in {}, and {cause}; nothing moved", self.branch, worktree.path.display());
-        Error::refused("checkout_blocked", message, remedy)
+    /// Lists the files that are modified, deleted or new, but for those that are ignored.
+    pub(crate) fn unstaged_files(&self) -> Result<Vec<String>> {
+        Ok(self.git().args(["ls-files", "--modified", "--others", "--exclude-standard", "-z"]).run()?.records())
     }
 
-    fn inspect(&self, worktree: Worktree) -> Result<Follower> {
-        let changes = self.repo.changes(Some(&self.repo.tree_of(self.from)?), &self.repo.tree_of(self.to)?)?;
-        let mut edited: HashMap<String, String> =
-            worktree.hidden_edits()?.into_iter().map(|path| (path, "hidden".into())).collect();
-        edited.extend(worktree.status(false)?.into_iter().map(|(code, path)| (path, code)));
-        let on_disk = |change: &Change| worktree.path.join(OsStr::from_bytes(&change.path));
-        let is_file = |entry: Option<TreeEntry>| entry.is_some_and(|entry| !entry.mode.is_commit());
-        let tracked: Files = changes.iter().filter(|change| is_file(change.old)).map(on_disk).collect();
+    /// Stages these paths as they are on disk.
+    pub(crate) fn stage(&self, paths: &[String]) -> Result<()> {
+        self.git().args(["update-index", "--add", "--remove", "-z", "--stdin"]).input(paths.join("\0")).run().map(drop)
+    }
 
-        let (mut arrived, mut in_the_way) = (Vec::new(), BTreeSet::new());
-        for change in &changes {
-            let path = on_disk(change);
-            let code = edited.get(change.path.to_str_lossy().as_ref());
-            let obstacle = match code {
-                // Git leaves a submodule's folder as it is, unless a file takes its place.
-                _ if !is_file(change.old) && !is_file(change.new) && (change.new.is_none() || path.is_dir()) => None,
-                // An earlier attempt has renamed it, in case alone.
-                Some(code) if code == "D " && change.new.is_none() && is_spelled_otherwise(&worktree.path, &path) => {
-                    None
+    /// Writes the index as a tree, and gives `repo` all the objects that the tree needs.
+    pub(crate) fn write_tree_into(&self, repo: &Repo) -> Result<TreeId> {
+        let written = self.git().arg("write-tree").run()?.text();
+        let unreadable = || Error::internal("git_failed", format!("git write-tree answered {written:?}"));
+        let tree = TreeId::parse(&written).ok_or_else(unreadable)?;
+        let pack = self.git().args(["pack-objects", "--quiet", "--stdout", "--revs", "--local"]);
+        let pack = pack.input(format!("{written}\n")).run()?.stdout;
+        repo.git().args(["unpack-objects", "-q"]).input(pack).run()?;
+        Ok(tree)
+    }
+
+    /// Says whether any `.gitattributes` differs between `HEAD` and `commit`.
+    pub(crate) fn attributes_differ_in(&self, commit: &CommitId) -> Result<bool> {
+        let compare = ["diff-tree", "-r", "--quiet", "HEAD", commit.as_str(), "--", ":(glob)**/.gitattributes"];
+        Ok(self.git().args(compare).ask()?.is_none())
+    }
+
+    /// Makes the next checkout write every file, and not only those whose blobs differ.
+    pub(crate) fn forget_written_files(&self) -> Result<()> {
+        self.git().args(["read-tree", "HEAD"]).run().map(drop)
+    }
+
+    /// Checks out `commit` over any edits, and removes the untracked files that it does not ignore.
+    pub(crate) fn force_to(&self, commit: &CommitId, downloads: &Downloads) -> Result<()> {
+        let mut git = self.git().env("GIT_LFS_SKIP_SMUDGE", if downloads.lfs_contents { "0" } else { "1" });
+        if let Some(objects) = &downloads.objects_into {
+            git = git.env("GIT_OBJECT_DIRECTORY", objects);
+        }
+        git.args(["checkout", "--quiet", "--force", "--detach", commit.as_str(), "--"]).run()?;
+        self.git().args(["clean", "-ffdq"]).run().map(drop)
+    }
+
+    /// Looks at this checkout through another index file than its own.
+    pub(crate) fn with_index<'a>(&'a self, file: &'a Path) -> TemporaryIndex<'a> {
+        TemporaryIndex { checkout: self, file }
+    }
+}
+
+/// An index file that stands in for a checkout's own.
+pub(crate) struct TemporaryIndex<'a> {
+    checkout: &'a Checkout,
+    file: &'a Path,
+}
+
+impl TemporaryIndex<'_> {
+    pub(super) fn git(&self) -> Git {
+        self.checkout.git().env("GIT_INDEX_FILE", self.file)
+    }
+
+    /// Fills the index with the tree of `commit`.
+    pub(crate) fn read_tree(&self, commit: &CommitId) -> Result<()> {
+        self.git().args(["read-tree", commit.as_str()]).run().map(drop)
+    }
+
+    /// Lists the tracked paths that differ on disk from `commit`.
+    pub(crate) fn modified_since(&self, commit: &CommitId) -> Result<Vec<(String, Modification)>> {
+        let form = ["diff", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=untracked", "-z"];
+        let diff = self.git().config("diff.autoRefreshIndex=true").args(form).args([commit.as_str(), "--"]);
+        let mut modified = Vec::new();
+        for [summary, path] in diff.run()?.records().as_chunks().0 {
+            let modification = match Vec::from_iter(summary.split(' '))[..] {
+                [":100644", "100644", ..] | [":100755", "100755", ..] => Modification::Contents,
+                [":160000", "160000", recorded, ..] => {
+                    CommitId::parse(recorded).map_or(Modification::Other, Modification::Submodule)
                 }
-                Some(_) => Some(path.clone()),
-                None if is_file(change.old) => None,
-                None => untracked_obstacle(&worktree.path, &path, &tracked),
+                _ => Modification::Other,
             };
-            let Some(obstacle) = obstacle else { continue };
-            // Bytes that are both staged and edited again exist only in the index, and git will not stage hidden ones.
-            let is_stuck = code.is_some_and(|code| !code.contains(' '));
-            if obstacle == path && !is_stuck && holds(&worktree, self.repo, &path, change.new)? {
-                arrived.push(change.clone());
-            } else {
-                in_the_way.insert(obstacle.strip_prefix(&worktree.path).unwrap_or(&obstacle).display().to_string());
-            }
+            modified.push((path.clone(), modification));
         }
-        if in_the_way.is_empty() {
-            return Ok(Follower { worktree, arrived });
-        }
-        let cause = format!("these would be overwritten there: {}", some_of(&Vec::from_iter(in_the_way)));
-        let remedy = format!("move those files or edits away in {}", quote(&worktree.path.to_string_lossy()));
-        Err(self.blocked(&worktree, &cause, &remedy))
+        Ok(modified)
     }
 
-    fn move_files(&self, Follower { worktree, arrived }: &Follower) -> Result<()> {
-        let run = |git: Git| {
-            let mut record = None;
-            let lock = vec![(worktree.git_dir.join("index.lock"), None)];
-            let output = git.output_noting(|pid| record = LockRecord::write(self.repo, pid, None, lock).ok())?;
-            record.into_iter().for_each(|record| record.close(output.status));
-            match output.status.code() {
-                Some(0) => Ok(()),
-                Some(_) if output.stderr.contains("index.lock") => {
-                    // The transaction around us waits for the lock, or clears it if it is our own.
-                    Err(Error { code: "ref_locked", ..failure("read-tree", &output) })
-                }
-                Some(_) => Err(self.blocked(worktree, &format!("git says: {}", output.complaint()), "git status")),
-                None => Err(failure("read-tree", &output)),
-            }
-        };
-        if !arrived.is_empty() {
-            let paths: Vec<u8> = arrived.iter().flat_map(|change| change.path.iter().copied().chain([0])).collect();
-            arrived.iter().try_for_each(|change| take_incoming_mode(&worktree.path, change))?;
-            run(worktree.git().args(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]).input(paths))?;
-        }
-        run(worktree.git().args(["update-index", "-q", "--ignore-submodules", "--unmerged", "--refresh"]))?;
-        run(worktree.git().args(["read-tree", "-m", "-u", self.from.as_str(), self.to.as_str()]))
-    }
-}
-
-impl Worktree {
-    /// The untracked or ignored files that writing these paths would overwrite.
-    pub fn untracked_at(&self, paths: &BTreeSet<String>) -> Result<Vec<String>> {
-        let listing = self.git().args(["ls-files", "-z"]).run()?.records();
-        let tracked: Files = listing.iter().map(|path| self.path.join(path)).collect();
-        let is_submodule = |path: &PathBuf| tracked.contains(path) && path.join(".git").exists();
-        let paths = paths.iter().map(|path| self.path.join(path)).filter(|path| !is_submodule(path));
-        let found: BTreeSet<PathBuf> =
-            paths.filter_map(|path| untracked_obstacle(&self.path, &path, &tracked)).collect();
-        Ok(found.iter().map(|path| path.strip_prefix(&self.path).unwrap_or(path).display().to_string()).collect())
-    }
-}
-
-/// What git does not track at `path`, above it or below it. `read-tree` would silently overwrite
-/// an ignored file.
-fn untracked_obstacle(root: &Path, path: &Path, tracked: &Files) -> Option<PathBuf> {
-    let is_folder = |path: &Path| path.symlink_metadata().ok().map(|metadata| metadata.is_dir());
-    let above: Vec<&Path> = path.ancestors().take_while(|above| *above != root).collect();
-    if let Some(file) = above.into_iter().rev().find(|above| is_folder(above) == Some(false)) {
-        return (!tracked.contains(file)).then(|| file.to_owned());
-    }
-    let mut below = std::fs::read_dir(path).into_iter().flatten().flatten();
-    below.find_map(|entry| untracked_obstacle(path, &entry.path(), tracked))
-}
-
-/// A file with the incoming bytes may still differ in whether it is executable.
-fn take_incoming_mode(root: &Path, change: &Change) -> Result<()> {
-    let Some(incoming) = change.new.filter(|entry| entry.mode.is_blob()) else { return Ok(()) };
-    let path = root.join(OsStr::from_bytes(&change.path));
-    let mode = path.metadata().doing("read", &path)?.permissions().mode();
-    if (mode & 0o100 != 0) == incoming.mode.is_executable() {
-        return Ok(());
-    }
-    let wanted = if incoming.mode.is_executable() { mode | (mode & 0o444) >> 2 } else { mode & !0o111 };
-    std::fs::set_permissions(&path, Permissions::from_mode(wanted)).doing("change the mode of", &path)
-}
-
-/// Whether the file on disk is already what is coming in.
-fn holds(worktree: &Worktree, repo: &Repo, path: &Path, incoming: Option<TreeEntry>) -> Result<bool> {
-    match (path.symlink_metadata(), incoming) {
-        (Err(_), None) => Ok(true),
-        (Ok(found), Some(incoming)) if found.is_file() && incoming.mode.is_blob() => {
-            let hashed = worktree.git().args(["hash-object", "--"]).arg(path).run()?.text();
-            Ok(super::objects::object_id(&hashed)? == incoming.id)
-        }
-        (Ok(found), Some(incoming)) if found.is_symlink() && incoming.mode.is_link() => {
-            let target = repo.read_blob(incoming.id)?;
-            Ok(path.read_link().is_ok_and(|found| found.as_os_str().as_bytes() == target))
-        }
-        _ => Ok(false),
+    /// Writes these files of the index below `folder`, as a checkout would. One that git cannot write is left out.
+    pub(crate) fn write_files(&self, paths: &[String], folder: &Path) -> Result<()> {
+        let git = self.git().args(["checkout-index", "-z", "--stdin", "--prefix"]).arg(folder.join(""));
+        git.input(paths.join("\0")).output().map(drop)
     }
 }

@@ -1,12 +1,13 @@
 //! Builds a git command: either as the user would run it, or one that their environment and hooks cannot steer.
 
 use std::ffi::OsStr;
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
 use std::sync::LazyLock;
 
 use crate::error::{Error, Result};
+use crate::model::CommitId;
+use crate::os;
 use crate::process::{self, Output};
 
 /// Variables that belong to one git command and its repository. A git hook hands these to its children.
@@ -67,8 +68,9 @@ static HOOKS_GO_OFF_BY_NAME: LazyLock<bool> = LazyLock::new(|| version().is_ok_a
 
 const OLDEST_VERSION: (u32, u32) = (2, 38);
 
+/// One git command that is being put together.
 #[must_use]
-pub struct Git {
+pub(super) struct Git {
     command: Command,
     input: Option<Vec<u8>>,
     subcommand: Option<String>,
@@ -78,7 +80,7 @@ pub struct Git {
 impl Git {
     /// Git as the user would run it in `folder`, but that it asks for no password. Their hooks inherit
     /// every variable and setting that is added to it, and its words are in their language.
-    pub fn as_user(folder: &Path) -> Self {
+    pub(super) fn as_user(folder: &Path) -> Self {
         let mut command = Command::new("git");
         for variable in REPOSITORY_VARIABLES {
             command.env_remove(variable);
@@ -88,7 +90,7 @@ impl Git {
     }
 
     /// Git for our own work, finding the repository from `folder`: no hooks, and nothing in the background.
-    pub fn without_hooks(folder: &Path) -> Self {
+    pub(super) fn without_hooks(folder: &Path) -> Self {
         let mut git = Self::as_user(folder);
         for (name, value) in std::env::vars_os() {
             let is_a_file = Path::new(&value).is_absolute() && !Path::new(&value).starts_with("/dev");
@@ -101,7 +103,7 @@ impl Git {
         // merge drivers their encoding and their order of sorting.
         git.command.env("LANGUAGE", "en").env("GIT_OPTIONAL_LOCKS", "0");
         // Its own group keeps Ctrl-C from cutting a write short.
-        git.command.process_group(0).arg("--no-replace-objects");
+        os::start_in_own_group(&mut git.command).arg("--no-replace-objects");
         git.runs_hooks = false;
         for event in HOOK_EVENTS {
             git = git.config(&format!("hook.{event}.enabled=false"));
@@ -115,7 +117,7 @@ impl Git {
     }
 
     /// Like `without_hooks`, on exactly this git folder.
-    pub fn at(git_dir: &Path, work_tree: Option<&Path>) -> Self {
+    pub(super) fn at(git_dir: &Path, work_tree: Option<&Path>) -> Self {
         let mut git = Self::without_hooks(work_tree.unwrap_or(git_dir));
         git.command.arg("--git-dir").arg(git_dir);
         if let Some(work_tree) = work_tree {
@@ -125,12 +127,12 @@ impl Git {
     }
 
     /// Sets `key=value` for this command. Call it before `args`.
-    pub fn config(mut self, setting: &str) -> Self {
+    pub(super) fn config(mut self, setting: &str) -> Self {
         self.command.args(["-c", setting]);
         self
     }
 
-    pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
+    pub(super) fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
         if self.subcommand.is_none() {
             let subcommand = arg.as_ref().to_string_lossy().into_owned();
             if !self.runs_hooks && COMMANDS_WITH_HOOKS.contains(&subcommand.as_str()) && *HOOKS_GO_OFF_BY_NAME {
@@ -153,22 +155,27 @@ impl Git {
         keys.iter().filter_map(|key| key.strip_suffix(".event")).map(str::to_owned).collect()
     }
 
-    pub fn args(self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+    pub(super) fn args(self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
         args.into_iter().fold(self, Self::arg)
     }
 
-    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+    pub(super) fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.command.env(name, value);
         self
     }
 
-    pub fn input(mut self, bytes: impl Into<Vec<u8>>) -> Self {
+    /// Makes ssh fail where it would wait at the terminal for a password.
+    pub(super) fn without_ssh_prompts(self) -> Self {
+        self.env("SSH_ASKPASS_REQUIRE", "force").env("SSH_ASKPASS", "false")
+    }
+
+    pub(super) fn input(mut self, bytes: impl Into<Vec<u8>>) -> Self {
         self.input = Some(bytes.into());
         self
     }
 
     /// Runs it, leaving the exit status to the caller.
-    pub fn output(self) -> Result<Output> {
+    pub(super) fn output(self) -> Result<Output> {
         self.output_noting(|_| ())
     }
 
@@ -177,14 +184,14 @@ impl Git {
     }
 
     /// Runs it, and fails with git's words unless it succeeds.
-    pub fn run(self) -> Result<Output> {
+    pub(super) fn run(self) -> Result<Output> {
         let subcommand = self.subcommand.clone().unwrap_or_default();
         let output = self.output()?;
         if output.status.success() { Ok(output) } else { Err(failure(&subcommand, &output)) }
     }
 
     /// Runs a command that answers by exit status 0 or 1. The output comes with a yes.
-    pub fn ask(self) -> Result<Option<Output>> {
+    pub(super) fn ask(self) -> Result<Option<Output>> {
         let subcommand = self.subcommand.clone().unwrap_or_default();
         let output = self.output()?;
         match output.status.code() {
@@ -194,8 +201,15 @@ impl Git {
         }
     }
 
-    pub fn into_command(self) -> Command {
+    pub(super) fn into_command(self) -> Command {
         self.command
+    }
+}
+
+impl Output {
+    /// The commits of output that has one on each line.
+    pub(super) fn commits(&self) -> Vec<CommitId> {
+        self.text().lines().filter_map(CommitId::parse).collect()
     }
 }
 
@@ -214,7 +228,7 @@ pub(super) fn unreadable(subcommand: &str, answer: &str) -> Error {
     Error::internal("git_failed", format!("git {subcommand} gave an answer that land cannot read: {answer:?}"))
 }
 
-/// `2.47.3`
+/// Returns the installed git's version, such as `2.47.3`.
 pub fn version() -> Result<String> {
     let output = Git::as_user(Path::new("/")).arg("version").output().map_err(|error| {
         Error::usage("git_missing", format!("land needs git: {error}"), "install git 2.38 or later")
@@ -222,6 +236,7 @@ pub fn version() -> Result<String> {
     output.text().split_whitespace().nth(2).map(str::to_owned).ok_or_else(|| failure("version", &output))
 }
 
+/// Fails if git is missing or too old.
 pub fn check_version() -> Result<()> {
     let found = version()?;
     let mut numbers = found.split('.').map(|number| number.parse::<u32>().unwrap_or(0));

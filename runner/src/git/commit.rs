@@ -2,9 +2,6 @@
 
 mod flaws;
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-
 use gix::bstr::ByteSlice;
 use gix::objs::Kind;
 
@@ -15,6 +12,7 @@ use super::repo::Repo;
 use crate::clock::{Timestamp, WallClock};
 use crate::error::{Error, Result};
 use crate::model::{CommitId, TreeId};
+use crate::os;
 
 #[derive(Debug, Clone)]
 pub struct Commit {
@@ -96,8 +94,7 @@ impl<'a> Committer<'a> {
         let mut fields = identity.rsplitn(3, ' ');
         let zone = fields.next().unwrap_or_default().to_owned();
         let name_and_email = fields.nth(1).ok_or_else(|| unreadable("var", &identity))?.to_owned();
-        let signs = repo.git().args(["config", "--type=bool", "--get", "commit.gpgSign"]).ask()?;
-        Ok(Self { repo, name_and_email, zone, signs: signs.is_some_and(|answer| answer.text() == "true") })
+        Ok(Self { repo, name_and_email, zone, signs: repo.config_is_true("commit.gpgSign")? })
     }
 
     fn signature(&self) -> Vec<u8> {
@@ -140,8 +137,8 @@ impl<'a> Committer<'a> {
             .config(&format!("i18n.commitEncoding={encoding}"))
             .args(["commit-tree", "-S", commit.tree.as_str()])
             .args(commit.parents.iter().flat_map(|parent| ["-p", parent.as_str()]))
-            .env("GIT_AUTHOR_NAME", OsStr::from_bytes(name))
-            .env("GIT_AUTHOR_EMAIL", OsStr::from_bytes(email))
+            .env("GIT_AUTHOR_NAME", os::os_str(name))
+            .env("GIT_AUTHOR_EMAIL", os::os_str(email))
             .env("GIT_AUTHOR_DATE", format!("@{}", date.to_str_lossy()))
             .env("GIT_COMMITTER_NAME", committer)
             .env("GIT_COMMITTER_EMAIL", committer_email.trim_end_matches('>'))
@@ -154,7 +151,18 @@ impl<'a> Committer<'a> {
     }
 }
 
-impl super::Git {
+impl Repo {
+    /// Copies the notes of each old commit to its new one, if the user's settings would after a rebase.
+    pub(crate) fn copy_notes(&self, old_and_new: &[(&CommitId, &CommitId)]) -> Result<()> {
+        if old_and_new.is_empty() {
+            return Ok(());
+        }
+        let input = String::from_iter(old_and_new.iter().map(|(old, new)| format!("{old} {new}\n")));
+        self.git().args(["notes", "copy", "--for-rewrite=rebase"]).input(input).run().map(drop)
+    }
+}
+
+impl super::command::Git {
     /// A machine with no `user.email` can still land what others wrote.
     fn ask_identity(self) -> Result<String> {
         let output = self.output()?;

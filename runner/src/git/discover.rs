@@ -2,15 +2,15 @@
 //!
 //! We read the usual layout ourselves. At the first thing that is unusual git is asked, and its answer stands.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::command::Git;
 use super::repo::Repo;
 use crate::error::{Error, Result};
+use crate::os;
 
 impl Repo {
-    /// Ignores `GIT_DIR` and its kin, which a hook may have left in the environment.
+    /// Finds the repository that `folder` is in. It ignores `GIT_DIR` and its kin, which a hook may have left in the environment.
     pub fn discover(folder: &Path) -> Result<Self> {
         let folder = folder.canonicalize().map_err(|cause| {
             Error::usage("no_repository", format!("cannot enter {}: {cause}", folder.display()), "land -C REPOSITORY")
@@ -44,7 +44,7 @@ impl Repo {
         }
         let repo = Self::at(&common_dir, &git_dir, Some(root)).ok()?;
         let is_in_place = repo.settings().leave_work_tree_in_place(&git_dir, git_dir == repo.common_dir());
-        is_in_place.then_some(repo)
+        if is_in_place { Some(repo) } else { None }
     }
 
     fn discover_with_git(folder: &Path) -> Result<Self> {
@@ -71,10 +71,10 @@ impl Repo {
 fn nearest_root(folder: &Path) -> Option<&Path> {
     let ceilings = std::env::var_os("GIT_CEILING_DIRECTORIES").unwrap_or_default();
     let ceilings = Vec::from_iter(std::env::split_paths(&ceilings).filter_map(|path| path.canonicalize().ok()));
-    let disk = folder.metadata().ok()?.dev();
+    let disk = os::device_of(&folder.metadata().ok()?);
     for above in folder.ancestors() {
         let is_ceiling = above != folder && ceilings.iter().any(|ceiling| ceiling == above);
-        if is_ceiling || above.metadata().ok()?.dev() != disk {
+        if is_ceiling || os::device_of(&above.metadata().ok()?) != disk {
             return None;
         }
         if above.join(".git").symlink_metadata().is_ok() {

@@ -2,6 +2,7 @@
 
 use crate::error::Error;
 
+/// Why a merge or a commit failed: because of its input, a merge driver, or the machine.
 #[derive(Debug)]
 pub enum Fault {
     /// Git can do the like with other input, and fails on this. In words for its author.

@@ -29,7 +29,8 @@ impl Graph {
 
     /// The commits of the graph that `head` reaches, parents before children.
     pub fn reachable_from(&self, head: &CommitId) -> Vec<CommitId> {
-        let (mut ordered, mut seen) = (Vec::new(), HashSet::new());
+        let mut ordered = Vec::new();
+        let mut seen = HashSet::new();
         let mut pending = vec![(head, false)];
         while let Some((commit, parents_done)) = pending.pop() {
             if parents_done {
@@ -103,7 +104,33 @@ impl Repo {
         commit_ids(&self.git().args(["rev-list", "--first-parent", "--reverse", &range, "--"]).run()?.text())
     }
 
-    /// A commit counts as its own ancestor.
+    /// The last commits on the first-parent line of `tip` that changed `path`, newest first.
+    pub(crate) fn versions_of(&self, path: &str, tip: &CommitId, most: usize) -> Result<Vec<CommitId>> {
+        let list = ["rev-list", "--first-parent", &format!("--max-count={most}"), tip.as_str(), "--", path];
+        Ok(self.git().args(list).run()?.commits())
+    }
+
+    /// The commits of `head` that no branch, tag, remote-tracking branch or pin reaches.
+    pub fn unreferenced_commits(&self, head: &CommitId) -> Result<Vec<CommitId>> {
+        let list = ["rev-list", head.as_str(), "--not", "--branches", "--tags", "--remotes", "--glob=refs/land/pins"];
+        Ok(self.git().args(list).run()?.commits())
+    }
+
+    /// Whether a commit that `new` has and `old` lacks says in its message that it reverts another.
+    pub fn has_revert_between(&self, old: &CommitId, new: &CommitId) -> Result<bool> {
+        let search = ["rev-list", "-1", "--grep=This reverts", &format!("{old}..{new}"), "--"];
+        Ok(!self.git().args(search).run()?.stdout.is_empty())
+    }
+
+    /// `HASH SUBJECT (AUTHOR)` for each commit on the first-parent line of `tip` that `known` do not reach.
+    /// If there are `paths`, only the commits that change one of them are listed.
+    pub fn summaries_beyond(&self, tip: &CommitId, known: &[&CommitId], paths: &[&str]) -> Result<Vec<String>> {
+        let log = ["rev-list", "--ignore-missing", "--first-parent", "--no-commit-header", "--format=%h %s (%an)"];
+        let git = self.git().args(log).arg(tip.as_str()).args(known.iter().map(|commit| format!("^{commit}")));
+        Ok(git.arg("--").args(paths).run()?.text().lines().map(str::to_owned).collect())
+    }
+
+    /// Whether `descendant` has `ancestor` in its history. A commit counts as its own ancestor.
     pub fn is_ancestor(&self, ancestor: &CommitId, descendant: &CommitId) -> Result<bool> {
         let question = ["merge-base", "--is-ancestor", ancestor.as_str(), descendant.as_str()];
         Ok(ancestor == descendant || self.git().args(question).ask()?.is_some())
@@ -134,7 +161,7 @@ impl Repo {
         let output = walk(&[head.as_str(), "--not", base.as_str()])?;
         // A git that fails on the base as well tells nothing about the head.
         let at_fault = output.status.code() == Some(128) && walk(&["--no-walk", base.as_str()])?.status.success();
-        Ok(at_fault.then(|| output.complaint()))
+        Ok(if at_fault { Some(output.complaint()) } else { None })
     }
 
     pub fn is_shallow(&self) -> bool {
@@ -162,7 +189,9 @@ mod tests {
         ) {
             let folder = tempfile::tempdir().unwrap();
             gix::init_bare(folder.path()).unwrap();
-            let (repo, mut commits, mut time) = (Repo::at_common_dir(folder.path()).unwrap(), Vec::new(), 1_000_000);
+            let repo = Repo::at_common_dir(folder.path()).unwrap();
+            let mut commits = Vec::new();
+            let mut time = 1_000_000;
             let tree = repo.write_object(gix::objs::Kind::Tree, b"").unwrap();
             for (number, (steps_back, is_later)) in shape.into_iter().enumerate() {
                 let parents = steps_back.iter().filter_map(|step| commits.get(number.checked_sub(*step)?));

@@ -5,19 +5,17 @@
 
 use std::fs::{self, File};
 use std::io::Write;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::time::Duration;
 
-use nix::sys::signal::Signal;
 use serde::{Deserialize, Serialize};
 
 use super::repo::Repo;
 use crate::clock::{Timestamp, WallClock};
 use crate::error::{IoContext, Result};
 use crate::folder::entries_of;
-use crate::platform::{ProcessId, is_locked};
+use crate::os::{self, ProcessId, Signal, is_locked};
 use crate::process::wait_until;
 
 /// Git takes its locks as soon as it is asked to, so a lock made later than this is someone else's.
@@ -57,7 +55,7 @@ impl LockRecord {
         let since_millis = Timestamp::now().0;
         let contents = Contents { owner: ProcessId::current(), git: ProcessId::of(git), epoch, since_millis, files };
         let path = folder(repo).join(crate::text::unique_name());
-        let mut file = crate::project::open_lock_file(&path)?;
+        let mut file = crate::lock::open_lock_file(&path)?;
         let bytes = serde_json::to_vec(&contents).unwrap_or_default();
         file.lock().and_then(|()| file.write_all(&bytes)).doing("write", &path)?;
         Ok(Self { path, contents, _held: file })
@@ -76,12 +74,12 @@ impl Contents {
     /// The identity of a lock file that this git could have made.
     fn evidence(&self, path: &Path, value: Option<&str>) -> Option<(u64, Timestamp)> {
         let metadata = fs::metadata(path).ok()?;
-        let (made, since) =
-            (Timestamp::from(metadata.created().or(metadata.modified()).ok()?), Timestamp(self.since_millis));
+        let made = Timestamp::from(metadata.created().or(metadata.modified()).ok()?);
+        let since = Timestamp(self.since_millis);
         let in_time = (since.minus(CLOCK_SLACK)..=since.plus(TAKEN_WITHIN)).contains(&made);
         let same_value =
             value.is_none_or(|value| fs::read_to_string(path).is_ok_and(|text| value.starts_with(text.trim())));
-        (in_time && same_value).then_some((metadata.ino(), made))
+        if in_time && same_value { Some((os::inode_of(&metadata), made)) } else { None }
     }
 
     fn clear_files(&self) {

@@ -4,14 +4,10 @@ mod drivers;
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 
-use gix::bstr::{BString, ByteSlice};
+use gix::bstr::ByteSlice;
 use gix::objs::Kind;
-use nix::sys::signal::Signal;
 use tempfile::TempDir;
 
 use self::drivers::Drivers;
@@ -21,9 +17,11 @@ use super::fault::Fault;
 use super::repo::Repo;
 use crate::error::{IoContext, Result};
 use crate::model::{CommitId, TreeId};
+use crate::os::{self, Signal};
 use crate::process::Output;
 use crate::text::unique_name;
 
+/// The result of a merge.
 #[derive(Debug, Clone)]
 pub enum Merged {
     Clean(TreeId),
@@ -36,7 +34,7 @@ pub enum Merged {
 
 impl Merged {
     /// From the names that git lists. Where a file meets a folder, git calls the file `path~COMMIT`.
-    pub fn conflict(tree: TreeId, names: impl Iterator<Item = String>) -> Self {
+    pub(super) fn conflict(tree: TreeId, names: impl Iterator<Item = String>) -> Self {
         let real = |name: String| match name.rsplit_once('~') {
             Some((path, side)) if CommitId::parse(side).is_some() => path.to_owned(),
             _ => name,
@@ -46,11 +44,12 @@ impl Merged {
 }
 
 /// A merge, and what the merge drivers did in it.
-pub struct Outcome {
+pub struct MergeReport {
     pub merged: Merged,
     pub remarks: Vec<Remark>,
 }
 
+/// Merges commits as the user's own git would, with their merge drivers.
 pub struct Merger<'a> {
     repo: &'a Repo,
     drivers: OnceCell<Drivers>,
@@ -62,13 +61,45 @@ struct Scratch {
     files: PathBuf,
 }
 
+/// Makes a temporary folder in the cache, with an empty `files` in it for git to use as its worktree.
+pub(super) fn merge_folder(repo: &Repo) -> Result<TempDir> {
+    let merges = repo.scratch_dir().join("merges");
+    std::fs::create_dir_all(&merges).doing("create", &merges)?;
+    let folder = TempDir::new_in(&merges).doing("create a folder in", &merges)?;
+    let files = folder.path().join("files");
+    std::fs::create_dir(&files).doing("create", &files)?;
+    Ok(folder)
+}
+
+/// Writes below `files` each `.gitattributes` of `tree` that bears on one of `paths`.
+pub(super) fn write_attributes<'a>(
+    repo: &Repo,
+    tree: &TreeId,
+    paths: impl Iterator<Item = &'a [u8]>,
+    files: &Path,
+) -> Result<()> {
+    let mut folders = BTreeSet::from([&b""[..]]);
+    for path in paths {
+        folders.extend(path.find_iter("/").map(|slash| &path[..=slash]));
+    }
+    let stays_inside = |folder: &&[u8]| !folder.starts_with(b"/") && !folder.split_str("/").any(|name| name == b"..");
+    for folder in folders.into_iter().filter(stays_inside) {
+        let name = [folder, b".gitattributes"].concat();
+        if let Some(entry) = repo.entry_at(tree, name.as_bstr())?.filter(|entry| entry.mode.is_blob()) {
+            let path = files.join(os::os_str(&name));
+            let bytes = repo.read_blob(entry.id)?;
+            std::fs::create_dir_all(files.join(os::os_str(folder)))
+                .and_then(|()| std::fs::write(&path, bytes))
+                .doing("write", &path)?;
+        }
+    }
+    Ok(())
+}
+
 impl Scratch {
     fn new(repo: &Repo) -> Result<Self> {
-        let merges = repo.scratch_dir().join("merges");
-        std::fs::create_dir_all(&merges).doing("create", &merges)?;
-        let folder = TempDir::new_in(&merges).doing("create a folder in", &merges)?;
+        let folder = merge_folder(repo)?;
         let files = folder.path().join("files");
-        std::fs::create_dir(&files).doing("create", &files)?;
         Ok(Self { folder, files })
     }
 
@@ -92,31 +123,39 @@ impl<'a> Merger<'a> {
         Ok(self.outcome_of_merging(ours, theirs)?.merged)
     }
 
-    pub fn outcome_of_applying(&self, base: &CommitId, ours: &CommitId, theirs: &CommitId) -> Result<Outcome, Fault> {
+    pub fn outcome_of_applying(
+        &self,
+        base: &CommitId,
+        ours: &CommitId,
+        theirs: &CommitId,
+    ) -> Result<MergeReport, Fault> {
         let repo = self.repo;
-        let (base_tree, our_tree, their_tree) = (repo.tree_of(base)?, repo.tree_of(ours)?, repo.tree_of(theirs)?);
+        let base_tree = repo.tree_of(base)?;
+        let our_tree = repo.tree_of(ours)?;
+        let their_tree = repo.tree_of(theirs)?;
         if let Some(tree) = repo.merge_disjoint(&base_tree, &our_tree, &their_tree)? {
-            return Ok(Outcome { merged: Merged::Clean(tree), remarks: Vec::new() });
+            return Ok(MergeReport { merged: Merged::Clean(tree), remarks: Vec::new() });
         }
         // `merge-tree --merge-base` is newer than the oldest git that we support.
         let root = [repo.scaffold_commit(&base_tree, &[])?];
         self.outcome_of_merging(&repo.scaffold_commit(&our_tree, &root)?, &repo.scaffold_commit(&their_tree, &root)?)
     }
 
-    pub fn outcome_of_merging(&self, ours: &CommitId, theirs: &CommitId) -> Result<Outcome, Fault> {
+    pub fn outcome_of_merging(&self, ours: &CommitId, theirs: &CommitId) -> Result<MergeReport, Fault> {
         let scratch = Scratch::new(self.repo)?;
-        self.write_attributes(ours, theirs, &scratch.files)?;
+        let our_tree = self.repo.tree_of(ours)?;
+        let changes = self.repo.changes(Some(&our_tree), &self.repo.tree_of(theirs)?)?;
+        write_attributes(self.repo, &our_tree, changes.iter().map(|change| change.path.as_slice()), &scratch.files)?;
         let mut outcome = self.attempt(&scratch, ours, theirs, false);
         let is_clean =
-            |outcome: &Result<Outcome, Fault>| matches!(outcome, Ok(Outcome { merged: Merged::Clean(_), .. }));
+            |outcome: &Result<MergeReport, Fault>| matches!(outcome, Ok(MergeReport { merged: Merged::Clean(_), .. }));
         if !is_clean(&outcome) && !self.drivers()?.is_empty() {
             // A driver may be a script of the project, which needs the project's files around it.
-            let git = scratch.git(self.repo).config("core.sparseCheckout=false");
-            git.args(["read-tree", "--reset", "-u", ours.as_str()]).run()?;
+            scratch.git(self.repo).check_out_for_drivers(ours)?;
             outcome = self.attempt(&scratch, ours, theirs, false);
         }
         // Only a conflict is tried again, so that the setting never alters a clean merge.
-        if outcome.is_ok() && !is_clean(&outcome) && self.user_renormalizes()? {
+        if outcome.is_ok() && !is_clean(&outcome) && self.repo.config_is_true("merge.renormalize")? {
             let renormalized = self.attempt(&scratch, ours, theirs, true);
             if is_clean(&renormalized) {
                 return renormalized;
@@ -131,15 +170,16 @@ impl<'a> Merger<'a> {
         ours: &CommitId,
         theirs: &CommitId,
         renormalize: bool,
-    ) -> Result<Outcome, Fault> {
-        let (drivers, folder) = (self.drivers()?, scratch.folder.path());
+    ) -> Result<MergeReport, Fault> {
+        let drivers = self.drivers()?;
+        let folder = scratch.folder.path();
         let mut has_died = false;
         loop {
             let records = TempDir::new_in(folder).doing("create a folder in", folder)?;
             let git = drivers.watched(scratch.git(self.repo), records.path()).merge_tree_with(renormalize);
             let output = git.args([ours.as_str(), theirs.as_str()]).output()?;
             if let Some(merged) = read_merge(&output) {
-                return Ok(Outcome { merged, remarks: drivers.remarks(self.repo, records.path())? });
+                return Ok(MergeReport { merged, remarks: drivers.remarks(self.repo, records.path())? });
             }
             if !gave_up(&output) || !self.machine_can_merge(scratch, ours, theirs)? {
                 return Err(failure("merge-tree", &output).into());
@@ -189,32 +229,6 @@ impl<'a> Merger<'a> {
             None => Drivers::configured(self.repo).map(|drivers| self.drivers.get_or_init(|| drivers)),
         }
     }
-
-    fn user_renormalizes(&self) -> Result<bool> {
-        let answer = self.repo.git().args(["config", "--type=bool", "--get", "merge.renormalize"]).ask()?;
-        Ok(answer.is_some_and(|answer| answer.text() == "true"))
-    }
-
-    /// Writes our side's `.gitattributes` for each folder in which the two sides differ.
-    fn write_attributes(&self, ours: &CommitId, theirs: &CommitId, files: &Path) -> Result<()> {
-        let our_tree = self.repo.tree_of(ours)?;
-        let mut folders = BTreeSet::from([BString::default()]);
-        for change in self.repo.changes(Some(&our_tree), &self.repo.tree_of(theirs)?)? {
-            folders.extend(change.path.find_iter("/").map(|slash| change.path[..=slash].into()));
-        }
-        let stays_inside =
-            |folder: &&BString| !folder.starts_with(b"/") && !folder.split_str("/").any(|name| name == b"..");
-        for folder in folders.iter().filter(stays_inside) {
-            let name = [folder.as_slice(), b".gitattributes"].concat();
-            if let Some(entry) = self.repo.entry_at(&our_tree, name.as_bstr())?.filter(|entry| entry.mode.is_blob()) {
-                let (path, bytes) = (files.join(OsStr::from_bytes(&name)), self.repo.read_blob(entry.id)?);
-                std::fs::create_dir_all(files.join(OsStr::from_bytes(folder)))
-                    .and_then(|()| std::fs::write(&path, bytes))
-                    .doing("write", &path)?;
-            }
-        }
-        Ok(())
-    }
 }
 
 /// `None` if git made no merge. Exit status 1 also stands for some errors; only a conflict comes with a tree.
@@ -230,12 +244,12 @@ fn read_merge(output: &Output) -> Option<Merged> {
 
 /// Git ended by itself, rather than by a signal from outside.
 fn gave_up(output: &Output) -> bool {
-    output.status.signal().is_none_or(|signal| signal == Signal::SIGABRT as i32 || signal == Signal::SIGSEGV as i32)
+    output.status.code().is_some() || matches!(os::fatal_signal(output.status), Some(Signal::SIGABRT | Signal::SIGSEGV))
 }
 
 impl Git {
     /// `merge-tree`, with the user's settings that would change its result overruled.
-    pub fn merge_tree(self) -> Self {
+    pub(super) fn merge_tree(self) -> Self {
         self.merge_tree_with(false)
     }
 
@@ -246,12 +260,13 @@ impl Git {
             .args(["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z"])
     }
 
-    pub fn merge_commits(self, ours: &CommitId, theirs: &CommitId) -> Result<Merged> {
+    pub(super) fn merge_commits(self, ours: &CommitId, theirs: &CommitId) -> Result<Merged> {
         let output = self.merge_tree().args([ours.as_str(), theirs.as_str()]).output()?;
         read_merge(&output).ok_or_else(|| failure("merge-tree", &output))
     }
 
-    pub fn has_merge_drivers(self) -> Result<bool> {
-        Ok(self.args(["config", "--get-regexp", r"^merge\..*\.driver$"]).ask()?.is_some())
+    /// Writes all the files of a commit to an empty worktree.
+    pub(super) fn check_out_for_drivers(self, commit: &CommitId) -> Result<()> {
+        self.config("core.sparseCheckout=false").args(["read-tree", "--reset", "-u", commit.as_str()]).run().map(drop)
     }
 }

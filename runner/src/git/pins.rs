@@ -1,9 +1,7 @@
 //! The refs that keep enqueued commits from being pruned.
 
 use std::collections::BTreeSet;
-use std::fs::Permissions;
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 
 use tempfile::NamedTempFile;
 
@@ -12,7 +10,9 @@ use super::refs::RefEdit;
 use super::repo::Repo;
 use crate::error::Result;
 use crate::model::CommitId;
+use crate::os;
 
+/// The refs below this prefix are pins, each named after its commit.
 pub const PINS: &str = "refs/land/pins";
 
 /// Pins that are ready to be set. Dropping them changes nothing.
@@ -25,6 +25,7 @@ pub struct Pins<'a> {
 }
 
 impl Repo {
+    /// Does the slow part of pinning these commits, and changes no ref yet.
     pub fn prepare_pins(&self, commits: impl IntoIterator<Item = CommitId>) -> Pins<'_> {
         let commits = BTreeSet::from_iter(commits);
         let draft = commits.first().filter(|_| commits.len() == 1).and_then(|only| self.draft_pin(only));
@@ -39,7 +40,7 @@ impl Repo {
         self.refs_in_process().filter(|repository| repository.has_object(id))?;
         let mut draft = NamedTempFile::new_in(self.state_dir()).ok()?;
         // Git made the folder as `core.sharedRepository` asks.
-        draft.as_file().set_permissions(Permissions::from_mode(folder.permissions().mode() & 0o666)).ok()?;
+        draft.as_file().set_permissions(os::permissions(os::mode_of(&folder) & 0o666)).ok()?;
         draft.write_all(format!("{commit}\n").as_bytes()).and_then(|()| draft.as_file().sync_all()).ok()?;
         Some(draft)
     }
@@ -48,12 +49,15 @@ impl Repo {
 impl Pins<'_> {
     /// The pins are on disk when this returns.
     pub fn set(self) -> Result<()> {
-        let (Self { repo, commits, mut draft }, mut edits) = (self, Vec::new());
+        let Self { repo, commits, mut draft } = self;
+        let mut edits = Vec::new();
         for commit in commits {
             let name = format!("{PINS}/{commit}");
             let is_set = repo.ref_target(&name)?.is_some()
                 || draft.take().is_some_and(|draft| draft.persist(repo.common_dir().join(&name)).is_ok());
-            edits.extend((!is_set).then(|| RefEdit::set(&name, commit.as_str())));
+            if !is_set {
+                edits.push(RefEdit::set(&name, commit.as_str()));
+            }
         }
         if edits.is_empty() { Ok(()) } else { repo.transaction(&edits).commit() }
     }

@@ -9,7 +9,6 @@ use super::command::failure;
 use super::lock_record::LockRecord;
 use super::repo::Repo;
 use crate::error::{Error, IoContext, Result};
-use crate::lease::Lease;
 use crate::model::CommitId;
 use crate::{failpoint, process};
 
@@ -19,7 +18,7 @@ const LOCK_PATIENCE: Duration = Duration::from_secs(5);
 /// No path is longer, and git crashes on a name that is much longer.
 const LONGEST_NAME: usize = 4096;
 
-/// For a branch, or any other name of a commit.
+/// Refuses a branch name, or any other name of a commit, that is too long for git.
 pub fn check_name_length(name: &str) -> Result<()> {
     if name.len() <= LONGEST_NAME {
         return Ok(());
@@ -29,6 +28,7 @@ pub fn check_name_length(name: &str) -> Result<()> {
     Err(Error::usage("too_long", message, "give a shorter name"))
 }
 
+/// Whether git allows a branch of this name.
 pub fn is_branch_name(name: &str) -> bool {
     name.len() <= LONGEST_NAME
         && !name.starts_with('-')
@@ -36,6 +36,7 @@ pub fn is_branch_name(name: &str) -> bool {
         && gix::validate::reference::name(format!("refs/heads/{name}").as_str().into()).is_ok()
 }
 
+/// One instruction of a ref transaction.
 #[derive(Debug, Clone)]
 pub struct RefEdit {
     name: String,
@@ -53,17 +54,41 @@ impl RefEdit {
         Self { name: name.into(), new: Some(new.into()), instruction }
     }
 
+    /// Sets the ref, whatever its value is.
     pub fn set(name: &str, new: &str) -> Self {
         Self { name: name.into(), new: Some(new.into()), instruction: format!("update {name} {new}") }
     }
 
+    /// Changes nothing, and fails unless the ref has this value.
     pub fn verify(name: &str, value: &str) -> Self {
         Self { name: name.into(), new: None, instruction: format!("verify {name} {value}") }
     }
 
+    /// Deletes the ref, if it exists.
     pub fn delete(name: &str) -> Self {
         Self { name: name.into(), new: None, instruction: format!("delete {name}") }
     }
+
+    /// The input of `git update-ref --stdin` for these edits.
+    pub(super) fn script(edits: &[Self]) -> String {
+        edits.iter().map(|edit| format!("{}\n", edit.instruction)).collect()
+    }
+}
+
+/// What a runner adds to its ref transactions, so that they fail once another runner has taken over.
+pub(crate) struct RefGuard {
+    /// The epoch of that runner.
+    pub epoch: i64,
+    /// An edit that changes nothing, and that only succeeds during that epoch.
+    pub check: Option<RefEdit>,
+}
+
+/// A ref and its value, in bytes, since a name need not be text.
+pub(crate) struct ListedRef {
+    pub name: Vec<u8>,
+    /// The object's id in hexadecimal.
+    pub id: Vec<u8>,
+    pub symbolic_target: Option<Vec<u8>>,
 }
 
 impl Repo {
@@ -81,6 +106,7 @@ impl Repo {
         Ok(self.refs_under(name)?.into_iter().find(|(found, _)| found == name).map(|(_, target)| target))
     }
 
+    /// The commit of a local branch, if there is such a branch.
     pub fn branch_tip(&self, branch: &str) -> Result<Option<CommitId>> {
         check_name_length(branch)?;
         if !is_branch_name(branch) {
@@ -104,11 +130,37 @@ impl Repo {
         Ok(head.and_then(|head| head.text().strip_prefix("refs/heads/").map(str::to_owned)))
     }
 
+    /// The full name of the ref that a symbolic ref of the common git folder points at.
+    pub(crate) fn symbolic_target(&self, name: &str) -> Result<Option<String>> {
+        let target = self.git().args(["symbolic-ref", "-q", name]).output()?.text();
+        Ok(if target.is_empty() { None } else { Some(target) })
+    }
+
+    /// Lists every ref.
+    pub(crate) fn all_refs(&self) -> Result<Vec<ListedRef>> {
+        let listing = self.git().args(["for-each-ref", "--format=%(refname) %(objectname) %(symref)"]).run()?.stdout;
+        let mut refs = Vec::new();
+        for line in listing.split(|&byte| byte == b'\n') {
+            if let [name, id, target] = Vec::from_iter(line.split(|&byte| byte == b' '))[..] {
+                let symbolic_target = if target.is_empty() { None } else { Some(target.to_vec()) };
+                refs.push(ListedRef { name: name.to_vec(), id: id.to_vec(), symbolic_target });
+            }
+        }
+        Ok(refs)
+    }
+
+    /// Sets a ref that nobody else writes, with no sync and no record of its lock.
+    pub(crate) fn set_own_ref(&self, name: &str, commit: &CommitId) -> Result<()> {
+        self.git().args(["update-ref", name, commit.as_str()]).run().map(drop)
+    }
+
+    /// Begins a transaction of these edits. Nothing changes until it is committed.
     pub fn transaction(&self, edits: &[RefEdit]) -> Transaction<'_> {
         Transaction { repo: self, edits: edits.to_vec(), epoch: None, reason: "land".into() }
     }
 }
 
+/// Ref edits that are made together or not at all.
 #[must_use]
 pub struct Transaction<'a> {
     repo: &'a Repo,
@@ -119,15 +171,17 @@ pub struct Transaction<'a> {
 
 impl Transaction<'_> {
     /// Marks it as the runner's, so that a successor may end it if it gets stuck.
-    pub(crate) fn by(mut self, lease: &Lease) -> Self {
-        self.epoch = Some(lease.epoch());
+    pub(crate) fn by_runner(mut self, epoch: i64) -> Self {
+        self.epoch = Some(epoch);
         self
     }
 
-    /// Makes the whole transaction fail once the lease has passed on.
-    pub fn fenced(mut self, lease: &Lease) -> Self {
-        self.edits.extend(lease.fence());
-        self.by(lease)
+    /// Makes the whole transaction fail once another runner has taken over.
+    pub(crate) fn guarded(mut self, guard: RefGuard) -> Self {
+        if let Some(check) = guard.check {
+            self.edits.push(check);
+        }
+        self.by_runner(guard.epoch)
     }
 
     /// The words for the reflog.
@@ -136,6 +190,7 @@ impl Transaction<'_> {
         self
     }
 
+    /// Makes the edits.
     pub fn commit(self) -> Result<()> {
         self.commit_after(|| Ok(()))
     }
@@ -162,13 +217,14 @@ impl Transaction<'_> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = process::spawn(&mut command).doing("start", "git")?;
         let record = LockRecord::write(self.repo, child.id(), self.epoch, self.lock_files());
-        let (mut input, mut answers) = (child.stdin.take(), child.stdout.take().map(|out| BufReader::new(out).lines()));
+        let mut input = child.stdin.take();
+        let mut answers = child.stdout.take().map(|out| BufReader::new(out).lines());
         // The exit status alone does not prove a step: git also exits 0 when its input is cut short.
         let mut step = |request: &str, answer: &str| {
             input.as_mut().is_some_and(|input| input.write_all(request.as_bytes()).is_ok())
                 && answers.iter_mut().flatten().map_while(Result::ok).any(|line| line == answer)
         };
-        let instructions: String = self.edits.iter().map(|edit| format!("{}\n", edit.instruction)).collect();
+        let instructions = RefEdit::script(&self.edits);
         let committed = record.as_ref().map_err(Error::clone).and_then(|_| {
             if !step(&format!("start\n{instructions}prepare\n"), "prepare: ok") {
                 return Ok(false);

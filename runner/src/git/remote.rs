@@ -23,7 +23,7 @@ const PUSH_PATIENCE: u32 = 10;
 const PUSH_ATTEMPTS: u32 = 4;
 /// Git's words for a broken connection, and for a ref that another push has locked. A push speaks the
 /// user's language, but what it says in brackets is never translated.
-const MISHAPS: [&str; 7] = [
+const PASSING_FAILURES: [&str; 7] = [
     "[remote failure]",
     "hung up",
     "unexpected disconnect",
@@ -47,12 +47,14 @@ enum Failure {
     SilentFor(Duration),
 }
 
+/// A remote of the repository, to fetch from and push to.
 pub struct Remote<'a> {
     pub repo: &'a Repo,
     pub name: &'a str,
     pub should_stop: &'a dyn Fn() -> bool,
 }
 
+/// How a push ended.
 #[derive(Debug)]
 pub enum Pushed {
     /// The remote's branch holds the commit.
@@ -74,12 +76,14 @@ impl Remote<'_> {
         let names = branches.map(full_name);
         // A push of ours may end while the remote is being asked, and then its record is the newer.
         let before = branches.iter().map(|branch| self.last_seen(branch)).collect::<Result<Vec<_>>>()?;
-        let listing = self.read(self.reader()?.args(["ls-remote", self.name]).args(&names))?;
+        let listing = self.read(self.git_for_fetching()?.args(["ls-remote", self.name]).args(&names))?;
         let tips = names.clone().map(|name| {
             let mut lines = listing.lines().filter_map(|line| line.split_once('\t'));
             lines.find(|(_, found)| *found == name).and_then(|(hex, _)| CommitId::parse(hex))
         });
-        let (mut wanted, mut edits, mut done) = (Vec::new(), Vec::new(), HashSet::new());
+        let mut wanted = Vec::new();
+        let mut edits = Vec::new();
+        let mut done = HashSet::new();
         for (((branch, name), tip), before) in branches.iter().zip(&names).zip(&tips).zip(&before) {
             match tip {
                 _ if !done.insert(name) || before == tip => {}
@@ -93,7 +97,7 @@ impl Remote<'_> {
         if !wanted.is_empty() {
             // Only objects: a fetch that is killed while it writes refs leaves locks that we could not prove ours.
             let options = ["--progress", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--refmap="];
-            self.read(self.reader()?.arg("fetch").args(options).arg(self.name).args(wanted))?;
+            self.read(self.git_for_fetching()?.arg("fetch").args(options).arg(self.name).args(wanted))?;
         }
         if !edits.is_empty()
             && let Err(error) = self.repo.transaction(&edits).commit()
@@ -114,7 +118,7 @@ impl Remote<'_> {
         let name = Self::marker_of(branch);
         let lease = format!("--force-with-lease={name}:{}", expected.map_or("", CommitId::as_str));
         let options = ["--no-verify", "--no-follow-tags", "--recurse-submodules=no", &lease];
-        self.read(self.pusher()?.arg("push").args(options).args([self.name, &format!("{commit}:{name}")]))?;
+        self.read(self.git_for_pushing()?.arg("push").args(options).args([self.name, &format!("{commit}:{name}")]))?;
         self.repo.transaction(&[RefEdit::set(&seen_ref(&name), commit.as_str())]).commit()
     }
 
@@ -135,7 +139,7 @@ impl Remote<'_> {
         let options = ["--progress", "--no-follow-tags", "--recurse-submodules=no", &lease];
         let mut attempt = 1;
         loop {
-            let push = self.pusher()?.arg("push").args(options).args([self.name, &format!("{commit}:{name}")]);
+            let push = self.git_for_pushing()?.arg("push").args(options).args([self.name, &format!("{commit}:{name}")]);
             let Err(failure) = self.talk(push, silence_limit() * PUSH_PATIENCE)? else {
                 self.repo.transaction(&[RefEdit::set(&seen_ref(branch), commit.as_str())]).commit()?;
                 return Ok(Pushed::Accepted);
@@ -147,7 +151,7 @@ impl Remote<'_> {
                 (tip, _) if tip.as_ref() != expected => return Ok(Pushed::LostRace),
                 // The remote may be at work on it still.
                 (_, silence @ Failure::SilentFor(_)) => return Err(self.unreachable(silence)),
-                (_, Failure::Said(words)) if !is_a_mishap(&words) => return Ok(Pushed::Refused(words)),
+                (_, Failure::Said(words)) if !may_pass(&words) => return Ok(Pushed::Refused(words)),
                 (_, Failure::Said(words) | Failure::Died(words)) if attempt == PUSH_ATTEMPTS => {
                     return Ok(Pushed::Refused(words));
                 }
@@ -162,12 +166,12 @@ impl Remote<'_> {
         Ok(self.repo.policy_worktree("")?.filter(|root| root.join(".git").exists()))
     }
 
-    fn reader(&self) -> Result<Git> {
+    fn git_for_fetching(&self) -> Result<Git> {
         Ok(self.home()?.map_or_else(|| self.repo.git(), |root| Git::at(&root.join(".git"), Some(&root))))
     }
 
     /// With nothing for the pre-push hook to inherit that the user's own push would not give it.
-    fn pusher(&self) -> Result<Git> {
+    fn git_for_pushing(&self) -> Result<Git> {
         let git = match self.home()? {
             Some(root) => Git::as_user(&root),
             None => Git::as_user(self.repo.common_dir()).env("GIT_DIR", "."),
@@ -190,9 +194,10 @@ impl Remote<'_> {
     /// Git's output, unless it failed.
     fn talk(&self, git: Git, silence_limit: Duration) -> Result<Result<String, Failure>> {
         const KEPT: usize = 64 * 1024;
-        let (mut said, last_heard) = (Vec::new(), Cell::new(Instant::now()));
+        let mut said = Vec::new();
+        let last_heard = Cell::new(Instant::now());
         // Left to itself, ssh would ask at the terminal, where it is not in front and can only stop.
-        let git = git.env("SSH_ASKPASS_REQUIRE", "force").env("SSH_ASKPASS", "false");
+        let git = git.without_ssh_prompts();
         let mut command = git.env("GCM_INTERACTIVE", "never").into_command();
         command.env("GIT_ASKPASS", std::env::var_os("GIT_ASKPASS").unwrap_or_default()).env_remove("LAND_OVERRIDE");
         let watch = Watch {
@@ -216,7 +221,7 @@ impl Remote<'_> {
                 Err(if status.code() == Some(1) { Failure::Said(words) } else { Failure::Died(words) })
             }
             Ending::CannotStart(cause) => Err(Failure::Said(format!("cannot start git: {cause}"))),
-            Ending::Stopped if (self.should_stop)() => return Err(crate::train::interrupted()),
+            Ending::Stopped if (self.should_stop)() => return Err(crate::process::interrupted()),
             Ending::Stopped | Ending::TimedOut(_) => Err(Failure::SilentFor(silence_limit)),
         })
     }
@@ -239,8 +244,8 @@ fn seen_ref(branch: &str) -> String {
     format!("refs/land/remote/{}", crate::text::sha256_hex(branch))
 }
 
-fn is_a_mishap(words: &str) -> bool {
-    MISHAPS.iter().any(|mishap| words.contains(mishap))
+fn may_pass(words: &str) -> bool {
+    PASSING_FAILURES.iter().any(|failure| words.contains(failure))
 }
 
 fn without_progress(said: &str) -> String {

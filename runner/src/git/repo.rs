@@ -6,7 +6,10 @@ use std::path::{Path, PathBuf};
 use super::command::Git;
 use super::settings::Settings;
 use crate::error::{IoContext, Result};
+use crate::os;
+use crate::text::sha256_hex;
 
+/// A git repository, and the worktree from which the caller sees it.
 #[derive(Clone)]
 pub struct Repo {
     common_dir: PathBuf,
@@ -34,6 +37,7 @@ impl Repo {
         })
     }
 
+    /// The git folder that all worktrees share.
     pub fn common_dir(&self) -> &Path {
         &self.common_dir
     }
@@ -49,17 +53,34 @@ impl Repo {
     }
 
     /// Git for what all worktrees share: objects, refs and configuration.
-    pub fn git(&self) -> Git {
+    pub(super) fn git(&self) -> Git {
         Git::at(&self.common_dir, None)
     }
 
     /// Git in the caller's worktree.
-    pub fn git_here(&self) -> Git {
+    pub(super) fn git_here(&self) -> Git {
         Git::at(&self.git_dir, self.work_tree())
     }
 
-    pub fn config_value(&self, key: &str) -> Result<Option<String>> {
-        Ok(self.git().args(["config", "--get", key]).ask()?.map(|output| output.text()))
+    /// The folder in which `land` keeps its state for this repository.
+    pub fn state_dir(&self) -> PathBuf {
+        self.common_dir().join("land")
+    }
+
+    /// The SQLite file of the store.
+    pub fn state_file(&self) -> PathBuf {
+        self.state_dir().join("state.sqlite3")
+    }
+
+    /// The folder of the gates' logs.
+    pub fn logs_dir(&self) -> PathBuf {
+        self.state_dir().join("logs")
+    }
+
+    /// This repository's folder in the cache, for scratch worktrees.
+    pub fn scratch_dir(&self) -> PathBuf {
+        let digest = sha256_hex(self.common_dir().as_os_str().as_encoded_bytes());
+        os::cache_dir().join("repos").join(&digest[..16])
     }
 
     pub(super) fn in_process(&self) -> Option<&gix::Repository> {

@@ -14,6 +14,7 @@ use super::repo::Repo;
 use crate::error::Result;
 use crate::model::{CommitId, TreeId};
 
+/// The mode and the object of one path in a tree.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct TreeEntry {
     pub mode: EntryMode,
@@ -69,10 +70,12 @@ fn differences<'a>(
     old: Listing<'a>,
     new: Listing<'a>,
 ) -> impl Iterator<Item = (&'a BStr, Option<TreeEntry>, Option<TreeEntry>)> {
-    let (mut old, mut new) = (old.into_iter().peekable(), new.into_iter().peekable());
+    let mut old = old.into_iter().peekable();
+    let mut new = new.into_iter().peekable();
     let side_by_side = std::iter::from_fn(move || {
         let order = old.peek().zip(new.peek()).map_or(Ordering::Equal, |(old, new)| old.0.cmp(new.0));
-        let (old, new) = (old.next_if(|_| order.is_le()), new.next_if(|_| order.is_ge()));
+        let old = old.next_if(|_| order.is_le());
+        let new = new.next_if(|_| order.is_ge());
         Some((old.or(new)?.0, old.map(|(_, entry)| entry), new.map(|(_, entry)| entry)))
     });
     side_by_side.filter(|(_, old, new)| old != new)
@@ -95,8 +98,10 @@ impl Repo {
         self.write_object(Kind::Tree, &bytes)
     }
 
+    /// What a tree has at a path, if anything.
     pub fn entry_at(&self, tree: &TreeId, path: &BStr) -> Result<Option<TreeEntry>> {
-        let (mut current, mut found) = (root(tree)?, None);
+        let mut current = root(tree)?;
+        let mut found = None;
         for name in path.split_str("/") {
             found = find(&self.stored(current)?.listing()?, name.as_bstr());
             current = folder(found);
@@ -110,7 +115,7 @@ impl Repo {
         entry.map(|entry| self.read_blob(entry.id)).transpose()
     }
 
-    /// With `old` absent, every path of `new`.
+    /// Lists the paths that differ between two trees. With `old` absent, that is every path of `new`.
     pub fn changes(&self, old: Option<&TreeId>, new: &TreeId) -> Result<Vec<Change>> {
         let mut changes = Vec::new();
         let mut pending = vec![(BString::default(), old.map(root).transpose()?.flatten(), root(new)?)];
@@ -118,7 +123,8 @@ impl Repo {
             if old == new {
                 continue;
             }
-            let (old, new) = (self.stored(old)?, self.stored(new)?);
+            let old = self.stored(old)?;
+            let new = self.stored(new)?;
             for (name, old, new) in differences(old.listing()?, new.listing()?) {
                 let path = [prefix.as_slice(), name].concat();
                 if folder(old) != folder(new) {
@@ -132,6 +138,7 @@ impl Repo {
         Ok(changes)
     }
 
+    /// The paths that differ between two commits.
     pub fn changed_paths(&self, old: &CommitId, new: &CommitId) -> Result<BTreeSet<String>> {
         let changes = self.changes(Some(&self.tree_of(old)?), &self.tree_of(new)?)?;
         Ok(changes.iter().map(|change| change.path.to_string()).collect())
@@ -176,15 +183,18 @@ impl Repo {
     }
 
     fn merge_folders(&self, [base, ours, theirs]: [Option<ObjectId>; 3]) -> Result<Option<ObjectId>> {
-        let (base, ours, theirs) = (self.stored(base)?, self.stored(ours)?, self.stored(theirs)?);
-        let (mut merged, mut edits) = (ours.listing()?, Vec::new());
+        let base = self.stored(base)?;
+        let ours = self.stored(ours)?;
+        let theirs = self.stored(theirs)?;
+        let mut merged = ours.listing()?;
+        let mut edits = Vec::new();
         for (name, base, theirs) in differences(base.listing()?, theirs.listing()?) {
             let ours = find(&merged, name);
             let entry = match (ours, folder(ours), folder(theirs)) {
                 _ if ours == base => theirs,
                 (Some(TreeEntry { mode, .. }), ours @ Some(_), theirs @ Some(_)) if leaf(base).is_none() => {
                     let Some(id) = self.merge_folders([folder(base), ours, theirs])? else { return Ok(None) };
-                    (!id.is_empty_tree()).then_some(TreeEntry { mode, id })
+                    if id.is_empty_tree() { None } else { Some(TreeEntry { mode, id }) }
                 }
                 _ => return Ok(None),
             };

@@ -1,20 +1,25 @@
 //! The repository's worktrees.
 
+mod manage;
+
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub use self::manage::fill_worktree;
 use super::command::Git;
 use super::discover::git_dir_of;
 use super::repo::Repo;
 use crate::error::Result;
 use crate::folder::entries_of;
 use crate::model::CommitId;
+use crate::os;
 
 /// Folders of scratch worktrees, and so git's names for them, begin with this.
 pub(crate) const SCRATCH_PREFIX: &str = "land-scratch-";
 
 const MAIN_WORKTREE_LINK: &str = "main-worktree";
 
+/// One worktree of a repository, as git has it on record.
 #[derive(Debug, Clone)]
 pub struct Worktree {
     pub path: PathBuf,
@@ -33,7 +38,7 @@ impl Worktree {
         name.starts_with(SCRATCH_PREFIX)
     }
 
-    pub fn git(&self) -> Git {
+    pub(super) fn git(&self) -> Git {
         // Filters inherit a git folder that is named, and the user's own git names none here.
         if self.is_main && self.git_dir == self.path.join(".git") {
             return Git::without_hooks(&self.path);
@@ -230,7 +235,7 @@ impl Repo {
             // Without the link the worktree counts as away, and its branch does not move.
             let _ = std::fs::remove_file(&link);
             if let Some(root) = wanted {
-                let _ = std::os::unix::fs::symlink(root, &link);
+                let _ = os::symlink(root, &link);
             }
         }
     }
@@ -263,7 +268,11 @@ impl Repo {
             Some(here) if self.git_dir() == self.common_dir() => here != root,
             _ => self.noted_work_tree().is_some(),
         };
-        (!is_elsewhere && self.settings().leave_work_tree_in_place(self.common_dir(), true)).then_some(root)
+        if !is_elsewhere && self.settings().leave_work_tree_in_place(self.common_dir(), true) {
+            Some(root)
+        } else {
+            None
+        }
     }
 
     /// The main worktree; in a bare repository, the one that has `main` checked out, or else the first.

@@ -6,21 +6,16 @@
 use std::fs::File;
 use std::io::{PipeReader, Read};
 use std::net::Shutdown;
-use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::net::UnixStream;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-use nix::sys::signal::Signal;
 use serde::{Deserialize, Serialize};
 
-use super::helper::{describe, spawn, wait_until};
+use super::capture::{describe, spawn, wait_until};
 use super::terminal;
 use crate::error::{IoContext, Result};
-use crate::platform::{ProcessId, marked_members, signal_group};
+use crate::os::{self, ProcessId, Signal, marked_members, signal_group};
 
 const WATCHDOG: &str = "trap '' TERM INT HUP; read -r line; kill -s TERM 0; kill -s CONT 0; sleep 2; kill -s KILL 0";
 /// Between TERM and KILL.
@@ -29,6 +24,7 @@ const GRACE: Duration = Duration::from_secs(3);
 const LINGER: Duration = Duration::from_millis(500);
 const TICK: Duration = Duration::from_millis(25);
 
+/// How a watched command ended.
 #[derive(Debug)]
 pub enum Ending {
     Exited(ExitStatus),
@@ -41,7 +37,8 @@ impl Ending {
     /// Completes "the command …", unless it succeeded.
     pub fn failure(&self) -> Option<String> {
         match self {
-            Self::Exited(status) => (!status.success()).then(|| describe(*status)),
+            Self::Exited(status) if status.success() => None,
+            Self::Exited(status) => Some(describe(*status)),
             Self::TimedOut(limit) => Some(format!("timed out after {}", crate::clock::brief(*limit))),
             Self::Stopped => Some("was stopped".into()),
             Self::CannotStart(cause) => Some(format!("could not start: {cause}")),
@@ -65,6 +62,7 @@ struct Record {
     marker: String,
 }
 
+/// A process group. Dropping it kills every member.
 pub struct Group {
     watchdog: Child,
     marker: String,
@@ -81,7 +79,7 @@ impl Group {
     pub fn start(held: Option<&File>) -> Result<Self> {
         let held = held.map(File::try_clone).transpose().doing("share a lock with", "sh")?;
         let mut watchdog = Command::new("/bin/sh");
-        watchdog.args(["-c", WATCHDOG]).current_dir("/").process_group(0);
+        os::start_in_own_group(&mut watchdog).args(["-c", WATCHDOG]).current_dir("/");
         watchdog.stdin(Stdio::piped()).stdout(held.map_or_else(Stdio::null, Stdio::from)).stderr(Stdio::null());
         let watchdog = spawn(&mut watchdog).doing("start", "/bin/sh")?;
         Ok(Self { watchdog, marker: crate::text::unique_name(), record: None, slot_lock: None })
@@ -106,8 +104,8 @@ impl Group {
 
     /// Starts a member.
     pub fn spawn(&self, command: &mut Command) -> std::io::Result<Child> {
-        let group = i32::try_from(self.watchdog.id()).map_err(std::io::Error::other)?;
-        spawn(command.process_group(group).env(Self::MARKER_VARIABLE, &self.marker))
+        os::join_process_group(command, &self.watchdog)?;
+        spawn(command.env(Self::MARKER_VARIABLE, &self.marker))
     }
 
     /// Asks every member to end. Dropping the group kills those that have not.
@@ -141,8 +139,8 @@ impl Group {
     /// Leaves the command to a supervisor in another session, and keeps the clock and the output here.
     fn run_through(self, mut supervisor: Command, lock: File, watch: Watch<'_>) -> Result<Ending> {
         let (reader, writer) = std::io::pipe().doing("make a pipe for", "land")?;
-        let (ours, theirs) = UnixStream::pair().doing("make a socket for", "land")?;
-        let spawned = self.spawn(supervisor.stdin(OwnedFd::from(theirs)).stdout(lock).stderr(writer));
+        let ours = os::socket_as_stdin(&mut supervisor).doing("make a socket for", "land")?;
+        let spawned = self.spawn(supervisor.stdout(lock).stderr(writer));
         drop(supervisor);
         let mut child = match spawned {
             Ok(child) => child,
@@ -166,7 +164,8 @@ impl Group {
     }
 
     fn follow(&self, child: &mut Child, pipe: &mut Pipe, watch: Watch<'_>, ask_to_end: &dyn Fn()) -> Result<Ending> {
-        let (mut counted, mut last_tick) = (Duration::ZERO, Instant::now());
+        let mut counted = Duration::ZERO;
+        let mut last_tick = Instant::now();
         let ending = loop {
             if pipe.open {
                 pipe.pump(watch.output)?;
@@ -220,8 +219,7 @@ struct Pipe {
 impl Pipe {
     /// Passes on what arrives within one tick.
     fn pump(&mut self, output: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()> {
-        let timeout = PollTimeout::try_from(TICK).unwrap_or(PollTimeout::ZERO);
-        if !poll(&mut [PollFd::new(self.reader.as_fd(), PollFlags::POLLIN)], timeout).is_ok_and(|ready| ready > 0) {
+        if !os::wait_for_input(&self.reader, TICK) {
             return Ok(());
         }
         let mut buffer = [0; 64 * 1024];

@@ -1,9 +1,14 @@
 //! Asking work to end early.
 
+use crate::error::Error;
+use crate::os;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+/// The error of work that ended early because it was asked to stop.
+pub fn interrupted() -> Error {
+    Error::pending("interrupted", "interrupted before it was done; nothing was lost", "land run")
+}
 
 /// A request to stop, shared between threads. A child also stops when its parent does.
 #[derive(Debug, Clone, Default)]
@@ -16,23 +21,22 @@ impl Stop {
     /// Requested by Ctrl-C, TERM or a closed terminal. A second signal ends the process at once.
     pub fn on_signals() -> Self {
         let stop = Self::default();
-        for signal in [SIGINT, SIGTERM, SIGHUP] {
-            // Without a handler the default action ends us, which every effect here survives.
-            let _ = signal_hook::flag::register_conditional_default(signal, Arc::clone(&stop.own));
-            let _ = signal_hook::flag::register(signal, Arc::clone(&stop.own));
-        }
+        os::set_on_termination(&stop.own);
         stop
     }
 
+    /// Makes a request that is set by this one, and can also be set alone.
     #[must_use]
     pub fn child(&self) -> Self {
         Self { own: Arc::default(), inherited: self.flags().cloned().collect() }
     }
 
+    /// Asks the work to stop.
     pub fn request(&self) {
         self.own.store(true, Ordering::SeqCst);
     }
 
+    /// Whether this request or one of its parents is set.
     pub fn is_requested(&self) -> bool {
         self.flags().any(|flag| flag.load(Ordering::SeqCst))
     }

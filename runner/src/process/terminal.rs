@@ -5,23 +5,22 @@
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{Read, Write, stderr, stdin, stdout};
-use std::os::fd::AsFd;
-use std::os::unix::process::ExitStatusExt;
+use std::io::{Read, Write, stderr, stdin};
 use std::path::Path;
-use std::process::{Command, ExitCode, ExitStatus};
+use std::process::{Command, ExitCode};
 
 use serde::{Deserialize, Serialize};
 
 use super::group::{Ending, Group, Watch};
 use super::stop::Stop;
 use crate::error::{Error, IoContext, Result};
+use crate::os;
 
 /// The first argument of that second process.
 const FLAG: &str = "--supervise-without-terminal";
 
 #[derive(Serialize, Deserialize)]
-enum Outcome {
+enum SupervisorReport {
     Exited(i32),
     CannotStart(String),
 }
@@ -33,7 +32,7 @@ pub(super) fn is_attached() -> bool {
 /// The supervisor for `command`. It takes a socket as its input, the slot's lock as its output, and
 /// passes the command's output to its standard error.
 pub(super) fn supervisor(command: &Command, record: &Path) -> Result<Command> {
-    let mut supervisor = Command::new(crate::platform::running_program().doing("find", "land")?);
+    let mut supervisor = Command::new(os::running_program().doing("find", "land")?);
     supervisor.arg(FLAG).arg(record).arg(command.get_program()).args(command.get_args());
     for (name, value) in command.get_envs() {
         match value {
@@ -50,8 +49,8 @@ pub(super) fn supervisor(command: &Command, record: &Path) -> Result<Command> {
 /// How the command ended, by the account of a supervisor that has exited.
 pub(super) fn read_ending(socket: impl Read) -> Result<Ending> {
     match serde_json::from_reader(socket) {
-        Ok(Outcome::Exited(status)) => Ok(Ending::Exited(ExitStatus::from_raw(status))),
-        Ok(Outcome::CannotStart(cause)) => Ok(Ending::CannotStart(std::io::Error::other(cause))),
+        Ok(SupervisorReport::Exited(status)) => Ok(Ending::Exited(os::status_from_number(status))),
+        Ok(SupervisorReport::CannotStart(cause)) => Ok(Ending::CannotStart(std::io::Error::other(cause))),
         Err(_) => Err(Error::internal("io", "the process that watched over the command ended before it")),
     }
 }
@@ -73,9 +72,9 @@ pub fn supervise_if_asked() -> Option<ExitCode> {
 }
 
 fn supervise(record: &Path, program: &OsString, args: &[OsString]) -> Result<()> {
-    nix::unistd::setsid().map_err(std::io::Error::from).doing("leave", "the terminal")?;
-    let lock = File::from(stdout().as_fd().try_clone_to_owned().doing("take", "the slot's lock")?);
-    let mut socket = File::from(stdin().as_fd().try_clone_to_owned().doing("take", "standard input")?);
+    os::leave_terminal().doing("leave", "the terminal")?;
+    let lock = os::duplicate_stdout().doing("take", "the slot's lock")?;
+    let mut socket = os::duplicate_stdin().doing("take", "standard input")?;
     let stop = Stop::default();
     let on_close = stop.clone();
     std::thread::spawn(move || {
@@ -95,10 +94,10 @@ fn supervise(record: &Path, program: &OsString, args: &[OsString]) -> Result<()>
             Ok(())
         },
     };
-    let outcome = match Group::start(Some(&lock))?.recorded_at(record)?.run(command, watch)? {
-        Ending::Exited(status) => Outcome::Exited(status.into_raw()),
-        Ending::CannotStart(cause) => Outcome::CannotStart(cause.to_string()),
+    let report = match Group::start(Some(&lock))?.recorded_at(record)?.run(command, watch)? {
+        Ending::Exited(status) => SupervisorReport::Exited(os::status_to_number(status)),
+        Ending::CannotStart(cause) => SupervisorReport::CannotStart(cause.to_string()),
         Ending::Stopped | Ending::TimedOut(_) => return Ok(()),
     };
-    socket.write_all(serde_json::json!(outcome).to_string().as_bytes()).doing("answer", "the runner")
+    socket.write_all(serde_json::json!(report).to_string().as_bytes()).doing("answer", "the runner")
 }

@@ -4,7 +4,7 @@ use super::connection::{Queries, Tx, from_json, path_in, to_json};
 use crate::clock::{Timestamp, WallClock};
 use crate::error::Result;
 use crate::model::{AgentName, Pause, QueueEvent};
-use crate::platform::ProcessId;
+use crate::os::ProcessId;
 
 /// The last process to take the lease.
 #[derive(Debug, Clone)]

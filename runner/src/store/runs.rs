@@ -11,7 +11,7 @@ use crate::model::{
     CheckName, CommitId, Entry, EntryId, FailedCheck, GateDigest, Purpose, QueueEvent, Run, RunEnd, RunId, RunOutcome,
     RunResult, TreeId,
 };
-use crate::platform::ProcessId;
+use crate::os::ProcessId;
 use crate::store::values::Row;
 
 /// A run that is about to start.

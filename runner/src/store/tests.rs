@@ -3,7 +3,7 @@
 use super::{MoveKind, NewEntry, NewRun, Store};
 use crate::clock::Timestamp;
 use crate::model::{CommitId, Pause, PauseReason, Purpose, TargetId, TreeId};
-use crate::platform::ProcessId;
+use crate::os::ProcessId;
 
 #[test]
 fn each_target_has_its_own_entries_lease_pause_moves_and_runs() -> crate::Result<()> {

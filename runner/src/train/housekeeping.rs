@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use crate::clock::{Timestamp, WallClock};
+use crate::clock::{RETENTION, Timestamp, WallClock};
 use crate::error::Result;
 use crate::folder::entries_of;
 use crate::git::{PINS, RefEdit};
@@ -12,8 +12,6 @@ use crate::model::{CommitId, Entry, State};
 use crate::project::Project;
 
 const HOUR: Duration = Duration::from_secs(3600);
-/// How long logs, cached greens and the commits of entries that did not land are kept.
-const KEPT: Duration = Duration::from_secs(14 * 24 * 3600);
 
 /// A failure here harms nothing, and the next sweep tries again.
 pub(super) fn sweep_if_due(project: &Project, lease: &Lease) {
@@ -26,8 +24,8 @@ pub(super) fn sweep_if_due(project: &Project, lease: &Lease) {
 
 fn sweep(project: &Project, lease: &Lease) -> Result<()> {
     let (now, repo) = (Timestamp::now(), &project.repo);
-    lease.write(&project.store, |tx| tx.forget_greens_before(now.minus(KEPT)).and_then(|()| tx.mark_swept()))?;
-    remove_older(&repo.logs_dir(), now.minus(KEPT));
+    lease.write(&project.store, |tx| tx.forget_greens_before(now.minus(RETENTION)).and_then(|()| tx.mark_swept()))?;
+    remove_older(&repo.logs_dir(), now.minus(RETENTION));
     remove_older(&repo.scratch_dir().join("merges"), now.minus(HOUR));
     crate::gate::expire_slots();
 
@@ -40,7 +38,7 @@ fn sweep(project: &Project, lease: &Lease) -> Result<()> {
         entry
             .state
             .settled_at()
-            .is_none_or(|settled| settled.elapsed() < if entry.state == State::Landed { HOUR } else { KEPT })
+            .is_none_or(|settled| settled.elapsed() < if entry.state == State::Landed { HOUR } else { RETENTION })
     };
     let mut expired = Vec::new();
     for (name, target) in repo.refs_under(PINS)? {
@@ -53,7 +51,7 @@ fn sweep(project: &Project, lease: &Lease) -> Result<()> {
             expired.push(RefEdit::delete(&name));
         }
     }
-    expired.chunks(200).try_for_each(|edits| repo.transaction(edits).fenced(lease).commit())
+    expired.chunks(200).try_for_each(|edits| repo.transaction(edits).guarded(lease.ref_guard()).commit())
 }
 
 fn remove_older(folder: &Path, cutoff: Timestamp) {

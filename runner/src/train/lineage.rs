@@ -7,23 +7,20 @@
 use std::collections::{BTreeSet, HashSet};
 
 use crate::error::Result;
+use crate::git::ReflogEntry;
 use crate::model::{CommitId, State};
 use crate::project::Project;
 
 /// Those of `commits` at which another branch's work ends, or work that this branch has landed. Newest first.
 pub fn parent_heads(project: &Project, own_branch: &str, commits: &[CommitId]) -> Result<Vec<CommitId>> {
     let Project { repo, store } = project;
-    let log = ["log", "--walk-reflogs", "--no-show-signature", "--format=%H %gD %gs", "--branches", "--"];
-    let log = repo.git().args(log).run()?.text();
     let own: HashSet<&CommitId> = commits.iter().collect();
     let mut heads = HashSet::new();
     let mut seen_branches = HashSet::new();
     let mut originals = Vec::new();
-    for line in log.lines() {
-        let [commit, selector, action] = line.splitn(3, ' ').collect::<Vec<_>>()[..] else { continue };
-        let Some((commit, (branch, _))) = CommitId::parse(commit).zip(selector.split_once("@{")) else { continue };
-        if branch.strip_prefix("refs/heads/").unwrap_or(branch) == own_branch {
-            originals.extend(stood_on(commit, action));
+    for ReflogEntry { name: branch, commit, action } in repo.reflog_of_all_branches()? {
+        if branch == own_branch {
+            originals.extend(stood_on(commit, &action));
         } else if own.contains(&commit) && !action.starts_with("branch:") && seen_branches.insert(branch) {
             heads.insert(commit);
         }

@@ -27,7 +27,7 @@ pub use base::next_base;
 pub use landed::Landed;
 pub use lineage::parent_heads;
 pub use lineup::Lineup;
-pub use pauses::{base_context, interrupted};
+pub use pauses::base_context;
 pub use promote::{PromotePlan, Promoted, Promotion};
 pub use publish::{Destination, Fence, Mover, PromoteLock, Published, move_staging};
 pub use rebuild::{Rebuilt, keep, rebuild};

@@ -7,11 +7,7 @@ use crate::model::Landing;
 /// already, and the originals keep their notes, so a failure here holds nothing up.
 pub(super) fn copy(repo: &Repo, landings: &[Landing]) {
     let pairs = landings.iter().flat_map(|landing| &landing.rewritten);
-    let input = String::from_iter(pairs.map(|(old, new)| format!("{old} {new}\n")));
-    if input.is_empty() {
-        return;
-    }
-    if let Err(error) = repo.git().args(["notes", "copy", "--for-rewrite=rebase"]).input(input).run() {
+    if let Err(error) = repo.copy_notes(&Vec::from_iter(pairs.map(|(old, new)| (old, new)))) {
         tracing::warn!(%error, "the notes were not copied");
     }
 }

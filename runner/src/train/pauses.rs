@@ -12,10 +12,6 @@ use crate::model::{FailedCheck, Pause, PauseReason, Run};
 use crate::project::Project;
 use crate::text::{quote, sha256_hex, some_of};
 
-pub fn interrupted() -> Error {
-    Error::pending("interrupted", "interrupted before it was done; nothing was lost", "land run")
-}
-
 /// Stands for the refs and the policy that a `base_red` pause was about.
 pub fn base_context(repo: &Repo, loaded: &Loaded) -> Result<String> {
     let staging = repo.branch_tip(&loaded.policy.staging)?;

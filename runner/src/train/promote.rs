@@ -2,13 +2,14 @@
 
 use super::pauses::how_it_failed;
 use super::publish::{Destination, Fence, Mover, PromoteLock, Published};
-use super::{interrupted, rewrite, staging, upstream};
+use super::{rewrite, staging, upstream};
 use crate::config::{self, Loaded};
 use crate::error::{Error, Result};
 use crate::gate::{self, Caches, ForMain, Green, Job};
-use crate::git::{Checkout, Remote};
+use crate::git::{BranchMove, Remote};
 use crate::lease::Lease;
 use crate::model::{CommitId, Entry, Purpose, QueueEvent, Run};
+use crate::process::interrupted;
 use crate::project::Project;
 use crate::store::MoveKind;
 
@@ -216,7 +217,7 @@ impl Promotion<'_> {
             return Err(Error::refused("policy_broken", message, "land enqueue a fix, then land promote"));
         }
         match (self.branch, &plan.remote_tip) {
-            (None, _) => Checkout { repo, branch: main, from: &loaded.main_tip, to: commit }.check(),
+            (None, _) => BranchMove { repo, branch: main, from: &loaded.main_tip, to: commit }.check(),
             (Some(branch), Some(tip)) if !repo.is_ancestor(tip, commit)? => {
                 let message =
                     format!("the remote's {branch} has commits that staging lacks, and they are never overwritten");

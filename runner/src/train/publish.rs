@@ -35,9 +35,9 @@ use crate::config::Policy;
 use crate::error::{Error, Result};
 use crate::failpoint;
 use crate::gate::{ForMain, ForStaging, Green};
-use crate::git::{Checkout, Pushed, Remote};
+use crate::git::{BranchMove, Pushed, Remote};
 use crate::lease::Lease;
-use crate::lock::{Line, Party, Ticket};
+use crate::lock::{FairLock, LockRequest, Ticket};
 use crate::model::{CommitId, Landing};
 use crate::project::Project;
 use crate::queue;
@@ -73,12 +73,12 @@ impl PromoteLock {
         lease: Option<&Lease>,
         keep_waiting: impl Fn() -> bool,
     ) -> Result<Option<Self>> {
-        let line = Line::new(project.target_dir().join("promotes"));
+        let lock = FairLock::new(project.target_dir().join("promotes"));
         let epoch = lease.map(Lease::epoch);
         if let Some(epoch) = epoch {
-            line.revoke_before(epoch);
+            lock.revoke_before(epoch);
         }
-        let ticket = line.join(&Party { epoch, ..Party::new(agent, 1) })?;
+        let ticket = lock.join(&LockRequest { epoch, ..LockRequest::new(agent, 1) })?;
         Ok(ticket.wait(|_| keep_waiting()).then_some(Self(ticket)))
     }
 
@@ -117,7 +117,7 @@ pub fn move_staging(
     should_stop: &dyn Fn() -> bool,
 ) -> Result<Published> {
     let repo = &project.repo;
-    Checkout { repo, branch: &policy.staging, from: green.staging(), to: green.commit() }.check()?;
+    BranchMove { repo, branch: &policy.staging, from: green.staging(), to: green.commit() }.check()?;
     let remote = policy.remote.as_deref().filter(|_| policy.push_staging);
     let from = if remote.is_some() { staging::shared_tip(repo, policy)? } else { Some(green.staging().clone()) };
     if let Some(from) = &from
@@ -234,12 +234,12 @@ impl Mover<'_> {
         if !may_move {
             return repo.is_ancestor(&intent.to, &tip);
         }
-        let lease = match self.fence {
-            Fence::Runner(lease) => Some(lease),
+        let guard = match self.fence {
+            Fence::Runner(lease) => Some(lease.ref_guard()),
             Fence::Promote(_) => None,
         };
         let reason = if kind == MoveKind::Rebuild { "rebuild" } else { "gated" };
-        match (Checkout { repo, branch: &intent.branch, from: &tip, to: &intent.to }).perform(lease, reason) {
+        match (BranchMove { repo, branch: &intent.branch, from: &tip, to: &intent.to }).perform(guard, reason) {
             Err(_) if repo.branch_tip(&intent.branch)? != Some(tip) => self.move_local_branch(kind, intent),
             moved => moved.map(|()| true),
         }

@@ -5,7 +5,7 @@ use super::rewrite::{self, Rewrite};
 use super::upstream::{Upstream, UpstreamKind};
 use crate::config::{Loaded, Policy};
 use crate::error::{Error, Result};
-use crate::git::{Checkout, RefEdit};
+use crate::git::{BranchMove, RefEdit};
 use crate::lease::{self, Lease};
 use crate::model::{CommitId, Entry};
 use crate::project::Project;
@@ -44,7 +44,7 @@ pub fn rebuild(project: &Project, loaded: &Loaded, rewrite: &Rewrite, agent: &st
     let policy = &loaded.policy;
     let local_main = local_main_after(project, loaded, rewrite)?;
     let start = tip_of(&rewrite.upstreams, UpstreamKind::SharedStaging).unwrap_or(&local_main).clone();
-    Checkout { repo, branch: &policy.staging, from: &rewrite.staging, to: &start }.check()?;
+    BranchMove { repo, branch: &policy.staging, from: &rewrite.staging, to: &start }.check()?;
     let unpromoted = unpromoted_entries(project, rewrite)?;
 
     let old_tip_ref = format!("{OLD_TIPS}/{}", rewrite.staging.short());
@@ -126,7 +126,7 @@ fn local_main_after(project: &Project, loaded: &Loaded, rewrite: &Rewrite) -> Re
     if !repo.is_ancestor(&local.tip, old)? {
         return refuse(local, format!("move its own commits over: git rebase --onto {new} {old} {main}"));
     }
-    Checkout { repo, branch: &policy.main, from: &local.tip, to: new }.check()?;
+    BranchMove { repo, branch: &policy.main, from: &local.tip, to: new }.check()?;
     Ok(new.clone())
 }
 

@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::interrupted;
 use crate::config::{Check, Policy, Regenerate};
 use crate::error::{Error, Result};
 use crate::gate::{self, Caches, Job, Log, Pool, Report, Slot, Verdict, copy_ignored_files, ignored_files_to_copy};
 use crate::git::Repo;
-use crate::lock::{Line, Party};
+use crate::lock::{FairLock, LockRequest};
 use crate::model::{CommitId, EntryId, GateDigest, Purpose, TreeId};
-use crate::process::{Ending, Watch};
+use crate::process::{Ending, Watch, interrupted};
 use crate::project::Project;
 use crate::store::NewRun;
 
@@ -177,7 +176,8 @@ impl Commands<'_> {
 
     fn run_in_slot(&self, commit: &CommitId, caches: Caches, log: &mut Log) -> Result<Result<TreeId, String>> {
         let repo = &self.project.repo;
-        let ticket = Line::new(repo.state_dir().join("regenerating")).join(&Party::new("regenerate", usize::MAX))?;
+        let ticket =
+            FairLock::new(repo.state_dir().join("regenerating")).join(&LockRequest::new("regenerate", usize::MAX))?;
         let slot = Slot::acquire(repo, Pool::Regenerate, &ticket)?;
         if caches == Caches::Wiped {
             slot.wipe()?;
@@ -191,10 +191,10 @@ impl Commands<'_> {
                 return Ok(Err(format!("`{}` {failure}", rule.command)));
             }
         }
-        let mut touched =
-            slot.git()?.args(["ls-files", "--modified", "--others", "--exclude-standard", "-z"]).run()?.records();
+        let checkout = slot.checkout()?;
+        let mut touched = checkout.unstaged_files()?;
         touched.retain(|path| self.rules.iter().any(|rule| rule.paths.matches(path)));
-        slot.git()?.args(["update-index", "--add", "--remove", "-z", "--stdin"]).input(touched.join("\0")).run()?;
+        checkout.stage(&touched)?;
         slot.write_tree().map(Ok)
     }
 

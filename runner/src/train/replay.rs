@@ -6,7 +6,7 @@ use super::lineage::parent_heads;
 use super::regenerate::{Regenerated, Regeneration, RegenerationKey};
 use crate::config::Policy;
 use crate::error::{Error, Result};
-use crate::git::{Commit, Committer, Fault, Merged, Merger, Outcome, Remark};
+use crate::git::{Commit, Committer, Fault, MergeReport, Merged, Merger, Remark};
 use crate::model::{CommitId, Entry, Strategy, TreeId};
 use crate::project::Project;
 use crate::text::some_of;
@@ -270,7 +270,7 @@ impl Replay<'_> {
     fn landed_parent(
         &self,
         tip: &CommitId,
-        put_on_tip: impl Fn(&CommitId) -> Result<Outcome, Fault>,
+        put_on_tip: impl Fn(&CommitId) -> Result<MergeReport, Fault>,
     ) -> Result<Option<CommitId>, Fault> {
         let tree = self.project.repo.tree_of(tip)?;
         // A subtree's commits cannot be merged by themselves.
@@ -279,7 +279,7 @@ impl Replay<'_> {
             if !related.contains(&head) {
                 continue;
             }
-            let Outcome { merged, remarks } = put_on_tip(&head)?;
+            let MergeReport { merged, remarks } = put_on_tip(&head)?;
             if remarks.is_empty() && matches!(merged, Merged::Clean(merged) if merged == tree) {
                 return Ok(Some(head));
             }
@@ -348,7 +348,7 @@ impl Replay<'_> {
         self.settle(tip, self.merger.outcome_of_merging(&ours, &self.entry.head)?)
     }
 
-    fn settle(&mut self, tip: &CommitId, Outcome { merged, remarks }: Outcome) -> Result<Settled, Halt> {
+    fn settle(&mut self, tip: &CommitId, MergeReport { merged, remarks }: MergeReport) -> Result<Settled, Halt> {
         self.remarks.extend(remarks);
         let (tree, files) = match merged {
             Merged::Clean(tree) => return Ok(Ok(tree)),

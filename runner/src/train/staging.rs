@@ -2,7 +2,7 @@
 
 use crate::config::{Loaded, Policy};
 use crate::error::Result;
-use crate::git::{Checkout, RefEdit, Remote, Repo};
+use crate::git::{BranchMove, RefEdit, Remote, Repo};
 use crate::lease::Lease;
 use crate::model::CommitId;
 use crate::project::Project;
@@ -80,6 +80,6 @@ pub(super) fn follow_shared(project: &Project, loaded: &Loaded, lease: &Lease) -
     if shared == local {
         return Ok(());
     }
-    let step = Checkout { repo: &project.repo, branch: &loaded.policy.staging, from: &local, to: &shared };
-    step.perform(Some(lease), "follow the remote")
+    let step = BranchMove { repo: &project.repo, branch: &loaded.policy.staging, from: &local, to: &shared };
+    step.perform(Some(lease.ref_guard()), "follow the remote")
 }

@@ -2,28 +2,19 @@
 //! staging once, and merges only the pairs that those diffs leave in doubt.
 
 use std::collections::{BTreeMap, HashMap};
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 
 use land_runner::Result;
+use land_runner::git::{ChangedFile, Overlay, TextMerge};
 use land_runner::model::CommitId;
 
 use super::footprint::{Footprint, GitPath};
 use super::lines::{TextEdit, read_patch};
 use super::sides::Side;
-use super::workbench::Workbench;
 
 /// With fewer, the merges cost less than the diffs.
 const SMALLEST_CROWD: usize = 4;
 /// They go on a command line.
 const MOST_FILES: usize = 500;
-
-/// How git merges a file.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Driver {
-    Text,
-    Union,
-}
 
 /// A regular file that a side edits or adds.
 struct Version {
@@ -42,36 +33,28 @@ struct Difference {
 #[derive(Default)]
 pub struct Crowds {
     sides: BTreeMap<usize, Difference>,
-    drivers: HashMap<GitPath, Driver>,
+    drivers: HashMap<GitPath, TextMerge>,
     edits: HashMap<String, TextEdit>,
 }
 
 impl Crowds {
     /// `commits` has each side's work on top of staging.
     pub fn read(
-        bench: &Workbench,
+        overlay: &Overlay,
         staging: &CommitId,
         sides: &[Side],
         commits: &BTreeMap<usize, &CommitId>,
     ) -> Result<Self> {
         let files = crowded_files(commits.keys().map(|&side| &sides[side]));
-        let other_ways = ["config", "--get-regexp", r"^merge\.(default|renormalize)$"];
-        if files.is_empty() || bench.git().args(other_ways).ask()?.is_some() {
+        if files.is_empty() || overlay.has_general_merge_settings()? {
             return Ok(Self::default());
         }
-        let input = String::from_iter(commits.values().map(|commit| format!("{commit} {staging}\n")));
-        let diff = || {
-            let git = bench.git().env("GIT_LITERAL_PATHSPECS", "1").input(input.clone());
-            git.args(["diff-tree", "--stdin", "--always", "-r", "--no-renames", "--ignore-submodules=none"])
-        };
-        // As a merge compares texts.
-        let options = ["--unified=1", "--full-index", "--histogram", "--no-indent-heuristic", "--"];
-        let patch = diff().args(options).args(files.iter().map(|path| OsStr::from_bytes(path))).run()?.stdout;
-        let listing = diff().arg("-z").run()?.stdout;
-        let differences = commits.keys().zip(by_commit(&listing));
+        let heads = Vec::from_iter(commits.values().copied());
+        let patch = overlay.patches(staging, &heads, &files)?;
+        let differences = commits.keys().zip(overlay.changed_files(staging, &heads)?);
         Ok(Self {
             sides: differences.map(|(&side, changes)| (side, Difference::of(&sides[side], &changes))).collect(),
-            drivers: drivers(bench, &files)?,
+            drivers: overlay.text_merges(&files)?,
             edits: read_patch(&patch),
         })
     }
@@ -93,7 +76,7 @@ impl Crowds {
                 continue;
             }
             let (ours, theirs) = (self.edits.get(&ours.ids)?, self.edits.get(&theirs.ids)?);
-            if *self.drivers.get(path)? == Driver::Text && ours.conflicts_with(theirs)? {
+            if *self.drivers.get(path)? == TextMerge::Plain && ours.conflicts_with(theirs)? {
                 conflicts.push(String::from_utf8_lossy(path).into_owned());
             }
         }
@@ -102,17 +85,15 @@ impl Crowds {
 }
 
 impl Difference {
-    fn of(side: &Side, changes: &[(String, GitPath)]) -> Self {
+    fn of(side: &Side, changes: &[ChangedFile]) -> Self {
         let mut versions = HashMap::new();
-        for (fields, path) in changes {
-            if let [_, mode @ ("100644" | "100755"), old, new, status @ ("M" | "A")] =
-                Vec::from_iter(fields.split(' '))[..]
-            {
-                let version = Version { mode: mode.into(), ids: format!("{old}..{new}"), is_new: status == "A" };
+        for ChangedFile { path, mode, old_id, new_id, status } in changes {
+            if matches!(mode.as_str(), "100644" | "100755") && matches!(status.as_str(), "M" | "A") {
+                let version = Version { mode: mode.clone(), ids: format!("{old_id}..{new_id}"), is_new: status == "A" };
                 versions.insert(path.clone(), version);
             }
         }
-        let paths = changes.iter().map(|(fields, path)| (path.clone(), fields.ends_with('D')));
+        let paths = changes.iter().map(|change| (change.path.clone(), change.status == "D"));
         Self { footprint: Footprint::new(paths, |folder| side.footprint.reach.contains(folder)), versions }
     }
 }
@@ -126,34 +107,4 @@ fn crowded_files<'a>(sides: impl Iterator<Item = &'a Side>) -> Vec<&'a GitPath> 
     let mut crowded = Vec::from_iter(counts.into_iter().filter(|(_, count)| *count >= SMALLEST_CROWD));
     crowded.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
     crowded.into_iter().take(MOST_FILES).map(|(path, _)| path).collect()
-}
-
-/// The fields and the path of each change, from the raw output of `diff-tree --stdin -z`.
-fn by_commit(listing: &[u8]) -> Vec<Vec<(String, GitPath)>> {
-    let mut commits: Vec<Vec<_>> = Vec::new();
-    let mut records = listing.split(|&byte| byte == 0).filter(|record| !record.is_empty());
-    while let Some(record) = records.next() {
-        if !record.starts_with(b":") {
-            commits.push(Vec::new());
-        } else if let (Some(changes), Some(path)) = (commits.last_mut(), records.next()) {
-            changes.push((String::from_utf8_lossy(record).into_owned(), path.to_vec()));
-        }
-    }
-    commits
-}
-
-/// Leaves out the files that git merges in any other way, or whose diff takes any bytes for text.
-fn drivers(bench: &Workbench, files: &[&GitPath]) -> Result<HashMap<GitPath, Driver>> {
-    let input = Vec::from_iter(files.iter().flat_map(|path| path.iter().copied().chain([0])));
-    let answer = bench.git().args(["check-attr", "-z", "--stdin", "merge", "diff"]).input(input).run()?.stdout;
-    let mut drivers = HashMap::new();
-    for fields in Vec::from_iter(answer.split(|&byte| byte == 0)).chunks(6) {
-        match fields {
-            [.., b"set"] => {}
-            [path, _, b"unspecified" | b"set" | b"text", ..] => drop(drivers.insert(path.to_vec(), Driver::Text)),
-            [path, _, b"union", ..] => drop(drivers.insert(path.to_vec(), Driver::Union)),
-            _ => {}
-        }
-    }
-    Ok(drivers)
 }

@@ -3,9 +3,9 @@
 mod crowds;
 mod footprint;
 mod lines;
+mod merges;
 mod parallel;
 mod sides;
 mod sweep;
-mod workbench;
 
 pub use sweep::{Sweep, sweep};

@@ -1,26 +1,15 @@
 //! What each worktree holds that has not landed, read without touching its index.
 
 use std::collections::{BTreeMap, HashSet};
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
-use land_runner::git::{Graph, Repo, Worktree};
+use land_runner::git::{Edit, Graph, Repo, Worktree};
 use land_runner::model::CommitId;
+use land_runner::os;
 use land_runner::{Error, Project, Result};
 
 use super::footprint::{Footprint, GitPath};
 use crate::coordination::work;
-
-/// What an uncommitted path is now.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Edit {
-    Deleted,
-    File { executable: bool },
-    Link,
-    Submodule { commit: String },
-}
 
 pub type Edits = BTreeMap<GitPath, Edit>;
 
@@ -43,7 +32,7 @@ pub fn unjudgeable(cause: impl Into<String>) -> Error {
 }
 
 pub fn on_disk(worktree: &Worktree, path: &[u8]) -> PathBuf {
-    worktree.path.join(OsStr::from_bytes(path))
+    worktree.path.join(os::os_str(path))
 }
 
 pub fn read_edits(worktree: &Worktree) -> Result<Edits> {
@@ -52,36 +41,7 @@ pub fn read_edits(worktree: &Worktree) -> Result<Edits> {
     } else if worktree.operation() == Some("rebase") {
         return Err(unjudgeable("a rebase is under way there"));
     }
-    let status =
-        ["status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty"];
-    let mut edits = Edits::new();
-    for record in worktree.git().args(status).run()?.stdout.split(|&byte| byte == 0) {
-        match record {
-            [b'u', ..] => return Err(unjudgeable("it has conflicts that are not settled yet")),
-            // With a slash at its end, it is another repository or worktree.
-            [b'?', b' ', path @ ..] if !path.ends_with(b"/") => {
-                if let Ok(found) = on_disk(worktree, path).symlink_metadata() {
-                    let executable = found.permissions().mode() & 0o100 != 0;
-                    edits.insert(path.into(), if found.is_symlink() { Edit::Link } else { Edit::File { executable } });
-                }
-            }
-            [b'1', ..] => edits.extend(tracked_edit(record)),
-            _ => {}
-        }
-    }
-    Ok(edits)
-}
-
-fn tracked_edit(record: &[u8]) -> Option<(GitPath, Edit)> {
-    let fields = Vec::from_iter(record.splitn(9, |&byte| byte == b' '));
-    let [_, _, _, _, _, mode_on_disk, _, id_in_index, path] = fields[..] else { return None };
-    let edit = match mode_on_disk {
-        b"000000" => Edit::Deleted,
-        b"120000" => Edit::Link,
-        b"160000" => Edit::Submodule { commit: String::from_utf8_lossy(id_in_index).into_owned() },
-        mode => Edit::File { executable: mode == b"100755" },
-    };
-    Some((path.into(), edit))
+    worktree.uncommitted_edits()?.ok_or_else(|| unjudgeable("it has conflicts that are not settled yet"))
 }
 
 fn changes(repo: &Repo, old: &CommitId, new: &CommitId) -> Result<impl Iterator<Item = (GitPath, bool)>> {

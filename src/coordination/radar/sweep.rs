@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use land_runner::config::Policy;
-use land_runner::git::{Merged, Worktree};
+use land_runner::git::{Draft, Edit, Merged, Overlay, Worktree};
 use land_runner::model::CommitId;
 use land_runner::{Project, Result};
 use schemars::JsonSchema;
@@ -14,9 +14,9 @@ use serde::Serialize;
 
 use super::crowds::Crowds;
 use super::footprint::{Footprint, GitPath};
+use super::merges::merge_pairs;
 use super::parallel;
-use super::sides::{self, Edit, Side, footprint_of_staging, on_disk, unjudgeable};
-use super::workbench::{Draft, Workbench};
+use super::sides::{self, Side, footprint_of_staging, on_disk, unjudgeable};
 
 /// A larger file that nobody else touches is not read just to see whether it is another's new name.
 const LARGEST_RENAME: u64 = 8 << 20;
@@ -235,14 +235,18 @@ fn merge(
     let involved =
         BTreeSet::from_iter(meetings.iter().flat_map(|meeting| meeting.other.into_iter().chain([meeting.side])));
     let involved = Vec::from_iter(involved);
-    let bench = Workbench::new(&project.repo, staging, involved.iter().flat_map(|&side| &sides[side].footprint.files))?;
-    let commit = |drafts| in_one_go(drafts, |drafts| Ok(bench.commit(drafts)?.into_iter().map(Ok).collect()));
-    let merge = |pairs| in_one_go(pairs, |pairs| bench.merge(staging, pairs));
+    let overlay = Overlay::new(
+        &project.repo,
+        staging,
+        involved.iter().flat_map(|&side| &sides[side].footprint.files).map(Vec::as_slice),
+    )?;
+    let commit = |drafts| in_one_go(drafts, |drafts| Ok(overlay.commit(drafts)?.into_iter().map(Ok).collect()));
+    let merge = |pairs| in_one_go(pairs, |pairs| merge_pairs(&overlay, staging, pairs));
 
     let live = commit(BTreeMap::from_iter(parallel::map(&involved, |&position| {
         let side = &sides[position];
-        let commands = bench.commands_for(&side.worktree, &relevant_edits(side, &contested[position]));
-        (position, commands.map(|commands| Draft { parent: side.head.clone(), commands }))
+        let draft = overlay.draft_edits(&side.head, &side.worktree, &relevant_edits(side, &contested[position]));
+        (position, draft)
     })))?;
 
     // Staging's tree as a child of the side's start makes that start the base of their merge.
@@ -258,7 +262,7 @@ fn merge(
     let on_staging = |side: usize| rebased.get(&side).unwrap_or(&live[&side]);
     let sound = involved.iter().filter_map(|&side| Some((side, on_staging(side).as_ref().ok()?)));
     // Whatever git cannot diff, it explains for each pair when it merges them.
-    let crowds = Crowds::read(&bench, staging, sides, &sound.collect()).unwrap_or_default();
+    let crowds = Crowds::read(&overlay, staging, sides, &sound.collect()).unwrap_or_default();
 
     let (mut results, mut in_doubt) = (Vec::new(), BTreeMap::new());
     for (position, &Meeting { side, other, is_stacked, .. }) in meetings.iter().enumerate() {

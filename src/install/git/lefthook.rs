@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use land_runner::Result;
-use land_runner::git::{Git, Repo};
+use land_runner::git::{self, Repo};
 
 use super::chain::{self, Occupant};
 use super::shim::{self, OwnHook};
@@ -74,8 +74,7 @@ fn register(plan: &mut Plan<'_>, root: &Path) -> Result<()> {
         return Ok(());
     }
     let is_yaml = local.extension().is_some_and(|end| end == "yml" || end == "yaml");
-    let is_tracked =
-        Git::as_user(root).args(["ls-files", "--"]).arg(&local).run().map(|list| !list.stdout.is_empty())?;
+    let is_tracked = git::is_tracked_in(root, &local)?;
     let has_extends = without_ours(&text_of(&local)).lines().any(|line| line.starts_with("extends"));
     if is_yaml && !is_tracked && !has_extends {
         return append(plan, &local, &line);

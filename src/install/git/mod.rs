@@ -16,7 +16,7 @@ use std::time::SystemTime;
 use land_runner::Result;
 use land_runner::clock::{Timestamp, WallClock};
 use land_runner::folder::entries_of;
-use land_runner::git::{Git, Repo, git_dir_of};
+use land_runner::git::{Repo, git_dir_of, hooks_folder};
 
 pub use self::redirect::missing_own_hooks;
 use super::Plan;
@@ -79,9 +79,9 @@ pub fn uninstall(plan: &mut Plan<'_>) -> Result<()> {
 
 /// The guards that git would not run in this worktree.
 pub fn missing_guards(repo: &Repo, root: &Path) -> Result<Vec<&'static str>> {
-    let hooks = Git::as_user(root).args(["rev-parse", "--path-format=absolute", "--git-path", "hooks"]).run()?.text();
+    let hooks = hooks_folder(root)?;
     let runs = |hook: &str| {
-        let path = Path::new(&hooks).join(hook);
+        let path = hooks.join(hook);
         shim::is_executable(&path)
             && match chain::Occupant::of(&path) {
                 chain::Occupant::Land => true,

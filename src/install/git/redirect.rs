@@ -5,12 +5,12 @@
 //! path; a moved or copied one goes back to its own hooks. A worktree's own setting outranks the
 //! shared ones, so its own file gets an include too.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use land_runner::Result;
 use land_runner::folder::entries_of;
-use land_runner::git::{Git, Repo, git_dir_of};
+use land_runner::git::{self, ConfigEdit, Repo, git_dir_of};
+use land_runner::os;
 
 use super::folder;
 use super::shim::{self, OwnHook};
@@ -60,14 +60,7 @@ pub struct Setting(Vec<PathBuf>);
 impl Setting {
     /// Those that all worktrees share.
     pub fn read(repo: &Repo) -> Result<Self> {
-        Self::in_scopes(repo.git(), |scope| scope != "command" && scope != "worktree")
-    }
-
-    fn in_scopes(git: Git, is_wanted: fn(&str) -> bool) -> Result<Self> {
-        let listing = git.args(["config", "--show-scope", "--type=path", "--get-all", "core.hooksPath"]).ask()?;
-        let listing = listing.map(|output| output.text()).unwrap_or_default();
-        let values = listing.lines().filter_map(|line| line.split_once('\t'));
-        Ok(Self(values.filter(|(scope, _)| is_wanted(scope)).map(|(_, path)| path.into()).collect()))
+        repo.shared_hooks_paths().map(Self)
     }
 
     /// The project's hooks folder, unless that is simply git's own.
@@ -91,7 +84,7 @@ pub fn install_in_worktree(plan: &mut Plan<'_>, root: &Path) -> Result<()> {
     if !file.exists() {
         return Ok(());
     }
-    let setting = Setting::in_scopes(Git::at(&git_dir, Some(root)), |scope| scope == "worktree")?;
+    let setting = Setting(git::hooks_paths_of_worktree(&git_dir, root)?);
     let Some(own) = setting.0.iter().rfind(|path| **path != folder(plan.repo)) else {
         return remove_include(plan, &file);
     };
@@ -120,7 +113,8 @@ fn redirect(plan: &mut Plan<'_>, file: &Path, included: &str, setting: &Setting,
         let literally = |c: char| "*?[\\".contains(c).then_some('\\').into_iter().chain([c]);
         let git_dir: String = repo.common_dir().to_string_lossy().chars().flat_map(literally).collect();
         for below in ["", "/worktrees/"] {
-            plan.configure(file, &["--add", &format!("includeIf.gitdir:{git_dir}{below}.path"), included]);
+            let key = format!("includeIf.gitdir:{git_dir}{below}.path");
+            plan.configure(file, ConfigEdit::Add { key, value: included.into() });
         }
     }
     Ok(())
@@ -129,11 +123,9 @@ fn redirect(plan: &mut Plan<'_>, file: &Path, included: &str, setting: &Setting,
 /// husky keeps its scripts in an ignored folder, which a new worktree lacks.
 fn copy_ignored_hooks(plan: &mut Plan<'_>, own: &Path, root: &Path) -> Result<()> {
     let Some(donor) = donor_of(plan.repo, own) else { return Ok(()) };
-    let listing = Git::as_user(&donor).env("GIT_LITERAL_PATHSPECS", "1");
-    let listing = listing.args(["ls-files", "--others", "--ignored", "--exclude-standard", "-z", "--"]).arg(own);
-    for file in listing.output()?.records() {
+    for file in git::ignored_files_below(&donor, own)? {
         let source = donor.join(&file);
-        let mode = source.metadata().ok().map(|file| file.permissions().mode() & 0o777);
+        let mode = source.metadata().ok().map(|file| os::mode_of(&file) & 0o777);
         plan.set(&root.join(&file), read(&source)?, mode)?;
     }
     Ok(())
@@ -166,10 +158,8 @@ fn remove_include(plan: &mut Plan<'_>, file: &Path) -> Result<()> {
     if !text_of(file).contains(INCLUDED) {
         return Ok(());
     }
-    let search = ["-z", "--name-only", "--get-regexp", r"^includeif\..*\.path$", INCLUDED];
-    let keys = plan.repo.git().args(["config", "--file"]).arg(file).args(search).ask()?;
-    for key in keys.map(|output| output.records()).unwrap_or_default() {
-        plan.configure(file, &["--unset-all", &key, INCLUDED]);
+    for key in plan.repo.conditional_includes(file, INCLUDED)? {
+        plan.configure(file, ConfigEdit::Remove { key, value_pattern: INCLUDED.into() });
     }
     Ok(())
 }

@@ -1,9 +1,9 @@
 //! The script that git runs.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use land_runner::Result;
+use land_runner::os;
 
 use crate::install::plan::text_of;
 use crate::install::stamp::{Author, author_of, stamped};
@@ -20,7 +20,7 @@ pub enum OwnHook {
 }
 
 pub fn is_executable(path: &Path) -> bool {
-    path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o100 != 0)
+    path.metadata().is_ok_and(|file| file.is_file() && os::mode_of(&file) & 0o100 != 0)
 }
 
 /// A link to the script is somebody else's hook.

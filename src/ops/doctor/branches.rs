@@ -2,8 +2,7 @@
 
 use land_runner::config::{Loaded, POLICY_FILE};
 use land_runner::gate;
-use land_runner::git::{Remote, Repo};
-use land_runner::model::CommitId;
+use land_runner::git::Remote;
 use land_runner::store::MoveKind;
 use land_runner::text::count;
 use land_runner::{Project, Result, train};
@@ -26,13 +25,6 @@ pub fn remote(project: &Project, loaded: &Loaded, should_stop: &dyn Fn() -> bool
     }
 }
 
-/// `HASH SUBJECT (AUTHOR)` for each commit on the line to `tip` that `known` do not reach.
-fn commits_beyond(repo: &Repo, tip: &CommitId, known: &[&CommitId], paths: &[&str]) -> Result<Vec<String>> {
-    let log = ["rev-list", "--ignore-missing", "--first-parent", "--no-commit-header", "--format=%h %s (%an)"];
-    let git = repo.git().args(log).arg(tip.as_str()).args(known.iter().map(|commit| format!("^{commit}")));
-    Ok(git.arg("--").args(paths).run()?.text().lines().map(str::to_owned).collect())
-}
-
 fn report(commits: &[String], branch: &str) -> String {
     let shown = commits[..commits.len().min(COMMITS_SHOWN)].join("\n");
     format!("{} on {branch} did not come through land\n{shown}", count(commits.len(), "commit"))
@@ -52,12 +44,12 @@ pub fn staging(project: &Project, loaded: &Loaded, should_stop: &dyn Fn() -> boo
     let moves = store.completed_moves(MoveKind::Landing, MOVES_LOOKED_AT)?;
     for landing in &moves {
         if let Some(end) = gap_end.take().filter(|end| *end != landing.to) {
-            strangers.extend(commits_beyond(repo, &end, &[&landing.to, &loaded.main_tip], &[])?);
+            strangers.extend(repo.summaries_beyond(&end, &[&landing.to, &loaded.main_tip], &[])?);
         }
         gap_end.clone_from(&landing.from);
     }
     if moves.is_empty() {
-        strangers = commits_beyond(repo, &tip, &[&loaded.main_tip], &[])?;
+        strangers = repo.summaries_beyond(&tip, &[&loaded.main_tip], &[])?;
     }
     let is_gated = || -> Result<bool> {
         let has_passed = |commit: &_| gate::has_passed_every_check(project, policy, commit);
@@ -86,7 +78,7 @@ pub fn main(project: &Project, loaded: &Loaded) -> Result<Found> {
         return Ok(Found::Fine("land has not moved it yet".into()));
     };
     let paths = [":/", &format!(":(top,exclude){POLICY_FILE}")];
-    let strangers = commits_beyond(repo, &loaded.main_tip, &[&known], &paths)?;
+    let strangers = repo.summaries_beyond(&loaded.main_tip, &[&known], &paths)?;
     let is_taken_in = staging.map_or(Ok(false), |staging| repo.is_ancestor(&loaded.main_tip, &staging))?;
     match strangers.as_slice() {
         [] => Ok(Found::Fine(format!("every change since {} came through land, the policy aside", known.short()))),

@@ -110,7 +110,7 @@ pub fn doctor(folder: &Path, whole_gate: bool, should_stop: &dyn Fn() -> bool) -
     if project.is_some() && loaded.is_ok() {
         checkup.add("mcp", mcp::call(folder, is_wired));
     }
-    if should_stop() { Err(land_runner::train::interrupted()) } else { Ok(checkup) }
+    if should_stop() { Err(land_runner::process::interrupted()) } else { Ok(checkup) }
 }
 
 fn policy(repo: &Repo, loaded: &Loaded) -> Result<Found> {

@@ -3,14 +3,14 @@
 use land_runner::error::IoContext;
 use land_runner::model::PauseReason;
 use land_runner::text::count;
-use land_runner::{Project, Result, lease, platform};
+use land_runner::{Project, Result, lease, os};
 
 use super::{Found, failure, warning};
 use crate::ops::events::ChainBreak;
 
 pub fn store(Project { repo, store }: &Project) -> Result<Found> {
     let path = repo.state_file();
-    if let Some(kind) = platform::network_file_system(&repo.state_dir()) {
+    if let Some(kind) = os::network_file_system(&repo.state_dir()) {
         let message = format!("the state is on {kind}, where locks cannot be trusted");
         return failure(message, "clone the repository onto a local disk");
     }

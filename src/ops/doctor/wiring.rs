@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use land_runner::Result;
-use land_runner::git::{Git, Repo};
+use land_runner::git::{Repo, hooks_path_is_per_worktree};
 use land_runner::text::{count, some_of};
 
 use super::{Found, failure, warning};
@@ -26,8 +26,7 @@ pub fn git_hooks(repo: &Repo) -> Result<Found> {
     if let Some(first) = unguarded.first() {
         let message =
             format!("git does not run land's {} in {}", Vec::from_iter(missing).join(" or "), listed(&unguarded));
-        let setting = Git::as_user(first).args(["config", "--show-scope", "--get", "core.hooksPath"]).output()?.text();
-        return match setting.starts_with("worktree") {
+        return match hooks_path_is_per_worktree(first)? {
             true => failure(
                 message,
                 "there: git config --worktree --unset core.hooksPath; or, to keep it: land install git",

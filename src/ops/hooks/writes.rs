@@ -33,15 +33,10 @@ pub fn before_commit(repo: Repo, index: Option<&OsStr>, agent: Option<&str>) -> 
     // Most pushes follow a commit, so this is the moment to put back a guard that a tool has overwritten.
     let _ = crate::install::guard_worktree(&caller, &caller.folder);
     let repo = &caller.project.repo;
-    let differing_from = |base: Option<&str>| {
-        let git = index.into_iter().fold(repo.git_here(), |git, index| git.env("GIT_INDEX_FILE", index));
-        let diff = ["diff", "--cached", "--name-only", "--no-renames", "--ignore-submodules=none", "-z"];
-        git.args(diff).args(base).arg("--").run().map(|output| output.records())
-    };
-    let mut files = differing_from(None)?;
+    let mut files = repo.staged_files(index, None)?;
     // What a merge brings in unchanged is the other side's work.
     for merged in std::fs::read_to_string(repo.git_dir().join("MERGE_HEAD")).unwrap_or_default().lines() {
-        let own = std::collections::BTreeSet::from_iter(differing_from(Some(merged))?);
+        let own = std::collections::BTreeSet::from_iter(repo.staged_files(index, Some(merged))?);
         files.retain(|file| own.contains(file));
     }
     // Leaving a file out of a merge would silently drop the other side's change to it.

@@ -26,7 +26,7 @@ impl Proposal {
         let tree = repo.tree_of(main)?;
         let files: Files<'_> = &|name| {
             repo.entry_at(&tree, name.into()).ok()??;
-            Some(String::from_utf8_lossy(&repo.file_at(main, name).ok()?.unwrap_or_default()).into_owned())
+            Some(land_runner::text::decode_lossy(&repo.file_at(main, name).ok()?.unwrap_or_default()).into_owned())
         };
         let mut found: Vec<Self> = [cargo, node, python, go].iter().filter_map(|detect| detect(files)).collect();
         if gate.is_some() {
@@ -94,8 +94,7 @@ fn cargo(files: Files<'_>) -> Option<Proposal> {
 }
 
 fn node(files: Files<'_>) -> Option<Proposal> {
-    let manifest: serde_json::Value =
-        serde_json::from_str(files("package.json")?.trim_start_matches('\u{feff}')).ok()?;
+    let manifest: serde_json::Value = serde_json::from_str(&files("package.json")?).ok()?;
     let script = manifest["scripts"]["test"].as_str().unwrap_or_default().trim();
     let only_talks = |step: &str| matches!(step.split_whitespace().next(), None | Some("echo" | "true" | "exit" | ":"));
     let has_tests = !script.split(['&', ';']).all(only_talks);

@@ -98,7 +98,7 @@ fn remote_branch(caller: &Caller, policy: &Policy, branch: &str) -> Result<Optio
 fn track(caller: &Caller, new: &Repo, branch: &str, upstream: &str) {
     let short = upstream.trim_start_matches("refs/remotes/");
     caller.warn(format!("the branch {branch} continues {short}\n  next: land sync, in there"));
-    if let Err(error) = new.git_here().args(["branch", "--set-upstream-to", upstream, branch]).run() {
+    if let Err(error) = new.set_upstream(branch, upstream) {
         caller.warn(format!("{branch} does not track {short}: {error}"));
     }
 }

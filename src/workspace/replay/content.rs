@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use land_runner::Result;
-use land_runner::git::{Committer, Merged, Merger, Outcome, Remark, Repo};
+use land_runner::git::{Committer, MergeReport, Merged, Merger, Remark, Repo};
 use land_runner::model::{CommitId, TreeId};
 use land_runner::text::some_of;
 
@@ -34,9 +34,8 @@ impl<'a> Comparison<'a> {
         let (repo, onto) = (self.repo, self.onto);
         let Some(head) = commits.last() else { return Ok(Vec::new()) };
         // After a revert, that a change was once made proves nothing.
-        let reverts = ["rev-list", "-1", "--grep=This reverts", &format!("{head}..{onto}"), "--"];
         let mut theirs = Vec::new();
-        if repo.git().args(reverts).run()?.stdout.is_empty() {
+        if !repo.has_revert_between(head, onto)? {
             let graph = repo.graph(&[onto], &[head])?;
             for commit in graph.reachable_from(onto) {
                 if let Some([parent, ..]) = graph.parents(&commit) {
@@ -84,7 +83,7 @@ impl<'a> Comparison<'a> {
 
     /// Whether the change from `old` to `new`, made on `tip`, gives the files of `result` by no driver's whim.
     fn gives(&self, old: &CommitId, new: &CommitId, tip: &CommitId, result: &CommitId) -> Result<bool> {
-        let (Outcome { merged, remarks }, wanted) =
+        let (MergeReport { merged, remarks }, wanted) =
             (self.merger.outcome_of_applying(old, tip, new)?, self.repo.tree_of(result)?);
         Ok(remarks.is_empty() && matches!(merged, Merged::Clean(tree) if tree == wanted))
     }
@@ -95,7 +94,7 @@ impl<'a> Comparison<'a> {
         let mut rehearsal = Rehearsal { tree: None, remarks: Vec::new(), overruled_drivers: BTreeSet::new() };
         for commit in commits {
             let Some(parent) = self.parent_of(commit)? else { return Ok(rehearsal) };
-            let Outcome { merged, remarks } = self.merger.outcome_of_applying(&parent, &tip, commit)?;
+            let MergeReport { merged, remarks } = self.merger.outcome_of_applying(&parent, &tip, commit)?;
             let Merged::Clean(tree) = merged else { return Ok(rehearsal) };
             let becomes_empty = tree == self.repo.tree_of(&tip)?;
             for remark in remarks {

@@ -24,7 +24,9 @@ const COMMON_STEMS: [&str; 7] = ["", "index", "lib", "main", "mod", "test", "tes
 
 /// The path-like words in the failures of a log, in order.
 fn failing_paths(log: &str) -> Vec<&str> {
-    let (mut found, mut reach, mut in_warning) = (Vec::new(), 0, false);
+    let mut found = Vec::new();
+    let mut reach = 0;
+    let mut in_warning = false;
     let mut found_before_test = None;
     for line in last_step(log).into_iter().filter(|line| !line.starts_with(OWN_LINE)) {
         // Go says only after a test's output whether it passed.
@@ -72,7 +74,8 @@ fn is_same_file(mentioned: &str, changed: &str) -> bool {
 
 /// `price`, for `tests/price.rs`, `test_price.py`, `price_test.go`, `price.spec.ts` or `PriceTest.java`.
 fn tested_by(path: &str) -> Option<&str> {
-    let (name, stem) = (file_name(path), stem(path));
+    let name = file_name(path);
+    let stem = stem(path);
     let is_test = [".test.", ".spec."].iter().any(|mark| name.contains(mark))
         || path.split('/').any(|folder| matches!(folder, "test" | "tests" | "__tests__" | "spec"));
     let subject =
@@ -96,7 +99,8 @@ pub fn suspect(log: &str, changed_by_car: &[&BTreeSet<String>]) -> Option<usize>
     for (car, paths) in changed_by_car.iter().enumerate() {
         paths.iter().for_each(|path| by_stem.entry(stem(path)).or_default().push((car, path)));
     }
-    let (failing, with_stem) = (failing_paths(log), |stem: &str| by_stem.get(stem).into_iter().flatten());
+    let failing = failing_paths(log);
+    let with_stem = |stem: &str| by_stem.get(stem).into_iter().flatten();
     let changed_it = |mentioned: &&str| {
         with_stem(stem(mentioned)).filter(|(_, path)| is_same_file(mentioned, path)).map(|(car, _)| *car).collect()
     };

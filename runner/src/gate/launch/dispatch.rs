@@ -1,14 +1,13 @@
 //! The near side: hands one job to a worker, and believes only a complete verdict on that job.
 
 use std::fs::File;
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use super::frames::{Frame, Kind};
 use super::launcher::Launcher;
 use super::link::{Link, Noise, broken, out_of_turn};
-use super::messages::{Answer, CopiedFile, Order, VERSION};
+use super::messages::{Answer, CopiedFile, GateRequest, VERSION};
 use super::sources::{IfAbsent, Source, gather};
 use crate::config::{CommandLine, Policy};
 use crate::error::{Error, IoContext, Result};
@@ -19,7 +18,7 @@ use crate::gate::job::{Job, Report, Verdict};
 use crate::gate::log::Log;
 use crate::gate::slot::{Pool, Slot};
 use crate::git::Repo;
-use crate::platform::host_name;
+use crate::os::{self, host_name};
 use crate::process::wait_until;
 use crate::text::{sha256_hex, shorten};
 
@@ -40,26 +39,27 @@ pub(in crate::gate) struct Dispatch<'a> {
     pub should_stop: &'a dyn Fn() -> bool,
 }
 
-/// An order, with the places of what may have to follow it.
-struct Consignment {
-    order: Order,
+/// A request, and where on this machine the repositories and files are that the worker may ask for.
+struct PreparedRequest {
+    request: GateRequest,
     sources: Vec<Source>,
     copies: Vec<PathBuf>,
 }
 
 impl Dispatch<'_> {
     pub(in crate::gate) fn run(&self, log: &mut Log) -> Result<Report> {
-        let (mut delays, mut host) = (SECONDS_BEFORE_RETRY.into_iter(), None);
+        let mut delays = SECONDS_BEFORE_RETRY.into_iter();
+        let mut host = None;
         let verdict = loop {
-            let consignment = match self.gather() {
-                Ok(sources) => self.consign(sources)?,
+            let prepared = match self.gather() {
+                Ok(sources) => self.prepare(sources)?,
                 // As in a local slot: it may be the candidate's doing, and staging's own run will tell.
                 Err(error) if error.code == "git_failed" && !(self.should_stop)() => {
                     break failed_checkout(&error, &mut |bytes| log.write(bytes))?;
                 }
                 Err(error) => return Err(error),
             };
-            let cause = match self.attempt(&consignment, &mut host, log) {
+            let cause = match self.attempt(&prepared, &mut host, log) {
                 Ok(report) => return Ok(Report { host, ..report }),
                 Err(_) if (self.should_stop)() => break Verdict::Stopped,
                 Err(error) => error.message,
@@ -91,8 +91,9 @@ impl Dispatch<'_> {
         })
     }
 
-    fn consign(&self, sources: Vec<Source>) -> Result<Consignment> {
-        let (gate, mut job) = (&self.policy.gate, self.job.clone());
+    fn prepare(&self, sources: Vec<Source>) -> Result<PreparedRequest> {
+        let gate = &self.policy.gate;
+        let mut job = self.job.clone();
         for name in gate.send_env.iter().filter(|name| !is_kept_from_gates(name.as_ref())) {
             if let Ok(value) = std::env::var(name) {
                 job.env.entry(name.clone()).or_insert(value);
@@ -101,30 +102,31 @@ impl Dispatch<'_> {
         let found = if gate.send_copies { ignored_files_to_copy(self.repo, self.policy)? } else { None };
         let (root, files) = found.unwrap_or_default();
         let originals = Originals::new(&root, &files);
-        let (mut copies, mut paths) = (Vec::new(), Vec::new());
+        let mut copies = Vec::new();
+        let mut paths = Vec::new();
         for file in &files {
             let source = root.join(file);
             // A file outside the worktree may not be on the worker, so its contents travel.
             let link = originals.link(file, |_| false).filter(|link| link.is_relative() || !source.is_file());
             let mut mode = 0;
             if link.is_none() {
-                mode = source.metadata().doing("read", &source)?.permissions().mode();
+                mode = os::mode_of(&source.metadata().doing("read", &source)?);
                 paths.push(source);
             }
             copies.push(CopiedFile { path: file.clone(), mode, link });
         }
         let identity = format!("{} {} {}", host_name(), self.repo.common_dir().display(), job.commit.as_str().len());
-        let order = Order {
+        let request = GateRequest {
             project: sha256_hex(identity)[..16].into(),
             pool: self.pool,
             job,
             parts: sources.iter().map(|source| source.part.clone()).collect(),
             copies,
         };
-        Ok(Consignment { order, sources, copies: paths })
+        Ok(PreparedRequest { request, sources, copies: paths })
     }
 
-    fn attempt(&self, consignment: &Consignment, host: &mut Option<String>, log: &mut Log) -> Result<Report> {
+    fn attempt(&self, prepared: &PreparedRequest, host: &mut Option<String>, log: &mut Log) -> Result<Report> {
         *host = None;
         log.say(&format!("launching: {}", self.command()))?;
         let noise = Noise::default();
@@ -142,7 +144,7 @@ impl Dispatch<'_> {
         let is_waiting = greeted.is_err() && (self.should_stop)();
         let outcome = greeted.and_then(|()| {
             said.clear();
-            self.converse(&link, consignment, host, log)
+            self.converse(&link, prepared, host, log)
         });
         let patience = match &outcome {
             Ok(_) => TIDYING_UP,
@@ -168,19 +170,20 @@ impl Dispatch<'_> {
     fn converse(
         &self,
         link: &Link<'_>,
-        consignment: &Consignment,
+        prepared: &PreparedRequest,
         host: &mut Option<String>,
         log: &mut Log,
     ) -> Result<Report> {
-        link.tell(&consignment.order)?;
+        link.tell(&prepared.request)?;
         let Answer::Stock { host: name, parts } = answer(link.receive()?)? else { return Err(out_of_turn()) };
         let name = host.insert(shorten(&name, 255));
         let ship = || {
-            let (mut sent, folder) = (0, self.repo.scratch_dir());
-            for (source, stock) in consignment.sources.iter().zip(&parts) {
+            let mut sent = 0;
+            let folder = self.repo.scratch_dir();
+            for (source, stock) in prepared.sources.iter().zip(&parts) {
                 sent += source.ship(stock, link, &folder)?;
             }
-            for path in &consignment.copies {
+            for path in &prepared.copies {
                 sent += link.send_file(File::open(path).doing("read", path)?)?;
             }
             Ok(sent)

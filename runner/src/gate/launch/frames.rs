@@ -116,8 +116,10 @@ impl<R: BufRead> Decoder<R> {
 
 fn kind_and_length(fields: &[u8]) -> Option<(Kind, usize)> {
     let mut fields = str::from_utf8(fields).ok()?.split(' ').skip(1);
-    let (word, length) = (fields.next()?, fields.next()?.parse().ok()?);
-    Kind::ALL.into_iter().find(|kind| kind.word() == word).zip((length <= LARGEST_PAYLOAD).then_some(length))
+    let word = fields.next()?;
+    let length = fields.next()?.parse().ok()?;
+    let kind = Kind::ALL.into_iter().find(|kind| kind.word() == word)?;
+    if length <= LARGEST_PAYLOAD { Some((kind, length)) } else { None }
 }
 
 #[cfg(test)]
@@ -130,7 +132,8 @@ mod tests {
     use super::*;
 
     fn decode(bytes: &[u8]) -> (Vec<Frame>, Break) {
-        let (mut decoder, mut frames) = (Decoder::new(bytes), Vec::new());
+        let mut decoder = Decoder::new(bytes);
+        let mut frames = Vec::new();
         loop {
             match decoder.next_piece() {
                 Ok(Piece::Frame(frame)) => frames.push(frame),

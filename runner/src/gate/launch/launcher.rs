@@ -1,20 +1,16 @@
 //! The child that `gate.launcher` names.
 
 use std::io::{BufRead, BufReader, Read};
-use std::os::unix::process::ExitStatusExt;
-use std::process::{Child, ChildStdin, ChildStdout, ExitStatus, Stdio};
+use std::process::{Child, ChildStdin, ChildStdout, Stdio};
 use std::thread::JoinHandle;
 use std::time::Duration;
-
-use nix::sys::signal::Signal;
-use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
-use nix::unistd::Pid;
 
 use super::link::{Noise, broken};
 use crate::config::{CommandLine, Policy};
 use crate::error::Result;
 use crate::gate::environment::isolated_command;
 use crate::git::Repo;
+use crate::os::{ChildState, poll_child};
 use crate::process::{Group, describe, wait_until};
 
 /// Between TERM and KILL: a scheduler's client needs a moment to withdraw its job.
@@ -23,18 +19,10 @@ const LAST_WORDS: Duration = Duration::from_millis(200);
 /// Unlike other launchers, `srun` carries its whole environment along unless it is told otherwise.
 const SLURM_EXPORT: (&str, &str) = ("SLURM_EXPORT_ENV", "PATH,HOME,USER,LOGNAME,LANG");
 
-#[derive(Clone, Copy)]
-enum State {
-    Running,
-    /// It is stopped, for touching a terminal that a background group may not use.
-    Prompting,
-    Ended(ExitStatus),
-}
-
 pub(super) struct Launcher {
     group: Group,
     child: Child,
-    state: State,
+    state: ChildState,
     listener: JoinHandle<()>,
 }
 
@@ -59,38 +47,35 @@ impl Launcher {
             .ok_or_else(|| broken("the launcher has no pipes"))?;
         let noise = noise.clone();
         let listener = std::thread::spawn(move || {
-            let (mut stderr, mut line) = (BufReader::new(stderr), Vec::new());
+            let mut stderr = BufReader::new(stderr);
+            let mut line = Vec::new();
             while (&mut stderr).take(4096).read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
                 noise.add(&std::mem::take(&mut line));
             }
         });
-        Ok((Self { group, child, state: State::Running, listener }, stdout, stdin))
+        Ok((Self { group, child, state: ChildState::Running, listener }, stdout, stdin))
     }
 
-    fn look(&mut self) -> State {
-        if let (State::Running | State::Prompting, Ok(pid)) = (self.state, i32::try_from(self.child.id())) {
-            match waitpid(Pid::from_raw(pid), Some(WaitPidFlag::WNOHANG | WaitPidFlag::WUNTRACED)) {
-                Ok(WaitStatus::Exited(_, code)) => self.state = State::Ended(ExitStatus::from_raw(code << 8)),
-                Ok(WaitStatus::Signaled(_, signal, _)) => {
-                    self.state = State::Ended(ExitStatus::from_raw(signal as i32))
-                }
-                Ok(WaitStatus::Stopped(_, Signal::SIGTTIN | Signal::SIGTTOU)) => self.state = State::Prompting,
-                _ => {}
-            }
+    fn look(&mut self) -> ChildState {
+        if !matches!(self.state, ChildState::Ended(_))
+            && let Some(state) = poll_child(&self.child)
+        {
+            self.state = state;
         }
         self.state
     }
 
     pub(super) fn is_running(&mut self) -> bool {
-        matches!(self.look(), State::Running)
+        matches!(self.look(), ChildState::Running)
     }
 
     /// Completes "the launcher …", if it has failed.
     pub(super) fn failure(&mut self) -> Option<String> {
         match self.look() {
-            State::Running => None,
-            State::Prompting => Some("asks a question on the terminal, which nobody can answer".into()),
-            State::Ended(status) => (!status.success()).then(|| describe(status)),
+            ChildState::Running => None,
+            ChildState::Prompting => Some("asks a question on the terminal, which nobody can answer".into()),
+            ChildState::Ended(status) if status.success() => None,
+            ChildState::Ended(status) => Some(describe(status)),
         }
     }
 }
@@ -98,7 +83,7 @@ impl Launcher {
 impl Drop for Launcher {
     fn drop(&mut self) {
         self.group.terminate();
-        if !wait_until(GRACE, || matches!(self.look(), State::Ended(_))) {
+        if !wait_until(GRACE, || matches!(self.look(), ChildState::Ended(_))) {
             // It is not reaped yet, so its id is still its own.
             let _ = self.child.kill();
             let _ = self.child.wait();

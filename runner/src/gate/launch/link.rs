@@ -112,7 +112,8 @@ impl<'a> Link<'a> {
         if payload.len() > LARGEST_PAYLOAD {
             return Err(broken("the job's description is over 16 MiB"));
         }
-        let (mut frame, began) = (Frame { kind, payload }, Instant::now());
+        let mut frame = Frame { kind, payload };
+        let began = Instant::now();
         loop {
             match self.outgoing.try_send(frame) {
                 Ok(()) => return Ok(()),
@@ -180,7 +181,7 @@ impl<'a> Link<'a> {
 
 impl Frame {
     pub(super) fn expecting(self, kind: Kind) -> Result<Vec<u8>> {
-        (self.kind == kind).then_some(self.payload).ok_or_else(out_of_turn)
+        if self.kind == kind { Ok(self.payload) } else { Err(out_of_turn()) }
     }
 
     pub(super) fn message<T: DeserializeOwned>(self) -> Result<T> {

@@ -5,17 +5,17 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::config::Check;
+use crate::folder::stays_inside;
 use crate::gate::job::{Job, Report, Verdict};
-use crate::gate::lfs::Pointer;
 use crate::gate::slot::Pool;
-use crate::gate::tree::stays_inside;
+use crate::git::LfsPointer;
 use crate::model::{CommitId, TreeId};
 
 /// Both ends have to run the same gate code. Raise the last number when a message changes between releases.
 pub(super) const VERSION: &str = concat!("land ", env!("CARGO_PKG_VERSION"), " (protocol 2)");
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Order {
+pub(super) struct GateRequest {
     /// Stands for the runner's repository, so that its runs meet their caches again.
     pub project: String,
     pub pool: Pool,
@@ -33,7 +33,7 @@ pub(super) struct Part {
     pub commit: CommitId,
     /// A second commit that the gate may look at.
     pub base: CommitId,
-    pub lfs: Vec<Pointer>,
+    pub lfs: Vec<LfsPointer>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -58,7 +58,7 @@ pub(super) struct Stock {
 
 /// Announces what follows for one part: a pack, then the LFS contents that it lacks.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Shipment {
+pub(super) struct TransferHeader {
     pub has_pack: bool,
     pub shallow: Vec<CommitId>,
     /// Lines of `git update-ref --stdin`, if the tags have changed.
@@ -84,14 +84,14 @@ pub(super) fn is_id(commit: &CommitId) -> bool {
     CommitId::parse(commit.as_str()).as_ref() == Some(commit)
 }
 
-impl Order {
+impl GateRequest {
     /// Whether every name in it can go into a path or a git command.
     pub(super) fn is_well_formed(&self) -> bool {
         let is_sound = |part: &Part| {
             is_id(&part.commit)
                 && is_id(&part.base)
                 && part.names.iter().all(|name| stays_inside(name))
-                && part.lfs.iter().all(Pointer::is_valid)
+                && part.lfs.iter().all(LfsPointer::is_valid)
         };
         !self.project.is_empty()
             && self.project.bytes().all(|digit| digit.is_ascii_hexdigit())

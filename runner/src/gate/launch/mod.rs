@@ -4,12 +4,12 @@
 //! | from | what |
 //! | --- | --- |
 //! | runner, then worker | its version |
-//! | runner | `Order`: the job, and the repositories that its tree is made of |
+//! | runner | `GateRequest`: the job, and the repositories that its tree is made of |
 //! | worker | `Answer::Stock`: what it has of each |
-//! | runner | `Shipment`, then the packs, LFS contents and copies that it lacks |
+//! | runner | `TransferHeader`, then the packs, LFS contents and copies that it lacks |
 //! | worker | the log, then `Answer::Verdict` |
 
-mod depot;
+mod cache;
 mod dispatch;
 mod frames;
 mod launcher;

@@ -2,21 +2,20 @@
 
 use std::fs::{self, File};
 use std::io::{Read, Write};
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::Path;
 use std::time::Duration;
 
-use super::depot::{Depot, Intake};
+use super::cache::{ReceiveLock, WorkerCache};
 use super::frames::Kind;
 use super::link::{Link, Noise, broken, out_of_turn};
-use super::messages::{Answer, CopiedFile, Order, VERSION};
+use super::messages::{Answer, CopiedFile, GateRequest, VERSION};
 use crate::config::Check;
 use crate::error::{Error, IoContext, Result};
 use crate::gate::checks::SlotRun;
 use crate::gate::job::{Report, Verdict};
 use crate::gate::slot::{Slot, note};
 use crate::gate::tree::{is_behind_link, remove_folder};
-use crate::platform::host_name;
+use crate::os::{self, host_name};
 use crate::process::wait_until;
 
 /// Serves one run. `is_signalled` says whether this process has been told to end.
@@ -46,31 +45,33 @@ pub fn work(
 }
 
 fn serve(link: &Link<'_>) -> Result<Answer> {
-    let order: Order = link.receive()?.message()?;
-    if !order.is_well_formed() {
+    let request: GateRequest = link.receive()?.message()?;
+    if !request.is_well_formed() {
         return Err(out_of_turn());
     }
-    let (depot, intake) = Depot::open(&order.project, link)?;
-    let outcome = take_in(&depot, intake, &order, link).and_then(|()| run(&depot, &order, link));
+    let (cache, receive_lock) = WorkerCache::open(&request.project, link)?;
+    let outcome = take_in(&cache, receive_lock, &request, link).and_then(|()| run(&cache, &request, link));
     let is_gits_doing = |code| matches!(code, "git_failed" | "no_repository");
     if outcome.as_ref().is_err_and(|error| is_gits_doing(error.code)) && !link.is_over() {
-        depot.condemn();
+        cache.mark_damaged();
     }
     outcome
 }
 
-fn take_in(depot: &Depot, intake: Intake, order: &Order, link: &Link<'_>) -> Result<()> {
-    let stocks = order.parts.iter().map(|part| depot.stock(&intake, part)).collect::<Result<Vec<_>>>()?;
+fn take_in(cache: &WorkerCache, receive_lock: ReceiveLock, request: &GateRequest, link: &Link<'_>) -> Result<()> {
+    let stocks = request.parts.iter().map(|part| cache.stock(&receive_lock, part)).collect::<Result<Vec<_>>>()?;
     link.tell(&Answer::Stock { host: host_name(), parts: stocks.clone() })?;
-    order.parts.iter().zip(&stocks).try_for_each(|part| depot.receive(&intake, part, link))
+    request.parts.iter().zip(&stocks).try_for_each(|part| cache.receive(&receive_lock, part, link))
 }
 
-fn run(depot: &Depot, order: &Order, link: &Link<'_>) -> Result<Answer> {
-    let (repo, ticket, job) = (depot.repo()?, depot.ticket()?, &order.job);
-    let slot = Slot::acquire(&repo, order.pool, &ticket)?;
+fn run(cache: &WorkerCache, request: &GateRequest, link: &Link<'_>) -> Result<Answer> {
+    let repo = cache.repo()?;
+    let ticket = cache.ticket()?;
+    let job = &request.job;
+    let slot = Slot::acquire(&repo, request.pool, &ticket)?;
     crate::gate::expire_slots();
     let inbox = slot.note_path(note::INBOX);
-    let files = receive_copies(&order.copies, &inbox, link)?;
+    let files = receive_copies(&request.copies, &inbox, link)?;
     let report = SlotRun {
         repo: &repo,
         slot: &slot,
@@ -88,9 +89,9 @@ fn run(depot: &Depot, order: &Order, link: &Link<'_>) -> Result<Answer> {
         return Err(broken("the run was ended early"));
     }
     if matches!(&report.verdict, Verdict::Red { check, .. } if check == Check::CHECKOUT)
-        && depot.is_damaged(&order.parts)
+        && cache.is_damaged(&request.parts)
     {
-        depot.condemn();
+        cache.mark_damaged();
         return Err(broken("its repository is damaged, and will be made anew"));
     }
     Ok(Answer::Verdict { tree: repo.tree_of(&job.commit)?, digest: job.digest.clone(), report })
@@ -118,13 +119,13 @@ fn receive_copies(copies: &[CopiedFile], inbox: &Path, link: &Link<'_>) -> Resul
             return Err(broken("a copied file lies behind a copied link"));
         }
         let folder = path.parent().unwrap_or(inbox);
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(folder).doing("create", folder)?;
+        os::create_private_folder(folder).doing("create", folder)?;
         if let Some(points_at) = points_at {
-            std::os::unix::fs::symlink(points_at, &path).doing("create", &path)?;
+            os::symlink(points_at, &path).doing("create", &path)?;
             continue;
         }
         link.receive_file(File::create(&path).doing("create", &path)?)?;
-        fs::set_permissions(&path, fs::Permissions::from_mode(mode & 0o777)).doing("write", &path)?;
+        fs::set_permissions(&path, os::permissions(mode & 0o777)).doing("write", &path)?;
     }
     Ok(copies.iter().map(|copy| copy.path.clone()).collect())
 }

@@ -1,7 +1,6 @@
 //! Many tools compare modification times in whole seconds, and two runs can fall in one.
 
 use std::fs::Metadata;
-use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::Record;
@@ -17,7 +16,8 @@ pub(in crate::gate) fn wait_until_changes_show(repo: &Repo, slot: &Slot<'_>, job
     let Some(last) = Record::of(slot) else { return };
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
     let stamp_second = now.saturating_sub(LAG).as_secs();
-    let is_recent = |file: &Metadata| u64::try_from(file.mtime()).is_ok_and(|second| second >= stamp_second);
+    let is_recent =
+        |file: &Metadata| file.modified().is_ok_and(|time| time >= UNIX_EPOCH + Duration::from_secs(stamp_second));
 
     // A cache outside the slot may know the file by its size and time alone, as Python's can.
     let would_look_the_same = |path: &String| {

@@ -1,13 +1,11 @@
 //! The tracked and untracked paths of a slot, its submodules' included.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use crate::error::Result;
 use crate::folder::entries_of;
-use crate::gate::tree::Checkout;
+use crate::git::{Checkout, ListedPath};
 
 /// All paths are from the slot's root.
 #[derive(Default)]
@@ -31,28 +29,27 @@ impl Listing {
     }
 
     fn add(&mut self, checkout: &Checkout, prefix: &Path) -> Result<()> {
-        let output = checkout.git().args(["ls-files", "-t", "--stage", "--others", "--directory", "-z"]).run()?;
         let mut last_folder = PathBuf::new();
-        // Read as bytes: a leftover's name need not be text.
-        for record in output.stdout.split(|&byte| byte == 0) {
-            if let Some(name) = record.strip_prefix(b"? ") {
-                self.untracked.push(prefix.join(OsStr::from_bytes(name.strip_suffix(b"/").unwrap_or(name))));
-                continue;
-            }
-            let record = String::from_utf8_lossy(record);
-            let Some((object, name)) = record.split_once('\t') else { continue };
-            let path = prefix.join(name);
-            self.tracked.insert(path.to_string_lossy().into_owned(), object.to_owned());
-            if object.contains(" 160000 ") {
-                self.add_submodule(checkout.work_tree.join(name), &path)?;
+        for listed in checkout.all_paths()? {
+            let (name, version, is_submodule) = match listed {
+                ListedPath::Tracked { path, version, is_submodule } => (path, version, is_submodule),
+                ListedPath::Untracked(path) => {
+                    self.untracked.push(prefix.join(path));
+                    continue;
+                }
+            };
+            let path = prefix.join(&name);
+            self.tracked.insert(path.to_string_lossy().into_owned(), version);
+            if is_submodule {
+                self.add_submodule(checkout.work_tree.join(&name), &path)?;
             }
             // Git never lists a repository that was made in a tracked folder.
-            for folder in Path::new(name).ancestors().skip(1).take_while(|folder| !last_folder.starts_with(folder)) {
+            for folder in Path::new(&name).ancestors().skip(1).take_while(|folder| !last_folder.starts_with(folder)) {
                 if checkout.work_tree.join(folder).join(".git").exists() {
                     self.untracked.push(prefix.join(folder).join(".git"));
                 }
             }
-            last_folder = Path::new(name).parent().unwrap_or(Path::new("")).to_owned();
+            last_folder = Path::new(&name).parent().unwrap_or(Path::new("")).to_owned();
         }
         Ok(())
     }

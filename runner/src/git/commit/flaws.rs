@@ -53,7 +53,9 @@ impl Repo {
             for bytes in &earlier {
                 let entries = TreeRefIter::from_bytes(bytes, tree.kind()).entries().unwrap_or_default();
                 was_well_formed &= is_well_formed(&entries);
-                entries.into_iter().for_each(|entry| known.entry(entry.filename).or_default().push(entry));
+                for entry in entries {
+                    known.entry(entry.filename).or_default().push(entry);
+                }
             }
             if was_well_formed && !is_well_formed(&entries) {
                 return malformed();

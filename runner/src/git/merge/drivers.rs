@@ -6,7 +6,8 @@ use std::path::Path;
 
 use crate::error::{Error, IoContext, Result};
 use crate::folder;
-use crate::git::{Fault, Git, Repo};
+use crate::git::command::Git;
+use crate::git::{Fault, Repo};
 use crate::text::{quote, shorten};
 
 /// What a driver did that the author of the merged change would not expect.

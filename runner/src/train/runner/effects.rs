@@ -9,10 +9,10 @@ use super::session::Session;
 use super::tasks::{Ended, Tasks};
 use crate::error::{Error, Result};
 use crate::model::{Pause, Standing, State};
-use crate::process::wait_until;
+use crate::process::{interrupted, wait_until};
 use crate::queue;
 use crate::store::Tx;
-use crate::train::{interrupted, pauses, promote, publish, rewrite, staging};
+use crate::train::{pauses, promote, publish, rewrite, staging};
 
 /// How soon a cancel or a new entry is noticed while gates run.
 const TICK: Duration = Duration::from_millis(40);

@@ -11,12 +11,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use self::effects::Driver;
-use super::{housekeeping, interrupted, pauses};
+use super::{housekeeping, pauses};
 use crate::clock::{Timestamp, WallClock};
 use crate::error::Result;
 use crate::failpoint;
 use crate::lease::Lease;
 use crate::model::{RunEnd, RunOutcome};
+use crate::process::interrupted;
 use crate::process::{Stop, wait_until};
 use crate::project::Project;
 use crate::store::Tx;

@@ -10,20 +10,18 @@ use std::time::{Duration, SystemTime};
 use sha2::{Digest, Sha256};
 
 use super::link::{Link, broken};
-use super::messages::{Part, Shipment, Stock};
-use super::sources::{count_packs, lines_of, present, shallow_commits};
-use crate::clock::{Timestamp, WallClock};
+use super::messages::{Part, Stock, TransferHeader};
+use crate::clock::{RETENTION, Timestamp, WallClock};
 use crate::error::{IoContext, Result};
 use crate::folder::entries_of;
-use crate::gate::expiry::UNUSED_FOR;
-use crate::gate::lfs::{Pointer, Storage};
-use crate::gate::tree::{git_in, remove_folder};
-use crate::git::{Git, Repo};
-use crate::lock::{Line, Party, Ticket};
+use crate::gate::lfs::Storage;
+use crate::gate::tree::remove_folder;
+use crate::git::{self, GitDir, LfsPointer, RefEdit, Repo};
+use crate::lock::open_lock_file;
+use crate::lock::{FairLock, LockRequest, Ticket};
 use crate::model::CommitId;
-use crate::platform;
-use crate::process::{self, wait_until};
-use crate::project::open_lock_file;
+use crate::os;
+use crate::process::wait_until;
 use crate::text::{sha256_hex, some_of};
 
 /// Branches, so that a clone of a submodule's repository takes them along.
@@ -33,24 +31,25 @@ const MOST_PACKS: usize = 32;
 /// This file is missing while the repository is half made or known to be damaged.
 const SOUND: &str = "sound";
 const REPOSITORY: &str = "repository";
-const INTAKE_LOCK: &str = "intake.lock";
+const RECEIVE_LOCK: &str = "intake.lock";
 /// Its time is that of the last use.
 const USERS_LOCK: &str = "users.lock";
 const TAGS_DIGEST: &str = "land-tags";
 
-pub(super) struct Depot {
+pub(super) struct WorkerCache {
     folder: PathBuf,
     /// Shared by every worker that uses the repository.
     _in_use: File,
 }
 
 /// The one worker whose turn it is to receive holds this.
-pub(super) struct Intake {
+pub(super) struct ReceiveLock {
     _lock: File,
 }
 
 fn lock_alone(path: &Path, link: &Link<'_>) -> Result<File> {
-    let (file, mut outcome) = (open_lock_file(path)?, Ok(()));
+    let file = open_lock_file(path)?;
+    let mut outcome = Ok(());
     wait_until(Duration::MAX, || {
         outcome = file.try_lock();
         !matches!(outcome, Err(fs::TryLockError::WouldBlock)) || link.is_over()
@@ -58,29 +57,29 @@ fn lock_alone(path: &Path, link: &Link<'_>) -> Result<File> {
     outcome.map_err(std::io::Error::from).doing("lock", path).map(|()| file)
 }
 
-/// Empties another project's depot if nobody has used it for long.
+/// Empties another project's cache if nobody has used it for long.
 fn expire(folder: &Path) {
     let lock = |name| open_lock_file(&folder.join(name)).ok().filter(|file| file.try_lock().is_ok());
-    if Timestamp::modified(&folder.join(USERS_LOCK)).is_some_and(|used| used.elapsed() > UNUSED_FOR)
-        && let (Some(_intake), Some(_alone)) = (lock(INTAKE_LOCK), lock(USERS_LOCK))
+    if Timestamp::modified(&folder.join(USERS_LOCK)).is_some_and(|used| used.elapsed() > RETENTION)
+        && let (Some(_receiving), Some(_alone)) = (lock(RECEIVE_LOCK), lock(USERS_LOCK))
         && fs::remove_file(folder.join(SOUND)).is_ok()
     {
         let _ = remove_folder(&folder.join(REPOSITORY));
     }
 }
 
-impl Depot {
-    pub(super) fn open(project: &str, link: &Link<'_>) -> Result<(Self, Intake)> {
-        let mut folder = platform::cache_dir().join("worker");
+impl WorkerCache {
+    pub(super) fn open(project: &str, link: &Link<'_>) -> Result<(Self, ReceiveLock)> {
+        let mut folder = os::cache_dir().join("worker");
         fs::create_dir_all(&folder).doing("create", &folder)?;
         // A cluster's nodes often share the home folder, and no lock can be trusted between them.
-        if platform::network_file_system(&folder).is_some() {
-            folder.push(platform::host_name());
+        if os::network_file_system(&folder).is_some() {
+            folder.push(os::host_name());
         }
         entries_of(&folder).iter().filter(|other| !other.ends_with(project)).for_each(|other| expire(other));
         folder.push(project);
 
-        let intake = Intake { _lock: lock_alone(&folder.join(INTAKE_LOCK), link)? };
+        let receive_lock = ReceiveLock { _lock: lock_alone(&folder.join(RECEIVE_LOCK), link)? };
         let users = folder.join(USERS_LOCK);
         if !folder.join(SOUND).exists() {
             let _alone = lock_alone(&users, link)?;
@@ -90,11 +89,11 @@ impl Depot {
         let in_use = open_lock_file(&users)?;
         in_use.lock_shared().doing("lock", &users)?;
         let _ = in_use.set_modified(SystemTime::now());
-        Ok((Self { folder, _in_use: in_use }, intake))
+        Ok((Self { folder, _in_use: in_use }, receive_lock))
     }
 
     /// Makes the next worker start from nothing.
-    pub(super) fn condemn(&self) {
+    pub(super) fn mark_damaged(&self) {
         let _ = fs::remove_file(self.folder.join(SOUND));
     }
 
@@ -110,7 +109,7 @@ impl Depot {
     pub(super) fn repo(&self) -> Result<Repo> {
         let repo = Repo::discover(&self.root())?;
         if self.root().join(".git").canonicalize().ok().as_deref() != Some(repo.common_dir()) {
-            self.condemn();
+            self.mark_damaged();
             return Err(broken(format!("{} is no longer a repository", self.root().display())));
         }
         Ok(repo)
@@ -118,32 +117,26 @@ impl Depot {
 
     /// It is never waited on: how many gates a host runs is the scheduler's business.
     pub(super) fn ticket(&self) -> Result<Ticket> {
-        Line::new(self.folder.join("workers")).join(&Party::new("gate-worker", usize::MAX))
+        FairLock::new(self.folder.join("workers")).join(&LockRequest::new("gate-worker", usize::MAX))
     }
 
     pub(super) fn is_damaged(&self, parts: &[Part]) -> bool {
-        // Not `fsck`, which also objects to oddities that the runner's repository has as well.
-        let read_all = ["rev-list", "--verify-objects", "--quiet", "--no-walk"];
-        parts.iter().any(|part| {
-            let reading = git_in(&self.git_dir(part)).args(read_all).arg(part.commit.as_str()).run();
-            // It names an unreadable blob, and exits 0 all the same.
-            !reading.is_ok_and(|output| !output.stderr.contains("error:"))
-        })
+        parts.iter().any(|part| !GitDir(&self.git_dir(part)).can_read_tree_of(&part.commit))
     }
 
-    pub(super) fn stock(&self, _: &Intake, part: &Part) -> Result<Stock> {
+    pub(super) fn stock(&self, _: &ReceiveLock, part: &Part) -> Result<Stock> {
         let git_dir = self.git_dir(part);
         if !git_dir.join("HEAD").exists() {
-            let format = if part.commit.as_str().len() == 64 { "sha256" } else { "sha1" };
-            let init = Git::as_user(&self.folder).args(["init", "--quiet", "--template=", "--object-format", format]);
-            if part.names.is_empty() { init.arg(self.root()) } else { init.arg("--bare").arg(&git_dir) }.run()?;
+            let is_submodule = !part.names.is_empty();
+            let path = if is_submodule { git_dir.clone() } else { self.root() };
+            git::init_for(&part.commit, &self.folder, &path, is_submodule)?;
         }
         let storage = self.storage(part)?;
         let is_lacking =
             |&position: &usize| storage.as_ref().is_some_and(|kept| kept.find(&part.lfs[position]).is_none());
         Ok(Stock {
             commits: received(&git_dir)?.into_iter().map(|(_, commit)| commit).collect(),
-            shallow: shallow_commits(&git_dir),
+            shallow: GitDir(&git_dir).shallow_commits(),
             tags_digest: fs::read_to_string(git_dir.join(TAGS_DIGEST)).unwrap_or_else(|_| sha256_hex("")),
             lacking_lfs: (0..part.lfs.len()).filter(is_lacking).collect(),
         })
@@ -153,16 +146,16 @@ impl Depot {
         if part.lfs.is_empty() {
             return Ok(None);
         }
-        if Git::as_user(&self.folder).args(["lfs", "version"]).run().is_err() {
+        if !git::is_lfs_installed(&self.folder) {
             let paths = some_of(&Vec::from_iter(part.lfs.iter().map(|pointer| &pointer.path)));
             return Err(broken(format!("git-lfs is not installed there, and these files need it: {paths}")));
         }
         Storage::set_up(&self.git_dir(part)).map(Some)
     }
 
-    pub(super) fn receive(&self, _: &Intake, (part, stock): (&Part, &Stock), link: &Link<'_>) -> Result<()> {
+    pub(super) fn receive(&self, _: &ReceiveLock, (part, stock): (&Part, &Stock), link: &Link<'_>) -> Result<()> {
         let git_dir = self.git_dir(part);
-        let Shipment { has_pack, shallow, tags } = link.receive()?.message()?;
+        let TransferHeader { has_pack, shallow, tags } = link.receive()?.message()?;
         if has_pack {
             self.receive_pack(&git_dir, link)?;
         }
@@ -171,47 +164,38 @@ impl Depot {
                 receive_contents(pointer, &storage.path_of(pointer), link)?;
             }
         }
-        let shallow = present(&git_dir, &shallow)?;
+        let shallow = GitDir(&git_dir).present_among(&shallow)?;
         if shallow != stock.shallow && !shallow.is_empty() {
-            let draft = git_dir.join("shallow.new");
-            fs::write(&draft, lines_of("", &shallow))
-                .and_then(|()| fs::rename(&draft, git_dir.join("shallow")))
-                .doing("write", &draft)?;
+            GitDir(&git_dir).set_shallow_commits(&shallow)?;
         }
         if has_pack {
             remember(&git_dir, part)?;
         }
         if let Some(tags) = tags {
-            git_in(&git_dir).args(["update-ref", "--stdin"]).input(tags.as_str()).run()?;
+            GitDir(&git_dir).set_tags(&tags)?;
             fs::write(git_dir.join(TAGS_DIGEST), sha256_hex(tags)).doing("write", &git_dir)?;
         }
-        if count_packs(&git_dir, "pack") > MOST_PACKS {
-            // This drops no object, so the gates under way lose nothing.
-            git_in(&git_dir).args(["repack", "-d", "-q", "-n", "--geometric=2", "--no-write-bitmap-index"]).run()?;
-        }
-        Ok(())
+        // This drops no object, so the gates under way lose nothing.
+        GitDir(&git_dir).limit_packs_to(MOST_PACKS)
     }
 
     fn receive_pack(&self, git_dir: &Path, link: &Link<'_>) -> Result<()> {
         let mut pack = tempfile::tempfile_in(&self.folder).doing("write in", &self.folder)?;
         link.receive_file(&mut pack)?;
         pack.rewind().doing("read a pack in", &self.folder)?;
-        let index = git_in(git_dir).args(["index-pack", "--stdin", "--fix-thin"]);
-        let mut command = index.into_command();
-        command.stdin(pack).stdout(std::process::Stdio::null()).stderr(std::process::Stdio::piped());
-        let output = process::spawn(&mut command).and_then(|child| child.wait_with_output()).doing("run", "git")?;
+        let output = GitDir(git_dir).index_pack(pack)?;
         if output.status.success() {
             return Ok(());
         }
         // With a sound pack, it is what the pack builds on that is at fault.
         if output.status.code().is_some() {
-            self.condemn();
+            self.mark_damaged();
         }
-        Err(broken(format!("git index-pack failed: {}", String::from_utf8_lossy(&output.stderr).trim())))
+        Err(broken(format!("git index-pack failed: {}", output.stderr.trim())))
     }
 }
 
-fn receive_contents(pointer: &Pointer, target: &Path, link: &Link<'_>) -> Result<()> {
+fn receive_contents(pointer: &LfsPointer, target: &Path, link: &Link<'_>) -> Result<()> {
     let folder = target.parent().unwrap_or(target);
     let draft = fs::create_dir_all(folder).and_then(|()| tempfile::NamedTempFile::new_in(folder));
     let mut draft = Hashing(draft.doing("write in", folder)?, Sha256::new());
@@ -237,24 +221,18 @@ impl<W: std::io::Write> std::io::Write for Hashing<W> {
 
 /// The refs of the commits received so far, newest first.
 fn received(git_dir: &Path) -> Result<Vec<(String, CommitId)>> {
-    let list = ["for-each-ref", "--sort=-refname", "--format=%(refname) %(objectname) %(objecttype)", RECEIVED];
-    let parse = |line: &str| {
-        let (name, commit) = line.strip_suffix(" commit")?.split_once(' ')?;
-        Some((name.to_owned(), CommitId::parse(commit)?))
-    };
-    Ok(git_in(git_dir).args(list).run()?.text().lines().filter_map(parse).collect())
+    GitDir(git_dir).commit_refs_under(RECEIVED)
 }
 
 /// Only a commit that is whole is ever reported as being here.
 fn remember(git_dir: &Path, part: &Part) -> Result<()> {
     let mut tips = vec![&part.commit, &part.base];
     tips.dedup();
-    let connected = ["rev-list", "--objects", "--quiet", "--stdin", "--not", "--branches"];
-    git_in(git_dir).args(connected).input(lines_of("", tips.iter().copied())).run()?;
+    GitDir(git_dir).check_connected(&tips)?;
 
     let (again, others): (Vec<_>, Vec<_>) = received(git_dir)?.into_iter().partition(|(_, old)| tips.contains(&old));
-    let dropped = again.iter().chain(others.iter().skip(COMMITS_KEPT)).map(|(name, _)| format!("delete {name}\n"));
+    let dropped = again.iter().chain(others.iter().skip(COMMITS_KEPT)).map(|(name, _)| RefEdit::delete(name));
     let now = Timestamp::now().0;
-    let added = tips.iter().map(|tip| format!("update {RECEIVED}/{now:016}-{} {tip}\n", tip.short()));
-    git_in(git_dir).args(["update-ref", "--stdin"]).input(String::from_iter(dropped.chain(added))).run().map(drop)
+    let added = tips.iter().map(|tip| RefEdit::set(&format!("{RECEIVED}/{now:016}-{}", tip.short()), tip.as_str()));
+    GitDir(git_dir).edit_refs(&Vec::from_iter(dropped.chain(added)))
 }

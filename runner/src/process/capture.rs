@@ -1,17 +1,25 @@
 //! Short-lived children whose output we read whole.
 
 use std::io::{ErrorKind, Write};
-use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use crate::error::{Error, IoContext, Result};
+use crate::os;
 
+/// How a child ended, and all that it printed.
 #[derive(Debug)]
 pub struct Output {
     pub status: ExitStatus,
     pub stdout: Vec<u8>,
     pub stderr: String,
+}
+
+impl From<std::process::Output> for Output {
+    fn from(output: std::process::Output) -> Self {
+        let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
+        Self { status: output.status, stdout: output.stdout, stderr }
+    }
 }
 
 impl Output {
@@ -61,14 +69,12 @@ pub fn capture(command: &mut Command, input: Option<&[u8]>, started: impl FnOnce
         child.wait_with_output()
     })
     .doing("wait for", command.get_program())?;
-    let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
-    Ok(Output { status: output.status, stdout: output.stdout, stderr })
+    Ok(output.into())
 }
 
-/// `exited with status 1`, `was killed by SIGKILL`.
+/// Says how a child ended: `exited with status 1`, `was killed by SIGKILL`.
 pub fn describe(status: ExitStatus) -> String {
-    let signal = status.signal().and_then(|number| nix::sys::signal::Signal::try_from(number).ok());
-    match (status.code(), signal) {
+    match (status.code(), os::fatal_signal(status)) {
         (Some(127), _) => "exited with status 127 (command not found)".into(),
         (Some(126), _) => "exited with status 126 (not executable)".into(),
         (Some(code), _) => format!("exited with status {code}"),
