@@ -5,8 +5,8 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use crate::clock::{Timestamp, WallClock, brief};
-use crate::error::{Error, IoContext, Result};
+use crate::clock::{Timestamp, WallClock};
+use crate::error::{Error, IoContext, LeaseError, Result};
 use crate::git::{RefEdit, RefGuard};
 use crate::lock::open_lock_file;
 use crate::model::TargetId;
@@ -40,8 +40,7 @@ impl LiveRunner {
     /// What to tell anyone who waits on it, once it has shown no life for unusually long.
     pub fn stuck(&self) -> Option<Error> {
         let (quiet, pid) = (self.last_sign_of_life.elapsed(), self.holder.process.pid);
-        let message = format!("the runner (pid {pid}) has shown no sign of life for {}", brief(quiet));
-        (quiet >= LIFELESS).then(|| Error::pending("runner_stuck", message, "land run --takeover"))
+        (quiet >= LIFELESS).then(|| Error::from(LeaseError::Stuck { pid, quiet }))
     }
 }
 
@@ -68,12 +67,11 @@ fn alive(project: &Project, holder: Holder) -> Option<LiveRunner> {
 }
 
 pub(crate) fn lost() -> Error {
-    Error::pending("lease_lost", "another runner has taken over; this one changed nothing more", "land wait")
+    LeaseError::Lost.into()
 }
 
 fn busy(holder: &Holder) -> Error {
-    let message = format!("another runner is at work (pid {}, epoch {})", holder.process.pid, holder.epoch);
-    Error::pending("runner_busy", message, "land wait; if it is stuck: land run --takeover")
+    Error::from(LeaseError::Busy { pid: holder.process.pid, epoch: holder.epoch })
 }
 
 impl Lease {

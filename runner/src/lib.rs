@@ -21,5 +21,5 @@ pub mod store;
 pub mod text;
 pub mod train;
 
-pub use error::{Error, ErrorKind, Result};
+pub use error::{Error, Result};
 pub use project::Project;

@@ -1,6 +1,6 @@
 //! The types of `land-core` that the runner and the binary pass around, under one path.
 
-pub use land_core::entry::{Entry, EntryState, LandedAs, Landing, Rejection, Standing};
+pub use land_core::entry::{Entry, EntryRef, EntryState, LandedAs, Landing, Rejection, Standing};
 pub use land_core::event::{BranchMoved, EventData, QueueEvent};
 pub use land_core::id::{CommitId, EntryId, RunId, TargetId, TreeId};
 pub use land_core::name::{AgentName, BranchName, CheckName, GateDigest};

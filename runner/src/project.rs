@@ -4,7 +4,7 @@ use std::fs::File;
 use std::path::PathBuf;
 
 use crate::config::{self, Loaded, Policy};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::lock::open_lock_file;
 use crate::model::TargetId;
@@ -58,21 +58,16 @@ impl Project {
 impl Repo {
     /// Agents' sandboxes keep `.git` read-only, and SQLite's or git's own words for that help nobody.
     pub fn explain_read_only(&self, error: Error) -> Error {
-        // Landlock denies a write that `access` allows, so the failure's own words count too.
-        let was_denied_here = error.code == "not_writable"
-            && (error.message.contains("the state") || error.message.contains(&*self.common_dir().to_string_lossy()));
+        // Landlock denies a write that `access` allows, so the failure itself counts too.
+        let was_denied_here = error.is_access_denied()
+            && match error.root() {
+                Error::Io { path, .. } => path.starts_with(self.common_dir()),
+                _ => true,
+            };
         let is_read_only = || [self.common_dir(), self.git_dir(), &self.state_dir()].into_iter().any(is_write_denied);
-        if error.kind != ErrorKind::Internal || !(was_denied_here || is_read_only()) {
+        if !error.is_malfunction() || !(was_denied_here || is_read_only()) {
             return error;
         }
-        let git_dir = self.common_dir().display();
-        let message = format!(
-            "land keeps its state in {git_dir}/land, which this process may not write to; \
-             a sandbox such as Codex's keeps .git read-only for shell commands"
-        );
-        Error::internal("state_not_writable", message).with_hint(format!(
-            "use land's MCP tools (enqueue_land, land_status, claim), which run outside the sandbox, \
-             or make {git_dir} a writable root (codex --add-dir {git_dir})"
-        ))
+        Error::StateNotWritable { git_dir: self.common_dir().to_path_buf(), source: Box::new(error) }
     }
 }

@@ -10,6 +10,7 @@ use land_runner::clock::{WallClock, brief};
 
 use super::Screen;
 use super::invocation::{Invocation, Render};
+use crate::error::{BuildLockError, Error};
 use crate::ops::build_lock::{self, Lock, Locked, Locks, User};
 
 const DEFAULT_NAME: &str = "build";
@@ -62,11 +63,11 @@ impl Command {
         match ended {
             Ok(status) => land_runner::os::end_like(status).into(),
             Err(error) => {
-                let (code, ours) = (error.code, invocation.fail(error));
+                let ours = invocation.fail(error.clone());
                 // As a shell reports them.
-                match code {
-                    "command_not_executable" => 126.into(),
-                    "command_not_found" => 127.into(),
+                match error {
+                    Error::BuildLock(BuildLockError::CommandNotExecutable { .. }) => 126.into(),
+                    Error::BuildLock(BuildLockError::CommandNotFound { .. }) => 127.into(),
                     _ => ours,
                 }
             }

@@ -3,10 +3,9 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use land_runner::{Error, ErrorKind, Result};
-
-use super::terminal::{Screen, Tone};
+use crate::error::{Error, Result};
 use crate::ops::{Answer, Caller, Reply};
+use crate::terminal::{Screen, Tone};
 
 /// How a reply reads without `--json`.
 pub trait Render: Reply {
@@ -46,9 +45,10 @@ impl Invocation {
     }
 
     pub fn finish<R: Render>(&self, caller: Option<&Caller>, result: Result<R>) -> ExitCode {
-        let result = result.map_err(blame_old_git).map_err(|error| match caller {
-            Some(caller) => caller.project.repo.explain_read_only(error),
-            None => error,
+        let result = result.map_err(|error| match (error, caller) {
+            (Error::Runner(error), Some(caller)) => caller.project.repo.explain_read_only(blame_old_git(error)).into(),
+            (Error::Runner(error), None) => blame_old_git(error).into(),
+            (other, _) => other,
         });
         caller.into_iter().for_each(|caller| self.show_warnings(caller));
         let answer = Answer::new(&result, &caller.map(Caller::take_warnings).unwrap_or_default());
@@ -74,7 +74,13 @@ impl Invocation {
 }
 
 /// Git's version costs a spawn, so most commands ask for it only once git has failed them.
-fn blame_old_git(error: Error) -> Error {
-    let may_be_git = error.kind == ErrorKind::Internal && matches!(error.code, "git_failed" | "io");
-    may_be_git.then(|| land_runner::git::check_version().err()).flatten().unwrap_or(error)
+fn blame_old_git(error: land_runner::Error) -> land_runner::Error {
+    let is_unexplained_io =
+        matches!(error.root(), land_runner::Error::Io { .. }) && !error.is_disk_full() && !error.is_access_denied();
+    if (error.is_git_failure() || is_unexplained_io)
+        && let Err(bad_git) = land_runner::git::check_version()
+    {
+        return bad_git;
+    }
+    error
 }

@@ -11,11 +11,10 @@ mod queue;
 mod setup;
 mod start;
 mod stats;
-mod terminal;
 mod views;
 mod waiting;
 mod worker;
 mod worktrees;
 
+use crate::terminal::{Screen, Tone, clean};
 pub use start::main;
-pub use terminal::{Screen, Tone, clean};

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use land_runner::clock::brief;
 use land_runner::text::shorten;
 
-use super::terminal::clean;
+use crate::terminal::clean;
 
 /// A command that is done sooner shows nothing.
 const QUIET_START: Duration = Duration::from_millis(400);

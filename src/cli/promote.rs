@@ -12,6 +12,7 @@ use super::{Screen, Tone};
 use crate::ops::promote::{Promote, PromoteReply, promote};
 use crate::ops::wait::Patience;
 use crate::ops::{Reply, enqueue};
+use crate::problem::Problem;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -59,7 +60,7 @@ impl Command {
 
 impl Render for PromoteReply {
     fn render(&self, out: &mut Screen) {
-        let (branch, to, problem) = (&self.branch, self.to.short(), self.problem());
+        let (branch, to, problem) = (&self.branch, self.to.short(), self.problem().as_ref().map(Problem::from));
         let load = match (self.entries.len(), count(self.commits.len(), "commit")) {
             (0, commits) => commits,
             (entries, commits) => format!("{} in {commits}", count(entries, "entry")),

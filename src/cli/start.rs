@@ -5,13 +5,13 @@ use std::process::ExitCode;
 
 use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches};
-use land_runner::Error;
 use tracing::level_filters::LevelFilter;
 
 use super::args::Cli;
 use super::invocation::Invocation;
-use super::terminal::{Screen, clean};
+use crate::error::UsageError;
 use crate::install::clients::Client;
+use crate::terminal::{Screen, clean};
 
 pub fn main() -> ExitCode {
     let words: Vec<OsString> = std::env::args_os().collect();
@@ -63,13 +63,10 @@ fn explain(error: &clap::Error, words: &[OsString]) -> ExitCode {
                 _ => text.split("\nUsage:").next().and_then(|text| text.split("\nFor more").next()).unwrap_or_default(),
             };
             let cli = Cli::command();
-            let command =
-                words.iter().find_map(|word| cli.find_subcommand(word)).map(|found| format!("{} ", found.get_name()));
-            let error = Error::usage(
-                "usage",
-                message.trim_start_matches("error: ").trim(),
-                format!("land {}--help", command.unwrap_or_default()),
-            );
+            let subcommand =
+                words.iter().find_map(|word| cli.find_subcommand(word)).map(|found| found.get_name().to_owned());
+            let complaint = message.trim_start_matches("error: ").trim().to_owned();
+            let error = UsageError::CommandLine { complaint, subcommand }.into();
             return Invocation { folder: ".".into(), agent: None, json }.fail(error);
         }
         // Clap repeats what was typed.

@@ -4,12 +4,11 @@ use std::io::{IsTerminal, stdin, stdout};
 use std::process::ExitCode;
 
 use clap::Subcommand;
+use land_runner::gate;
 use land_runner::process::Stop;
-use land_runner::{Error, gate};
 
 use super::invocation::Invocation;
-
-const HINT: &str = r#"set gate.launcher in .land.toml, such as ["ssh", "buildbox"], then run: land doctor"#;
+use crate::error::{Error, UsageError};
 
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -24,13 +23,12 @@ pub enum Command {
 impl Command {
     pub fn run(self, invocation: &Invocation) -> ExitCode {
         if stdin().is_terminal() {
-            let message = "gate-worker talks to a runner over stdin and stdout, which must not be a terminal";
-            return invocation.fail(Error::usage("usage", message, HINT));
+            return invocation.fail(Error::from(UsageError::WorkerOnTerminal));
         }
         let stop = Stop::on_signals();
         match gate::work(stdin(), stdout(), &|| stop.is_requested()) {
             Ok(()) => ExitCode::SUCCESS,
-            Err(error) if error.code == "no_runner" => invocation.fail(error.with_hint(HINT)),
+            Err(error @ land_runner::Error::NoRunnerSpoke) => invocation.fail(error.into()),
             // The runner has been told, and would only hear it twice.
             Err(_) => ExitCode::FAILURE,
         }

@@ -1,10 +1,11 @@
 //! What coordination has to say when a branch is enqueued.
 
-use land_runner::{Error, Project, Result};
+use land_runner::Project;
 
 use super::tables::{self, Claim, Finding, Severity};
 use super::{seat, upkeep};
-use crate::ops::Caller;
+use crate::caller::Caller;
+use crate::error::{CoordinationError, Result};
 
 /// Refuses an enqueue that an unresolved finding stands against, and gives the intents to keep with the entry.
 pub fn clear_for_landing(caller: &Caller, branch: &str) -> Result<Vec<String>> {
@@ -16,9 +17,13 @@ pub fn clear_for_landing(caller: &Caller, branch: &str) -> Result<Vec<String>> {
         finding.severity == Severity::High && is_party
     });
     if let Some(first) = standing.first() {
-        let listed = Vec::from_iter(standing.iter().map(Finding::headline)).join("\n");
-        let message = format!("{branch} cannot be enqueued while a high finding is unresolved\n{listed}");
-        return Err(Error::refused("unresolved_finding", message, first.next_step()));
+        let headlines = standing.iter().map(Finding::headline).collect();
+        return Err(CoordinationError::UnresolvedFindings {
+            branch: branch.into(),
+            headlines,
+            first_step: first.next_step(),
+        }
+        .into());
     }
 
     upkeep::refresh(&caller.project)?;

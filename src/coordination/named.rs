@@ -1,6 +1,6 @@
 //! Scopes that name a thing rather than a path: `KIND:NAME=OP`.
 
-use land_runner::{Error, Result};
+use crate::error::{Error, NameFlaw, Result, ScopeError};
 
 const KINDS: [&str; 12] = [
     "symbol",
@@ -51,17 +51,10 @@ pub struct Named {
     pub operation: Option<Operation>,
 }
 
-pub fn malformed(text: &str, fault: &str) -> Error {
-    let message = format!(
-        "{text:?} {fault}; a named scope is KIND:NAME=OP\nkinds: {}\noperations: {}",
-        KINDS.join(", "),
-        Operation::ALL.map(Operation::as_str).join(", ")
-    );
-    Error::usage(
-        "bad_scope",
-        message,
-        "land claim symbol:NAME=modify -i INTENT (for a path with a colon, start with ./)",
-    )
+/// The error for a named scope with this flaw.
+pub fn malformed(text: &str, flaw: NameFlaw) -> Error {
+    let operations = Operation::ALL.map(Operation::as_str).into();
+    ScopeError::BadName { text: text.into(), flaw, kinds: &KINDS, operations }.into()
 }
 
 impl Named {
@@ -71,18 +64,18 @@ impl Named {
     }
 
     pub fn parse(text: &str) -> Result<Self> {
-        let (kind, rest) = text.split_once(':').ok_or_else(|| malformed(text, "has no kind"))?;
+        let (kind, rest) = text.split_once(':').ok_or_else(|| malformed(text, NameFlaw::NoKind))?;
         let kind = KINDS.into_iter().find(|known| known.eq_ignore_ascii_case(kind));
-        let kind = kind.ok_or_else(|| malformed(text, "has an unknown kind"))?;
+        let kind = kind.ok_or_else(|| malformed(text, NameFlaw::UnknownKind))?;
         let (name, operation) = match rest.rsplit_once('=') {
             None => (rest, None),
             Some((name, word)) => {
                 let known = Operation::ALL.into_iter().find(|known| known.as_str().eq_ignore_ascii_case(word.trim()));
-                (name, Some(known.ok_or_else(|| malformed(text, "has an unknown operation"))?))
+                (name, Some(known.ok_or_else(|| malformed(text, NameFlaw::UnknownOperation))?))
             }
         };
         match name.trim() {
-            "" => Err(malformed(text, "has no name")),
+            "" => Err(malformed(text, NameFlaw::NoName)),
             name => Ok(Self { kind, name: name.into(), operation }),
         }
     }

@@ -7,7 +7,7 @@ use land_runner::{Project, Result};
 
 use super::tables::{self, Notice, Recipient};
 use super::{catch_up, upkeep};
-use crate::ops::Caller;
+use crate::caller::Caller;
 
 pub const CLAIM_FREED: &str = "claim_freed";
 pub const CLAIM_STOLEN: &str = "claim_stolen";

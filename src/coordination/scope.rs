@@ -5,15 +5,14 @@ use std::path::{Component, Path, PathBuf};
 
 use land_runner::config::{Globs, Policy};
 use land_runner::git::Repo;
-use land_runner::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use super::named::Named;
 use super::pattern::{LONGEST_PATTERN, Pattern, escape};
-use crate::ops::Caller;
+use crate::caller::Caller;
+use crate::error::{Error, PathFlaw, Result, ScopeError};
 
 const MOST_SCOPES: usize = 1000;
-const FORMS: &str = "a scope is a file, folder or glob in the repository (relative or absolute), or KIND:NAME=OP";
 
 /// A file, a folder or a glob.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,24 +46,23 @@ pub struct Scopes {
     pub named: Vec<Named>,
 }
 
-fn bad(text: &str, fault: &str) -> Error {
-    Error::usage("bad_scope", format!("{text:?} {fault}; {FORMS}"), "land claim --help")
+fn bad(text: &str, flaw: PathFlaw) -> Error {
+    ScopeError::BadPath { text: text.into(), flaw }.into()
 }
 
 impl Scopes {
     /// Repeats are dropped.
     pub fn parse(caller: &Caller, typed: &[String]) -> Result<Self> {
         if typed.len() > MOST_SCOPES {
-            let message = format!("{} scopes are over the limit of 1,000 in one call", typed.len());
-            return Err(Error::usage("too_many_scopes", message, "name their folder, or a glob"));
+            return Err(ScopeError::TooMany { given: typed.len() }.into());
         }
         let roots = caller.project.repo.worktree_roots();
         let mut scopes = Self::default();
         for text in typed {
             if text.trim().is_empty() || text.contains('\0') {
-                return Err(bad(text, "names nothing"));
+                return Err(bad(text, PathFlaw::Empty));
             } else if text.len() > LONGEST_PATTERN {
-                return Err(bad(&land_runner::text::shorten(text, 40), "is over the limit of 1 KiB"));
+                return Err(bad(&land_runner::text::shorten(text, 40), PathFlaw::TooLong));
             } else if Named::is_meant_by(text) && !caller.folder.join(text).exists() {
                 let named = Named::parse(text)?;
                 scopes.named.extend((!scopes.named.contains(&named)).then_some(named));
@@ -79,7 +77,7 @@ impl Scopes {
     /// Like `parse`, for a command that needs at least one, and their hot classes.
     pub fn with_classes(caller: &Caller, policy: &Policy, typed: &[String]) -> Result<Self> {
         if typed.is_empty() {
-            return Err(Error::usage("bad_scope", format!("no scope is given; {FORMS}"), "land claim --help"));
+            return Err(ScopeError::NoneGiven.into());
         }
         let mut scopes = Self::parse(caller, typed)?;
         let mut tracked = None;
@@ -131,20 +129,19 @@ fn area(caller: &Caller, roots: &[PathBuf], text: &str) -> Result<Area> {
     let found = within(locate(&typed, |_| true))
         .or_else(|| within(locate(&typed, |link| !roots.iter().any(|root| link.starts_with(root)))));
     let Some((is_folder, inside, rest)) = found else {
-        let message = format!("{text:?} is outside the repository; {FORMS}");
-        return Err(Error::usage("outside_repository", message, "land claim --help"));
+        return Err(ScopeError::OutsideRepository { text: text.to_string() }.into());
     };
     let join = |start: String| {
         Vec::from_iter([start].into_iter().filter(|start| !start.is_empty()).chain(rest.iter().cloned())).join("/")
     };
     let (mut glob, scope) = (join(escape(&inside)), join(inside));
     if scope.split('/').any(|name| name == ".git") {
-        return Err(bad(text, "is git's own, and no file of the project"));
+        return Err(bad(text, PathFlaw::InGitFolder));
     }
     if is_folder || text.ends_with('/') {
         glob += "/**";
     }
-    Pattern::parse(&glob).map_err(|fault| bad(text, &format!("is too wide a glob: {fault}")))?;
+    Pattern::parse(&glob).map_err(|fault| bad(text, PathFlaw::TooWide { reason: fault.to_string() }))?;
     Ok(Area { scope: if scope.is_empty() { ".".into() } else { scope }, glob, classes: BTreeMap::new() })
 }
 

@@ -10,7 +10,7 @@ use super::endings::{Ending, by_holder, end, scopes_of};
 use super::scope::stored_pattern;
 use super::tables::{self, Claim};
 use super::{notices, seat, work};
-use crate::ops::Outcome;
+use crate::outcome::Outcome;
 
 const READER: &str = "upkeep";
 
@@ -85,5 +85,5 @@ fn conclude(project: &Project, tx: &Tx<'_>, entry: Entry) -> Result<()> {
         }
     }
     let hint = hint.unwrap_or_else(|| "land sync, before more work on this branch".into());
-    told.iter().try_for_each(|agent| tables::notify(tx, agent, entry.state.word().as_str(), &message, &hint))
+    told.iter().try_for_each(|agent| tables::notify_of_verdict(tx, agent, &entry, &message, &hint))
 }

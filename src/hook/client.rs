@@ -4,15 +4,16 @@ use std::io::Read;
 use std::path::Path;
 use std::process::ExitCode;
 
-use land_runner::Result;
 use land_runner::process::Stop;
 
 use super::event::{Event, Moment};
 use super::response::Response;
-use crate::cli::Screen;
+use crate::error::{Error, Result};
 use crate::install::clients::Client;
 use crate::ops::hooks::{session, writes};
 use crate::ops::{Caller, LARGEST_MESSAGE, Reply, worktrees};
+use crate::problem::Problem;
+use crate::terminal::Screen;
 
 pub fn run(client: Client, folder: &Path, agent: Option<&str>) -> ExitCode {
     let Event { client, folder, moment } = Event::parse(&read_payload(), client, folder);
@@ -29,7 +30,7 @@ pub fn run(client: Client, folder: &Path, agent: Option<&str>) -> ExitCode {
         }
         Moment::AfterEdit(files) => Ok(writes::after_edit(files, agent)?.map(Response::NewsAfterEdit)),
         Moment::Stop => Ok(session::reminder(&folder, agent)?.map(Response::GoOn)),
-        _ => Ok::<_, land_runner::Error>(None),
+        _ => Ok::<_, Error>(None),
     };
     let response = match &moment {
         Moment::CreateWorktree(name) => return in_worktree(&|caller| create_worktree(caller, name)),
@@ -37,8 +38,8 @@ pub fn run(client: Client, folder: &Path, agent: Option<&str>) -> ExitCode {
             return in_worktree(&|caller| worktrees::remove(caller, path, false)?.problem().map_or(Ok(()), Err));
         }
         _ => match std::panic::catch_unwind(decide) {
-            Ok(Err(refusal)) if refusal.code == "held" => {
-                Response::Deny(format!("land: {}\nnext: {}", refusal.message, refusal.hint))
+            Ok(Err(refusal)) if refusal.is_held() => {
+                Response::Deny(format!("land: {refusal}\nnext: {}", Problem::from(&refusal).hint))
             }
             Ok(Err(trouble)) => {
                 tracing::warn!(%trouble, "the hook lets the agent go on");

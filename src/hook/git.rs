@@ -7,25 +7,27 @@ use std::process::ExitCode;
 use land_runner::error::IoContext;
 use land_runner::git::Repo;
 use land_runner::model::CommitId;
-use land_runner::{ErrorKind, Result};
 
-use crate::cli::{Screen, Tone};
+use crate::error::Result;
 use crate::ops::hooks::push::{self, Update};
 use crate::ops::hooks::{checkout, writes};
+use crate::problem::{Kind, Problem};
+use crate::terminal::{Screen, Tone};
 
 /// Git may have been pointed at its repository from any folder.
 fn repository(folder: &Path) -> Result<Repo> {
     let named = std::env::var_os("GIT_DIR").and_then(|git_dir| folder.join(git_dir).canonicalize().ok());
     match (Repo::discover(folder), named) {
         (Ok(repo), Some(named)) if repo.git_dir() == named => Ok(repo),
-        (_, Some(named)) => Repo::discover(&named),
-        (found, None) => found,
+        (_, Some(named)) => Ok(Repo::discover(&named)?),
+        (found, None) => Ok(found?),
     }
 }
 
 pub fn pre_push(folder: &Path) -> ExitCode {
     let mut input = Vec::new();
-    let read = std::io::stdin().read_to_end(&mut input).doing("read", "the refs to push");
+    let read =
+        std::io::stdin().read_to_end(&mut input).doing("read", "the refs to push").map_err(crate::error::Error::from);
     finish(read.and_then(|_| push::guard(repository(folder)?, &updates(&String::from_utf8_lossy(&input)))))
 }
 
@@ -41,7 +43,7 @@ pub fn post_checkout(folder: &Path) -> ExitCode {
 /// Trouble of our own must not keep anybody from saving their work.
 fn forgiving(verdict: Result<()>) -> ExitCode {
     match verdict {
-        Err(trouble) if trouble.code != "held" => {
+        Err(trouble) if !trouble.is_held() => {
             Screen::err().toned(Tone::Warning, "warning: ").line(format!("land's hook was skipped: {trouble}"));
             ExitCode::SUCCESS
         }
@@ -52,7 +54,7 @@ fn forgiving(verdict: Result<()>) -> ExitCode {
 fn finish(verdict: Result<()>) -> ExitCode {
     let Err(problem) = verdict else { return ExitCode::SUCCESS };
     Screen::err().problem(&problem);
-    ExitCode::from(if problem.kind == ErrorKind::Refused { 3 } else { 1 })
+    ExitCode::from(if Problem::from(&problem).kind == Kind::Refused { 3 } else { 1 })
 }
 
 /// Lines of `LOCAL-REF LOCAL-ID REMOTE-REF REMOTE-ID`, read from the right: the first field is any

@@ -10,7 +10,7 @@ use std::path::Path;
 use land_runner::Result;
 pub use plan::{Change, LeftAlone, Mandate, Plan, take_turn};
 
-use crate::ops::Caller;
+use crate::caller::Caller;
 
 /// The names of the hooks that are in place. What stands in their way is a warning.
 pub fn install_git_hooks(caller: &Caller) -> Result<Vec<String>> {

@@ -5,15 +5,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use land_runner::text::count;
-use land_runner::{Error, ErrorKind, Result};
 use rmcp::model::{CallToolResult, JsonObject, ToolAnnotations};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::{budget, schema};
+use crate::error::{Error, McpError, Result};
 use crate::ops::wait::Patience;
 use crate::ops::{Answer, Caller, Reply, coordination, runner};
+use crate::problem::{Kind, Problem};
 
 /// Some clients give up on a call after 60 seconds.
 const LONGEST_WAIT: Duration = Duration::from_secs(45);
@@ -96,19 +97,16 @@ fn perform<T: Tool>(call: &Call<'_>, arguments: JsonObject) -> CallToolResult {
 }
 
 fn open<T: Tool>(call: &Call<'_>, mut arguments: JsonObject) -> Result<(Caller, T)> {
-    let bad = |cause: serde_json::Error| {
-        let hint = format!("call {} again with the arguments of its schema", T::NAME);
-        Error::usage("bad_arguments", cause.to_string(), hint)
-    };
+    let bad = |cause: serde_json::Error| Error::from(McpError::BadArguments { tool: T::NAME, cause: Arc::new(cause) });
     // Models often spell out `null` for what they mean to leave out.
     arguments.retain(|_, value| !value.is_null());
     let worktree: Option<PathBuf> =
         arguments.remove("worktree").map(serde_json::from_value).transpose().map_err(bad)?;
     let arguments = serde_json::from_value(Value::Object(arguments)).map_err(bad)?;
     let folder = call.folder.join(worktree.unwrap_or_default());
-    let caller = Caller::open(&folder, call.agent).map_err(|error| match error.code {
-        "no_repository" => error.with_hint("call again with `worktree` set to the absolute path of your worktree"),
-        _ => error,
+    let caller = Caller::open(&folder, call.agent).map_err(|error| match error {
+        Error::Runner(cause) if cause.is_no_repository() => McpError::NoRepository { cause: Box::new(cause) }.into(),
+        other => other,
     })?;
     Ok((caller, arguments))
 }
@@ -138,13 +136,13 @@ fn take_notices(caller: &Caller) -> Value {
 
 /// A refusal or a wait is an ordinary result: the call worked, and the answer is "no" or "not yet".
 fn result(tool: &str, Answer { problem, mut json }: Answer, notices: Value) -> CallToolResult {
-    if problem.as_ref().is_some_and(|problem| problem.code == "timeout") {
-        json["error"]["hint"] = json!(format!("nothing is lost: call {tool} again with the same arguments"));
+    if matches!(problem, Some(Error::Timeout(_))) {
+        json["error"]["hint"] = json!(crate::problem::call_again(tool));
     }
     let mut json = budget::fit(json, budget::ANSWER);
     json.insert("notices".into(), notices);
-    match problem.map(|problem| problem.kind) {
-        Some(ErrorKind::Internal | ErrorKind::Usage) => CallToolResult::structured_error(json.into()),
-        None | Some(ErrorKind::Refused | ErrorKind::Pending) => CallToolResult::structured(json.into()),
+    match problem.map(|error| Problem::from(&error).kind) {
+        Some(Kind::Internal | Kind::Usage) => CallToolResult::structured_error(json.into()),
+        None | Some(Kind::Refused | Kind::Pending) => CallToolResult::structured(json.into()),
     }
 }

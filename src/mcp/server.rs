@@ -1,10 +1,10 @@
 //! The protocol's side: the handshakes, the list of tools, progress and cancellation.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use land_runner::error::IoContext;
-use land_runner::{Error, Result};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult, PaginatedRequestParams,
     ProgressNotificationParam, ServerCapabilities, ServerConfig,
@@ -16,6 +16,7 @@ use tokio::sync::watch;
 
 use super::call::{Call, Registered};
 use super::tools;
+use crate::error::{Error, McpError, Result};
 use crate::ops::LARGEST_MESSAGE;
 
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
@@ -39,12 +40,13 @@ pub fn serve(folder: PathBuf, agent: Option<String>) -> Result<()> {
         let (input, output) = rmcp::transport::stdio();
         let transport = AsyncRwTransport::new_server(input, output).with_max_line_length(LARGEST_MESSAGE);
         match (Server { folder, agent, tools: tools::all() }).serve(transport).await {
-            Ok(service) => service.waiting().await.map(drop).map_err(|cause| Error::internal("io", cause.to_string())),
+            Ok(service) => service
+                .waiting()
+                .await
+                .map(drop)
+                .map_err(|cause| Error::from(McpError::SessionFailed { cause: Arc::new(cause) })),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-            Err(cause) => {
-                let message = format!("the MCP handshake failed: {cause}");
-                Err(Error::usage("bad_handshake", message, "let an MCP client start it: land install"))
-            }
+            Err(cause) => Err(McpError::Handshake { cause: Arc::new(cause) }.into()),
         }
     });
     // A read of stdin that is still pending would hold up an ordinary shutdown for ever.

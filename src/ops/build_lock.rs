@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
+use std::sync::Arc;
 use std::time::Duration;
 
 use land_runner::clock::Timestamp;
@@ -12,12 +13,13 @@ use land_runner::error::IoContext;
 use land_runner::gate::{LOCK_TOKENS_VARIABLE, LOCK_WAIT_VARIABLE};
 use land_runner::lock::{self, FairLock, LiveTicket, Loan, LockRequest, Ticket};
 use land_runner::text::{quote, shorten};
-use land_runner::{Error, Result, os, process};
+use land_runner::{os, process};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Reply;
-use super::runner::own_program;
+use crate::error::{BuildLockError, Error, Result};
+use crate::program::own_program;
 
 const LONGEST_NAME: usize = 100;
 
@@ -61,8 +63,7 @@ fn locks_dir() -> PathBuf {
 fn lock_named(name: &str) -> Result<FairLock> {
     let is_plain = name.chars().all(|c| c.is_alphanumeric() || "-_.:@+".contains(c)) && !name.starts_with('.');
     if name.is_empty() || name.len() > LONGEST_NAME || !is_plain {
-        let message = format!("{name:?} cannot name a lock: use up to {LONGEST_NAME} letters, digits and -_.:@+");
-        return Err(Error::usage("bad_lock_name", message, "land build-lock --name build -- COMMAND"));
+        return Err(BuildLockError::BadName { name: name.to_string(), limit: LONGEST_NAME }.into());
     }
     Ok(FairLock::new(locks_dir().join(name)))
 }
@@ -122,7 +123,7 @@ pub fn run(request: &Locked<'_>, on_wait: &dyn Fn(&Lock)) -> Result<ExitStatus> 
         .current_dir(request.folder);
     command.env(LOCK_TOKENS_VARIABLE, std::env::join_paths(tokens).unwrap_or_default());
     let mut child = process::spawn(&mut command).doing("start a command in", request.folder)?;
-    os::wait_relaying_signals(&mut child).doing("wait for", "the command")
+    Ok(os::wait_relaying_signals(&mut child).doing("wait for", "the command")?)
 }
 
 /// `None` if the caller runs under this lock already.
@@ -161,9 +162,7 @@ fn take_turn(request: &Locked<'_>, tokens: &[PathBuf], on_wait: &dyn Fn(&Lock)) 
             is_borrowing || !ahead.iter().any(may_borrow)
         });
         if ticket.is_revoked() {
-            return Err(
-                Error::internal("io", "the lock's files were deleted while it waited").with_hint("run it again")
-            );
+            return Err(BuildLockError::FilesDeleted.into());
         } else if is_seated && !is_borrowing {
             process::wait_until(Duration::MAX, || {
                 let busy = borrowers.tickets();
@@ -184,7 +183,7 @@ fn take_turn(request: &Locked<'_>, tokens: &[PathBuf], on_wait: &dyn Fn(&Lock)) 
 /// So the lock outlives a killed wrapper, and no descriptor is there for a daemon to keep.
 pub fn inherit(ticket: &Path, command: &[OsString], folder: &Path) -> Error {
     if !lock::inherit(ticket) {
-        return Error::internal("io", "the lock was lost before the command began").with_hint("run it again");
+        return BuildLockError::Lost.into();
     }
     become_command(command, folder)
 }
@@ -193,7 +192,9 @@ pub fn inherit(ticket: &Path, command: &[OsString], folder: &Path) -> Error {
 fn become_command(command: &[OsString], folder: &Path) -> Error {
     let program = command.first().cloned().unwrap_or_default();
     let cause = os::exec(Command::new(&program).args(command.iter().skip(1)).current_dir(folder));
-    let code =
-        if cause.kind() == std::io::ErrorKind::NotFound { "command_not_found" } else { "command_not_executable" };
-    Error::usage(code, format!("cannot run {}: {cause}", program.display()), "land build-lock -- COMMAND")
+    let program = program.into();
+    match cause.kind() {
+        std::io::ErrorKind::NotFound => BuildLockError::CommandNotFound { program, cause: Arc::new(cause) }.into(),
+        _ => BuildLockError::CommandNotExecutable { program, cause: Arc::new(cause) }.into(),
+    }
 }

@@ -6,11 +6,12 @@ use land_runner::clock::{Timestamp, WallClock};
 use land_runner::model::{CommitId, Pause, PauseReason, State};
 use land_runner::process::wait_until;
 use land_runner::store::MoveKind;
-use land_runner::{Error, Result, queue, train};
+use land_runner::{queue, train};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Caller, Outcome, Reply, check_length, find_entry, runner};
+use crate::error::{QueueError, Result};
 use crate::json;
 
 #[derive(Serialize, JsonSchema)]
@@ -57,13 +58,11 @@ impl Reply for Paused {}
 /// All of them, or none.
 pub fn cancel(caller: &Caller, names: &[String]) -> Result<Cancelled> {
     let mut ids = names.iter().map(|name| Ok(find_entry(caller, name)?.id)).collect::<Result<Vec<_>>>()?;
-    let entries = caller.project.store.write(|tx| {
+    let entries = caller.project.store.write_unless_refused(|tx| {
         for &id in &ids {
             let entry = tx.entry(id)?;
             if !entry.state.is_open() && entry.state != State::Cancelled {
-                let next = if entry.state == State::Landed { "revert" } else { "show" };
-                let message = format!("{} is {} already, so it cannot be cancelled", entry.label(), entry.state);
-                return Err(Error::refused("too_late", message, format!("land {next} {id}")));
+                return Err(QueueError::AlreadySettled { entry: entry.reference(), state: entry.state.word() }.into());
             }
         }
         let dependents = tx.dependencies()?;
@@ -79,7 +78,7 @@ pub fn cancel(caller: &Caller, names: &[String]) -> Result<Cancelled> {
         let mut others: Vec<_> = dependents.into_keys().filter(|id| !ids.contains(id)).collect();
         others.sort();
         ids.extend(others);
-        ids.iter().map(|&id| tx.entry(id)).collect::<Result<Vec<_>>>()
+        ids.iter().map(|&id| Ok(tx.entry(id)?)).collect::<Result<Vec<_>>>()
     })?;
     let settled = entries.into_iter().filter(|entry| !entry.state.is_open());
     Ok(Cancelled { entries: settled.map(Outcome::without_log).collect() })
@@ -126,7 +125,7 @@ fn end_pause(caller: &Caller) -> Result<Option<Pause>> {
         }
         queue::set_pause(tx, &rewrite.pause(), None).map(|()| None)
     })?;
-    rewrite.map_or(Ok(ended), |rewrite| Err(rewrite.refusal()))
+    rewrite.map_or(Ok(ended), |rewrite| Err(rewrite.refusal().into()))
 }
 
 fn resume_after_rewrite(caller: &Caller, way_out: AfterRewrite) -> Result<Option<Rebuilt>> {
@@ -134,12 +133,11 @@ fn resume_after_rewrite(caller: &Caller, way_out: AfterRewrite) -> Result<Option
     train::fetch(&project.repo, &caller.policy()?.policy, &|| false)?;
     let loaded = caller.policy()?;
     let Some(rewrite) = train::find_rewrite(project, &loaded)? else {
-        let message =
-            format!("{} has every commit that it had, so there is nothing to rebuild or keep", loaded.policy.main);
-        return Err(Error::refused("not_rewritten", message, "land resume"));
+        return Err(QueueError::NotRewritten { main: loaded.policy.main.as_str().into() }.into());
     };
     if matches!(way_out, AfterRewrite::Keep) {
-        return train::keep(project, &loaded, &rewrite, &caller.agent).map(|()| None);
+        train::keep(project, &loaded, &rewrite, &caller.agent)?;
+        return Ok(None);
     }
     let train::Rebuilt { start, old_tip_ref, entries } = train::rebuild(project, &loaded, &rewrite, &caller.agent)?;
     crate::coordination::notices::tell_of_rebuild(project, &loaded, &entries)?;

@@ -6,13 +6,14 @@ use std::process::{Command, Stdio};
 use land_runner::error::IoContext;
 use land_runner::gate::PRIVATE_VARIABLES;
 use land_runner::git::{REPOSITORY_VARIABLES, ThrowawayRepo};
-use land_runner::{Error, Result, process};
+use land_runner::process;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::runner::own_program;
 use super::{Caller, Reply};
+use crate::error::{Error, InstallError, Result};
 use crate::json;
+use crate::program::own_program;
 
 const TEST_SCRIPT: &str = r#"for test in tests/*.sh; do
     sh -e "$test" || { echo "FAILED $test"; exit 1; }
@@ -115,11 +116,11 @@ impl Stage<'_> {
     }
 
     fn write(&self, files: &[(&str, &str)]) -> Result<()> {
-        files.iter().try_for_each(|(name, text)| {
+        Ok(files.iter().try_for_each(|(name, text)| {
             let path = self.root.join(name);
             let folder = path.parent().unwrap_or(Path::new("."));
             std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&path, text)).doing("write", &path)
-        })
+        })?)
     }
 
     fn land(&self, args: &[&str]) -> Result<()> {
@@ -135,7 +136,7 @@ impl Stage<'_> {
         command.args(args).current_dir(&self.root).envs(ENVIRONMENT).env("LAND_CACHE_DIR", &self.cache);
         command.stdin(Stdio::null()).stdout(output()).stderr(output());
         let status = process::spawn(&mut command).and_then(|mut child| child.wait()).doing("run", "land")?;
-        let failure = || Error::internal("demo_failed", format!("land {typed} {}", process::describe(status)));
+        let failure = || Error::from(InstallError::DemoFailed { typed: typed.to_string(), status });
         status.success().then_some(()).ok_or_else(failure)
     }
 }

@@ -1,12 +1,11 @@
 //! The record: listing it, and checking its hash chain.
 
 use land_runner::store::{self, ChainFault, Event, EventFilter};
-use land_runner::text::count;
-use land_runner::{Error, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Caller, Reply, find_entry};
+use crate::error::{Error, QueueError, Result};
 
 #[derive(Debug, Clone, Default)]
 pub struct Selection {
@@ -56,26 +55,26 @@ impl Reply for Events {}
 
 /// From the oldest on.
 pub fn events(caller: &Caller, filter: &EventFilter) -> Result<Events> {
-    caller.project.store.read(|store| {
+    Ok(caller.project.store.read(|store| {
         let events = store.events(filter)?;
         let more = filter.limit.is_some_and(|limit| events.len() >= limit as usize);
         let reached = if more { events.last().map_or(0, |event| event.id) } else { store.last_event_id()? };
         Ok(Events { events, resume_after: reached.max(filter.after), more })
-    })
+    })?)
 }
 
 /// The newest `how_many`.
 pub fn latest(caller: &Caller, filter: &EventFilter, how_many: u32) -> Result<Events> {
-    caller.project.store.read(|store| {
+    Ok(caller.project.store.read(|store| {
         let mut events = store.latest_events(&EventFilter { limit: Some(how_many), ..filter.clone() })?;
         events.reverse();
         Ok(Events { events, resume_after: store.last_event_id()?.max(filter.after), more: false })
-    })
+    })?)
 }
 
 /// The id of the newest event. It costs next to nothing, so followers poll it.
 pub fn newest_id(caller: &Caller) -> Result<i64> {
-    caller.project.store.last_event_id()
+    Ok(caller.project.store.last_event_id()?)
 }
 
 /// The first event that does not follow from the one before.
@@ -107,17 +106,16 @@ pub struct Verified {
 impl Reply for Verified {
     fn problem(&self) -> Option<Error> {
         let ChainBreak { id, cause } = self.broken.as_ref()?;
-        let sound = count(self.verified.try_into().unwrap_or_default(), "event");
-        let message = format!("the record is broken: event {id} {cause}, after {sound} in order");
-        Some(Error::refused("chain_broken", message, format!("land events --after {} --limit 5", (id - 3).max(0))))
+        let sound = self.verified.try_into().unwrap_or_default();
+        Some(Error::from(QueueError::ChainBroken { id: *id, cause: cause.to_string(), sound }))
     }
 }
 
 pub fn verify(caller: &Caller) -> Result<Verified> {
-    caller.project.store.read(|store| {
+    Ok(caller.project.store.read(|store| {
         let (verified, broken) = store.verify_events()?;
         let last_sound = EventFilter { after: verified - 1, limit: Some(1), ..EventFilter::default() };
         let hash = if verified > 0 { store.events(&last_sound)?.pop().map(|event| event.hash) } else { None };
         Ok(Verified { verified, hash, broken: broken.map(Into::into) })
-    })
+    })?)
 }

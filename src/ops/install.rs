@@ -3,12 +3,11 @@
 use std::path::Path;
 
 use land_runner::git::Repo;
-use land_runner::text::count;
-use land_runner::{Error, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Caller, Reply};
+use crate::error::{Error, InstallError, Result};
 use crate::install::clients::{self, Client};
 use crate::install::{Change, LeftAlone, Mandate, Plan, git, take_turn};
 
@@ -37,15 +36,11 @@ pub struct Wired {
 impl Reply for Wired {
     fn problem(&self) -> Option<Error> {
         let files: Vec<String> = self.left_alone.iter().map(ToString::to_string).collect();
-        let message = match files.as_slice() {
-            [] => return None,
-            [only] => only.clone(),
-            _ => format!("{} could not be changed\n{}", count(files.len(), "file"), files.join("\n")),
-        };
-        let (command, targets) = (self.command, self.targets.join(" "));
-        let hint =
-            format!("mend it and run this again, or overwrite it (a copy is kept): land {command} {targets} --force");
-        Some(Error::refused("left_alone", message, hint))
+        if files.is_empty() {
+            return None;
+        }
+        let targets = self.targets.iter().map(ToString::to_string).collect();
+        Some(InstallError::LeftAlone { files, command: self.command, targets }.into())
     }
 }
 
@@ -73,13 +68,7 @@ impl Wiring {
 }
 
 fn root_of(repo: &Repo) -> Result<&Path> {
-    repo.work_tree().ok_or_else(|| {
-        Error::usage(
-            "no_worktree",
-            "clients' settings go into a worktree, and this is none",
-            "land -C WORKTREE install",
-        )
-    })
+    repo.work_tree().ok_or_else(|| Error::from(InstallError::NoWorktreeForClients))
 }
 
 /// With nothing named: git, and the clients that have files here or are on the `PATH`.
@@ -94,7 +83,7 @@ pub fn install(caller: &Caller, mut request: Wiring) -> Result<Wired> {
         }
     }
     if request.worktrees && !request.clients.contains(&Client::Claude) {
-        return Err(Error::usage("usage", "--worktrees is for Claude Code", "land install claude --worktrees"));
+        return Err(InstallError::WorktreesNeedClaude.into());
     }
     let mut touches_worktree = false;
     let mut wired = request.carry_out("install", repo, |plan| {
@@ -125,6 +114,9 @@ pub fn uninstall(folder: &Path, mut request: Wiring) -> Result<Wired> {
         if request.git {
             git::uninstall(plan)?;
         }
-        request.clients.iter().try_for_each(|client| clients::uninstall(plan, root_of(&repo)?, *client))
+        for client in &request.clients {
+            clients::uninstall(plan, root_of(&repo)?, *client)?;
+        }
+        Ok(())
     })
 }

@@ -3,7 +3,6 @@
 //! The command line, MCP and HTTP are adapters over these, and hold no rules of their own.
 
 pub mod build_lock;
-mod caller;
 pub mod control;
 pub mod coordination;
 pub mod demo;
@@ -13,7 +12,6 @@ pub mod events;
 pub mod hooks;
 pub mod init;
 pub mod install;
-mod outcome;
 pub mod promote;
 mod reply;
 pub mod runner;
@@ -25,7 +23,7 @@ pub mod trial;
 pub mod wait;
 pub mod worktrees;
 
-pub use caller::{Caller, LARGEST_MESSAGE, check_length};
-pub use outcome::Outcome;
+pub use crate::caller::{Caller, LARGEST_MESSAGE, check_length};
+pub use crate::outcome::Outcome;
 pub use reply::{Answer, Reply};
 pub use target::{branch_and_head, branch_named, find_entry, real_path};

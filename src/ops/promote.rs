@@ -4,16 +4,18 @@ use std::cell::Cell;
 use std::path::PathBuf;
 
 use land_runner::config::Policy;
+use land_runner::gate;
 use land_runner::git::{check_name_length, is_branch_name};
 use land_runner::model::CommitId;
 use land_runner::train::{PromotePlan, Promoted, Promotion};
-use land_runner::{Error, Result, gate};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::wait::{Patience, wait_for_runner};
 use super::{Caller, Reply};
+use crate::error::{Error, PromoteError, QueueError, Result};
 use crate::json;
+use crate::problem::Problem;
 
 #[derive(Debug, Clone, Default)]
 pub struct Promote {
@@ -54,9 +56,11 @@ pub struct Subject {
 
 impl Reply for PromoteReply {
     fn problem(&self) -> Option<Error> {
-        let message =
-            format!("{} is red, so {} has not moved: {}", self.to.short(), self.branch, self.failure.as_ref()?);
-        Some(Error::refused("gate_red", message, "land enqueue a fix, or land revert ID; then land promote"))
+        Some(Error::from(PromoteError::Red {
+            commit: self.to.clone(),
+            branch: self.branch.as_str().into(),
+            failure: self.failure.clone()?,
+        }))
     }
 }
 
@@ -64,7 +68,7 @@ pub fn promote(caller: &Caller, request: &Promote, patience: Patience<'_>) -> Re
     let (project, policy) = (&caller.project, caller.policy()?.with_gate()?.policy);
     let branch = request.branch.as_deref();
     branch.into_iter().try_for_each(|branch| check_proposal(&policy, branch))?;
-    let unknown = |name| Error::usage("unknown_commit", format!("{name:?} is not a commit"), "land promote --dry-run");
+    let unknown = |name: &str| Error::from(PromoteError::UnknownCommit { name: name.to_string() });
     let to = request.to.as_ref().map(|name| project.repo.resolve(name)?.ok_or_else(|| unknown(name))).transpose()?;
     let (agent, should_stop) = (caller.agent.as_str(), patience.should_stop);
     let promotion = Promotion { project, agent, to, reuse: request.reuse, branch, lease: None, should_stop };
@@ -73,17 +77,23 @@ pub fn promote(caller: &Caller, request: &Promote, patience: Patience<'_>) -> Re
         if plan.main_is_ahead {
             caller.warn(format!("{} has commits that the runner will first take into {}", policy.main, policy.staging));
         } else if let Err(obstacle) = promotion.check_way_is_clear(&plan) {
-            caller.warn(format!("{obstacle}\n  next: {}", obstacle.hint));
+            caller.warn(format!("{obstacle}\n  next: {}", Problem::from(&obstacle).hint));
         }
         return reply(caller, request, plan, Promoted::AlreadyThere);
     }
     let (plan, promoted) = match promotion.run() {
-        Err(error) if error.code == "main_ahead" && request.to.is_none() => {
-            wait_until_staging_has_main(caller, &promotion, patience).and_then(|()| promotion.run())
+        Err(error) if error.is_main_ahead() && request.to.is_none() => {
+            wait_until_staging_has_main(caller, &promotion, patience).and_then(|()| Ok(promotion.run()?))
         }
-        done => done,
+        done => done.map_err(Error::from),
     }
-    .map_err(|error| if error.hint == "land run" { error.with_hint("land promote") } else { error })?;
+    .map_err(|error| match error {
+        // The way on is to promote again, not to start a runner.
+        Error::Runner(land_runner::Error::Interrupted) | Error::Queue(QueueError::RunnerKeepsFailing { .. }) => {
+            PromoteError::CutShort { cause: Box::new(error) }.into()
+        }
+        other => other,
+    })?;
     reply(caller, request, plan, promoted)
 }
 
@@ -102,12 +112,10 @@ fn wait_until_staging_has_main(caller: &Caller, promotion: &Promotion<'_>, patie
 fn check_proposal(policy: &Policy, branch: &str) -> Result<()> {
     check_name_length(branch)?;
     if policy.remote.is_none() {
-        let message = "--branch pushes to a remote, and the policy names none";
-        return Err(Error::usage("no_remote", message, "set `remote` in .land.toml"));
+        return Err(PromoteError::NoRemote.into());
     }
     if !is_branch_name(branch) || branch == policy.main || branch == policy.staging {
-        let message = format!("{branch:?} cannot be the branch of a pull request");
-        return Err(Error::usage("bad_branch", message, "land promote --branch ANOTHER-NAME"));
+        return Err(PromoteError::BadProposalName { branch: branch.to_string() }.into());
     }
     Ok(())
 }

@@ -1,9 +1,13 @@
 //! The one JSON shape that the command line, MCP and HTTP share.
 
-use land_runner::{Error, ErrorKind, Result};
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
+
+use crate::error::{Error, Result};
+use crate::problem::Problem;
 
 /// What an operation found or did.
 pub trait Reply: Serialize + JsonSchema {
@@ -26,12 +30,12 @@ impl Answer {
     pub fn new<R: Reply>(result: &Result<R>, warnings: &[String]) -> Self {
         let problem = result.as_ref().map_or_else(|error| Some(error.clone()), Reply::problem);
         let mut json = Map::from_iter([("ok".to_owned(), json!(problem.is_none()))]);
-        if let Some(Error { code, message, hint, .. }) = &problem {
+        if let Some(Problem { code, message, hint, .. }) = problem.as_ref().map(Problem::from) {
             json.insert("error".into(), json!({"code": code, "message": message, "hint": hint}));
         }
         match result.as_ref().map(serde_json::to_value) {
             Ok(Ok(Value::Object(fields))) => json.extend(fields),
-            Ok(Err(cause)) => return Self::failure(Error::internal("io", format!("cannot write JSON: {cause}"))),
+            Ok(Err(cause)) => return Self::failure(Error::Json { cause: Arc::new(cause) }),
             _ => {}
         }
         if !warnings.is_empty() {
@@ -45,12 +49,6 @@ impl Answer {
     }
 
     pub fn exit_status(&self) -> u8 {
-        match self.problem.as_ref().map(|problem| problem.kind) {
-            None => 0,
-            Some(ErrorKind::Internal) => 1,
-            Some(ErrorKind::Usage) => 2,
-            Some(ErrorKind::Refused) => 3,
-            Some(ErrorKind::Pending) => 4,
-        }
+        self.problem.as_ref().map_or(0, |error| Problem::from(error).exit_status())
     }
 }

@@ -11,13 +11,15 @@ use land_runner::gate::PRIVATE_VARIABLES;
 use land_runner::git::{REPOSITORY_VARIABLES, Repo};
 use land_runner::process::{self, Stop};
 use land_runner::store::EventFilter;
-use land_runner::{Error, Result, lease, train};
+use land_runner::{lease, train};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::wait::paused;
 use super::{Caller, Outcome, Reply};
+use crate::error::{Error, Result};
 use crate::json::Pause;
+use crate::program::own_program;
 
 /// Past this size the log starts anew, and the one before is kept beside it.
 const LARGEST_LOG: u64 = 4 * 1024 * 1024;
@@ -46,7 +48,18 @@ impl Reply for Ran {
 pub fn run_detached(common_dir: &Path, agent: Option<&str>) -> Result<()> {
     let Caller { project, agent, .. } = Caller::in_repo(Repo::at_common_dir(common_dir)?, common_dir, agent)?;
     let (stop, on_tick) = (Stop::on_signals(), &|| ());
-    train::run(&project, train::Options { agent: &agent, watch: false, takeover: false, detached: true, stop, on_tick })
+    Ok(train::run(
+        &project,
+        train::Options {
+            agent: &agent,
+            watch: false,
+            takeover: false,
+            detached: true,
+            stop,
+            on_tick,
+            advise: crate::problem::advise,
+        },
+    )?)
 }
 
 /// Works the queue in this process until nothing more can be done.
@@ -59,10 +72,17 @@ pub fn run(caller: &Caller, Run { watch, takeover }: Run, on_tick: &dyn Fn()) ->
     if !takeover && store.open_entries()?.is_empty() {
         process::wait_until(LEAVING, || !matches!(lease::live_runner(&caller.project), Ok(Some(_))));
     }
-    let options =
-        train::Options { agent: &caller.agent, watch, takeover, detached: false, stop: Stop::on_signals(), on_tick };
+    let options = train::Options {
+        agent: &caller.agent,
+        watch,
+        takeover,
+        detached: false,
+        stop: Stop::on_signals(),
+        on_tick,
+        advise: crate::problem::advise,
+    };
     match train::run(&caller.project, options) {
-        Err(error) if watch && error.code == "interrupted" => {}
+        Err(error) if watch && error.is_interrupted() => {}
         ended => ended?,
     }
     let mut entries = store.open_entries()?;
@@ -121,10 +141,4 @@ pub fn start_unless_alive(caller: &Caller) -> Result<Option<Started>> {
     // It closes this pipe once it has left our session, after which our end cannot take it along.
     let _ = child.stdout.take().map(|mut pipe| pipe.read_to_end(&mut Vec::new()));
     Ok(Some(Started(Some(child))))
-}
-
-/// The path of `land` itself. After an upgrade that is the new one.
-pub fn own_program() -> Result<PathBuf> {
-    let path = std::env::current_exe().doing("find", "land")?;
-    Ok(path.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map_or(path.clone(), PathBuf::from))
 }

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use land_runner::Result;
 use land_runner::clock::{Timestamp, WallClock};
 use land_runner::model::{Purpose, Reason, State};
 use land_runner::store::stats::{FlakyCheck, Settled};
@@ -11,6 +10,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Caller, Reply};
+use crate::error::Result;
 
 const HOUR: Duration = Duration::from_secs(3600);
 const BUCKETS: u32 = 24;

@@ -2,21 +2,18 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use land_runner::Project;
 use land_runner::config::Policy;
 use land_runner::model::{BranchName, CommitId, Entry, EntryId};
-use land_runner::text::quote;
-use land_runner::{Error, Project, Result};
 
 use super::Caller;
+use crate::error::{Error, Result, UsageError};
 
 /// The caller's own, by default.
 pub fn branch_named(caller: &Caller, name: Option<&str>) -> Result<String> {
     match name.filter(|name| *name != "HEAD") {
         Some(name) => Ok(name.strip_prefix("refs/heads/").unwrap_or(name).to_owned()),
-        None => caller.project.repo.current_branch()?.ok_or_else(|| {
-            let hint = "git switch -c NAME, or finish the rebase that is under way";
-            Error::usage("detached_head", "HEAD is detached, so there is no branch to land", hint)
-        }),
+        None => caller.project.repo.current_branch()?.ok_or_else(|| Error::from(UsageError::DetachedHead)),
     }
 }
 
@@ -24,12 +21,11 @@ pub fn branch_named(caller: &Caller, name: Option<&str>) -> Result<String> {
 pub fn branch_and_head(caller: &Caller, policy: &Policy, name: Option<&str>) -> Result<(BranchName, CommitId)> {
     let (repo, branch) = (&caller.project.repo, branch_named(caller, name)?);
     if branch == policy.main || branch == policy.staging {
-        let message = format!("{branch} is where work lands, and this needs a branch of your own");
-        return Err(Error::usage("not_a_topic_branch", message, "git switch -c NAME, commit there, then land enqueue"));
+        return Err(UsageError::NotATopicBranch { branch: branch.as_str().into() }.into());
     }
     match repo.branch_tip(&branch)? {
         Some(head) => Ok((branch.into(), head)),
-        None => Err(Error::usage("unknown_branch", format!("there is no branch {branch:?}"), "git branch --list")),
+        None => Err(UsageError::UnknownBranch { branch: branch.to_string() }.into()),
     }
 }
 
@@ -46,9 +42,7 @@ pub fn find_entry(caller: &Caller, name: &str) -> Result<Entry> {
             None => repo.branch_tip(branch)?.is_some(),
         };
         if means_another {
-            let message = format!("{name} is both a branch and the id of {}", entry.label());
-            let hint = format!("write refs/heads/{name} for the branch, or '#{}' for the entry", entry.id);
-            return Err(Error::usage("ambiguous_name", message, hint));
+            return Err(UsageError::AmbiguousName { name: name.to_string(), entry: entry.reference() }.into());
         }
         return Ok(entry);
     }
@@ -56,14 +50,10 @@ pub fn find_entry(caller: &Caller, name: &str) -> Result<Entry> {
         return Ok(entry);
     }
     if repo.branch_tip(branch)?.is_some() && !is_trunk(caller, branch) {
-        let message = format!("the branch {branch} has never been enqueued");
-        return Err(Error::usage("unknown_entry", message, format!("land enqueue {}", quote(branch))));
+        return Err(UsageError::NeverEnqueued { branch: branch.into() }.into());
     }
     let by_commit = repo.resolve(name)?.map(|commit| entry_of_commit(caller, &commit)).transpose()?.flatten();
-    by_commit.ok_or_else(|| {
-        let message = format!("{name:?} is not the id, the branch or a commit of any entry");
-        Error::usage("unknown_entry", message, "land status --all")
-    })
+    by_commit.ok_or_else(|| Error::from(UsageError::UnknownEntry { name: name.to_string() }))
 }
 
 fn is_trunk(caller: &Caller, name: &str) -> bool {

@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use land_runner::model::{BranchName, CommitId, Entry, EntryId, Reason, Rejection};
-use land_runner::text::quote;
 use land_runner::train::{self, Culprit, Tried};
-use land_runner::{Error, Result, gate, queue};
+use land_runner::{gate, queue};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Caller, Reply, branch_and_head};
+use crate::error::{Error, QueueError, Result};
 
 #[derive(Default, Serialize, JsonSchema)]
 pub struct Trial {
@@ -29,13 +29,8 @@ pub struct Trial {
 
 impl Reply for Trial {
     fn problem(&self) -> Option<Error> {
-        let (code, hint) = match self.reason? {
-            Reason::Gate => ("gate_red", format!("fix it, commit, then land try {}", quote(&self.branch))),
-            Reason::Conflict => ("conflict", "land sync, settle the conflict, then land try".into()),
-            other => (other.as_str(), "put the work on a branch that starts at staging".into()),
-        };
-        let message = format!("{} would not land: {}", self.branch, self.detail.as_deref().unwrap_or_default());
-        Some(Error::refused(code, message, hint))
+        let detail = self.detail.clone().unwrap_or_default();
+        Some(QueueError::WouldNotLand { branch: self.branch.clone(), reason: self.reason?, detail }.into())
     }
 }
 

@@ -5,13 +5,15 @@ use std::time::{Duration, Instant};
 use land_runner::clock::{WallClock, brief};
 use land_runner::model::{Entry, EntryId, Pause, PauseReason, State};
 use land_runner::text::{count, quote};
-use land_runner::{Error, Result, gate, lease, train};
+use land_runner::{gate, lease, train};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::runner::{self, Started};
 use super::{Caller, Outcome, Reply, find_entry};
+use crate::error::{Error, QueueError, Result, Timeout};
 use crate::json;
+use crate::problem::Problem;
 
 const SLOWEST_POLL: Duration = Duration::from_millis(100);
 /// Runners that die of their own faults this many times will not get better.
@@ -53,12 +55,8 @@ impl Reply for Entries {
     fn problem(&self) -> Option<Error> {
         let open: Vec<&Outcome> = self.entries.iter().filter(|outcome| outcome.entry.state.is_open()).collect();
         if let Some(first) = open.first().filter(|_| self.must_have_landed) {
-            let ids: Vec<String> = open.iter().map(|outcome| outcome.entry.id.to_string()).collect();
-            let message = match open.len() {
-                1 => format!("the wait timed out: {}", first.message),
-                n => format!("the wait timed out with {} still open", count(n, "entry")),
-            };
-            let timed_out = || Error::pending("timeout", message, format!("land wait {}", ids.join(" ")));
+            let open = open.iter().map(|outcome| outcome.entry.id).collect();
+            let timed_out = || Timeout::Entries { first: Box::new((*first).clone()), open }.into();
             return Some(self.paused.as_ref().map_or_else(timed_out, paused));
         }
         let failed = self.entries.iter().find(|outcome| match outcome.entry.state {
@@ -66,15 +64,13 @@ impl Reply for Entries {
             State::Cancelled | State::Superseded => self.must_have_landed,
             State::Queued | State::Testing | State::Landed => false,
         })?;
-        Some(Error::refused(failed.entry.state.as_str(), &failed.message, failed.hint.clone().unwrap_or_default()))
+        Some(QueueError::NotLanded { outcome: Box::new(failed.clone()) }.into())
     }
 }
 
 pub(super) fn paused(pause: &json::Pause) -> Error {
-    let evidence =
-        pause.log.as_deref().and_then(|log| Some(format!("\n{}\nlog: {}", gate::excerpt_of(log)?, log.display())));
-    let message = format!("the queue is paused ({}): {}{}", pause.reason, pause.message, evidence.unwrap_or_default());
-    Error::pending("paused", message, &pause.hint)
+    let excerpt = pause.log.as_deref().and_then(gate::excerpt_of);
+    QueueError::Paused { pause: Box::new(pause.clone()), excerpt }.into()
 }
 
 /// Waits for the named entries, or for all that are open.
@@ -88,7 +84,7 @@ pub fn wait(caller: &Caller, names: &[String], patience: Patience<'_>) -> Result
 
 pub fn wait_for(caller: &Caller, ids: &[EntryId], patience: Patience<'_>) -> Result<Entries> {
     let store = &caller.project.store;
-    let mut entries = ids.iter().map(|&id| store.entry(id)).collect::<Result<Vec<_>>>()?;
+    let mut entries = ids.iter().map(|&id| store.entry(id)).collect::<land_runner::Result<Vec<_>>>()?;
     let is_open = |entry: &Entry| entry.state.is_open();
     let mut paused = None;
     if entries.iter().any(is_open) {
@@ -142,7 +138,7 @@ pub(super) fn wait_for_runner(caller: &Caller, patience: Patience<'_>, is_done: 
     let mut vigil = Vigil::begin(caller, patience)?;
     while !is_done() && store.handled_revision()? < vigil.revision {
         if !vigil.go_on("waiting for the runner")? {
-            return Err(land_runner::process::interrupted());
+            return Err(land_runner::Error::Interrupted.into());
         }
     }
     store.pause()?.filter(|_| !is_done()).map_or(Ok(()), |pause| Err(paused(&pause.into())))
@@ -213,7 +209,9 @@ impl<'a> Vigil<'a> {
             self.keep_runner_alive(live.is_some())?;
         }
         let waited = self.began.elapsed();
-        let stuck = live.and_then(|runner| runner.stuck()).map(|stuck| format!("{stuck}; next: {}", stuck.hint));
+        let stuck = live
+            .and_then(|runner| runner.stuck())
+            .map(|stuck| format!("{stuck}; next: {}", Problem::from(&stuck).hint));
         if (self.patience.should_stop)() || self.patience.timeout.is_some_and(|limit| waited >= limit) {
             stuck.into_iter().for_each(|stuck| self.caller.warn(stuck));
             return Ok(false);
@@ -239,8 +237,7 @@ impl<'a> Vigil<'a> {
             let log = gate::read_plain(&runner::log_path(&project.repo));
             let last_words =
                 log.lines().rfind(|line| line.contains("ERROR")).or(log.lines().last()).unwrap_or_default();
-            let message = format!("the runner keeps failing; the entries are safe. It said: {last_words}");
-            return Err(Error::internal("runner_failed", message).with_hint("land run"));
+            return Err(QueueError::RunnerKeepsFailing { last_words: last_words.to_string() }.into());
         }
         self.started = runner::start_unless_alive(self.caller)?;
         Ok(())

@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 
 use land_runner::error::IoContext;
 use land_runner::os;
-use land_runner::{Error, Result};
 use subtle::ConstantTimeEq;
+
+use crate::error::{Error, HttpError, Result};
 
 const SECRET_BYTES: usize = 32;
 const CODE_LIFE: Duration = Duration::from_secs(10 * 60);
@@ -78,6 +79,6 @@ fn read_private(file: &Path) -> Result<Option<String>> {
 
 fn secret() -> Result<String> {
     let mut bytes = [0; SECRET_BYTES];
-    getrandom::fill(&mut bytes).map_err(|cause| Error::internal("io", format!("cannot get random bytes: {cause}")))?;
+    getrandom::fill(&mut bytes).map_err(|cause| Error::from(HttpError::NoRandomBytes { cause }))?;
     Ok(land_runner::text::hex(&bytes))
 }

@@ -7,14 +7,14 @@ use axum::extract::{FromRequestParts, RawPathParams, Request, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, get, post};
-use land_runner::{Error, Result};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::openapi::{Description, Endpoint};
-use super::respond::{self, malformed};
+use super::respond::{self};
 use super::server::Shared;
+use crate::error::{BadRequest, Error, HttpError, Result};
 use crate::ops::{Answer, Caller, Reply};
 
 /// Says who is asking, like `--agent`.
@@ -51,7 +51,9 @@ impl Api {
             let (mut parts, _) = request.into_parts();
             let name = match RawPathParams::from_request_parts(&mut parts, &()).await {
                 Ok(names) => names.iter().next().map(|(_, name)| name.to_owned()).unwrap_or_default(),
-                Err(rejection) => return respond::error(malformed(rejection.body_text())),
+                Err(rejection) => {
+                    return respond::error(Error::from(BadRequest::Rejected { complaint: rejection.body_text() }));
+                }
             };
             match respond::query(&parts.uri) {
                 Ok(query) => {
@@ -119,7 +121,7 @@ async fn perform<R: Reply>(
     operation: impl FnOnce(&Caller) -> Result<R> + Send + 'static,
 ) -> Response {
     let agent = match headers.get(AGENT_HEADER).map(|name| str::from_utf8(name.as_bytes())) {
-        Some(Err(_)) => return respond::error(malformed(format!("the {AGENT_HEADER} header is not UTF-8"))),
+        Some(Err(_)) => return respond::error(Error::from(BadRequest::HeaderNotText { header: AGENT_HEADER })),
         named => named.and_then(Result::ok).unwrap_or(&shared.agent).to_owned(),
     };
     let folder = shared.folder.clone();
@@ -139,5 +141,5 @@ async fn perform<R: Reply>(
 /// Git and SQLite block, so they get a thread of their own.
 pub(super) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
     let ended = tokio::task::spawn_blocking(work).await;
-    ended.map_err(|cause| Error::internal("internal", format!("the request was not finished: {cause}")))?
+    ended.map_err(|cause| Error::from(HttpError::Unfinished { cause: Arc::new(cause) }))?
 }

@@ -7,10 +7,10 @@ use axum::http::header::{self, HeaderName, HeaderValue};
 use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
 use axum::response::Response;
-use land_runner::Error;
 
-use super::respond::failure;
+use super::respond;
 use super::server::Shared;
+use crate::error::HttpError;
 
 /// The paths that need the token.
 pub(super) const GUARDED: &str = "/v1/";
@@ -30,7 +30,7 @@ const ON_EVERY_RESPONSE: [(HeaderName, &str); 4] = [
 pub(super) async fn guard(State(shared): State<Arc<Shared>>, request: Request, next: Next) -> Response {
     let (method, path) = (request.method().clone(), request.uri().path().to_owned());
     let mut response = match objection(&shared, request.headers(), &path) {
-        Some((status, error)) => failure(status, error),
+        Some(objection) => respond::error(objection.into()),
         None => next.run(request).await,
     };
     // Neither headers nor the query, where a client may have put the token.
@@ -42,25 +42,23 @@ pub(super) async fn guard(State(shared): State<Arc<Shared>>, request: Request, n
     response
 }
 
-fn objection(shared: &Shared, headers: &HeaderMap, path: &str) -> Option<(StatusCode, Error)> {
+fn objection(shared: &Shared, headers: &HeaderMap, path: &str) -> Option<HttpError> {
     let text = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
-    let forbid = |code, message| {
-        Some((StatusCode::FORBIDDEN, Error::usage(code, message, "use the URL that land serve printed")))
-    };
+
     // Any port, since `ssh -L` may have changed it. A rebound name is what must not pass.
     let Some(port) = text(header::HOST).and_then(loopback_port) else {
-        return forbid("foreign_host", "the Host header does not name this machine's loopback");
+        return Some(HttpError::ForeignHost);
     };
     if text(header::ORIGIN).is_some_and(|origin| origin.strip_prefix("http://").and_then(loopback_port) != Some(port)) {
-        return forbid("foreign_origin", "pages from elsewhere may not call this server");
+        return Some(HttpError::ForeignOrigin);
     }
     let token = text(header::AUTHORIZATION).and_then(|value| value.split_once(' '));
     let is_admitted = token
         .is_some_and(|(scheme, token)| scheme.eq_ignore_ascii_case("bearer") && shared.access.admits(token.trim()));
-    (path.starts_with(GUARDED) && !is_admitted).then(|| {
-        let hint = "send `Authorization: Bearer TOKEN`, with the token from the file that land serve named";
-        (StatusCode::UNAUTHORIZED, Error::usage("unauthorized", "the bearer token is missing or wrong", hint))
-    })
+    if path.starts_with(GUARDED) && !is_admitted {
+        return Some(HttpError::BadToken);
+    }
+    None
 }
 
 /// The port of `NAME[:PORT]`, if the name is loopback's.

@@ -7,12 +7,12 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use land_runner::Error;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::respond;
 use super::server::Shared;
+use crate::error::{Error, HttpError};
 
 macro_rules! embed {
     ($($name:literal),+ $(,)?) => { &[$((concat!("/", $name), include_str!(concat!("page/", $name)))),+] };
@@ -60,8 +60,6 @@ async fn sign_in(State(shared): State<Arc<Shared>>, request: Request) -> Respons
     let offered = serde_json::from_slice::<SignIn>(&body).ok();
     match offered.and_then(|offered| shared.access.redeem(&offered.code)) {
         Some(token) => Json(json!({"ok": true, "token": token})).into_response(),
-        None => {
-            respond::error(Error::usage("unauthorized", "this link has been used, or is too old", "land serve --open"))
-        }
+        None => respond::error(Error::from(HttpError::UsedLink)),
     }
 }

@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use land_runner::Result;
 use land_runner::clock::parse_duration;
 use land_runner::model::State;
 use land_runner::store::views::EntryFilter;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::respond::malformed;
+use crate::error::{BadRequest, Error, Result};
 use crate::ops::events::Selection;
 use crate::ops::status::history;
 use crate::ops::{self, Caller, control, coordination, show};
@@ -39,16 +38,19 @@ fn names(names: Vec<Name>) -> Vec<String> {
 }
 
 fn at_least_one(field: &str, items: Vec<String>) -> Result<Vec<String>> {
-    if items.is_empty() { Err(malformed(format!("`{field}` is empty"))) } else { Ok(items) }
+    if items.is_empty() { Err(Error::from(BadRequest::EmptyField { field: field.to_string() })) } else { Ok(items) }
 }
 
 fn duration(field: &str, text: Option<String>) -> Result<Option<Duration>> {
-    text.map(|text| parse_duration(&text).map_err(|cause| malformed(format!("`{field}`: {cause}")))).transpose()
+    text.map(|text| {
+        parse_duration(&text).map_err(|cause| Error::from(BadRequest::BadDuration { field: field.to_string(), cause }))
+    })
+    .transpose()
 }
 
 fn page_size(limit: Option<u32>) -> Result<u32> {
     let limit = limit.unwrap_or(USUAL_PAGE);
-    (1..=LARGEST_PAGE).contains(&limit).then_some(limit).ok_or_else(|| malformed("`limit` is 1 to 1000"))
+    (1..=LARGEST_PAGE).contains(&limit).then_some(limit).ok_or_else(|| Error::from(BadRequest::BadLimit))
 }
 
 #[derive(Deserialize, JsonSchema)]

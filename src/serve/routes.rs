@@ -5,7 +5,6 @@ use std::sync::Arc;
 use axum::extract::State;
 use axum::response::Response;
 use axum::routing::get;
-use land_runner::Error;
 use land_runner::store::Event;
 
 use super::api::{Api, blocking};
@@ -14,7 +13,9 @@ use super::requests::{self, Nothing};
 use super::respond;
 use super::server::Shared;
 use super::stream::{StreamQuery, stream};
+use crate::error::{Error, HttpError};
 use crate::ops::{self, Answer, Caller};
+use crate::problem::Problem;
 
 /// The OpenAPI description.
 pub fn description() -> serde_json::Value {
@@ -59,8 +60,7 @@ fn fine() -> Response {
 
 /// Anyone may ask, so the answer names no path and quotes no policy.
 async fn ready(State(shared): State<Arc<Shared>>) -> Response {
-    let check = move || Caller::open(&shared.folder, Some(&shared.agent))?.policy()?.with_gate().map(drop);
-    let not_ready =
-        |cause: Error| Error::pending("not_ready", format!("nothing can land here ({})", cause.code), "land status");
+    let check = move || Ok(Caller::open(&shared.folder, Some(&shared.agent))?.policy()?.with_gate().map(drop)?);
+    let not_ready = |cause: Error| Error::from(HttpError::NotReady { code: Problem::from(&cause).code });
     blocking(check).await.map_or_else(|cause| respond::error(not_ready(cause)), |()| fine())
 }

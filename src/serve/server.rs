@@ -5,15 +5,14 @@ use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use axum::http::StatusCode;
 use axum::serve::ListenerExt;
 use land_runner::process::Stop;
-use land_runner::{Error, Result};
 
 use super::access::Access;
-use super::respond::refuse;
+use super::respond;
 use super::stream::Feed;
 use super::{guard, page, routes};
+use crate::error::{Error, HttpError, Result};
 use crate::ops::Caller;
 
 /// L-A-N-D on a telephone's keys.
@@ -40,11 +39,8 @@ impl Server {
     /// Port 0 picks a free one.
     pub fn bind(caller: Caller, port: u16) -> Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|cause| match cause.kind() {
-            ErrorKind::AddrInUse => {
-                let message = format!("port {port} is in use, perhaps by another land serve");
-                Error::usage("port_in_use", message, "land serve --port 0")
-            }
-            _ => Error::usage("port_refused", format!("cannot listen on port {port}: {cause}"), "land serve --port 0"),
+            ErrorKind::AddrInUse => Error::from(HttpError::PortInUse { port }),
+            _ => Error::from(HttpError::PortRefused { port, cause: Arc::new(cause) }),
         })?;
         let port = listener.local_addr().map_err(failed)?.port();
         let access = Access::load(&caller.project.repo.state_dir())?;
@@ -72,10 +68,8 @@ impl Server {
         let app = routes::api()
             .into_router()
             .merge(page::router())
-            .fallback(async || refuse(StatusCode::NOT_FOUND, "not_found", "nothing is at this path"))
-            .method_not_allowed_fallback(async || {
-                refuse(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", "this path does not take that method")
-            })
+            .fallback(async || respond::error(HttpError::NoSuchPath.into()))
+            .method_not_allowed_fallback(async || respond::error(HttpError::WrongMethod.into()))
             .layer(axum::middleware::from_fn_with_state(Arc::clone(&shared), guard::guard))
             .with_state(Arc::clone(&shared));
         let mut runtime = tokio::runtime::Builder::new_current_thread();
@@ -92,5 +86,5 @@ impl Server {
 }
 
 fn failed(cause: std::io::Error) -> Error {
-    Error::internal("io", format!("cannot serve: {cause}"))
+    HttpError::CannotServe { cause: Arc::new(cause) }.into()
 }

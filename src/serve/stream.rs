@@ -10,7 +10,6 @@ use axum::extract::State;
 use axum::http::{HeaderMap, Uri, header};
 use axum::response::{IntoResponse, Response};
 use futures_util::{StreamExt, stream};
-use land_runner::Result;
 use land_runner::process::Stop;
 use land_runner::store::{Event, EventFilter};
 use schemars::JsonSchema;
@@ -18,8 +17,9 @@ use serde::Deserialize;
 use tokio::sync::{Mutex, watch};
 
 use super::api::blocking;
-use super::respond::{self, malformed};
+use super::respond::{self};
 use super::server::Shared;
+use crate::error::{BadRequest, Error, Result};
 use crate::ops::Caller;
 use crate::ops::events::{Events, Selection, events, newest_id};
 
@@ -104,7 +104,7 @@ pub(super) async fn stream(State(shared): State<Arc<Shared>>, headers: HeaderMap
 async fn starting_point(feed: &Feed, headers: &HeaderMap, uri: &Uri) -> Result<EventFilter> {
     let StreamQuery { after, entry, agent, kind } = respond::query(uri)?;
     let resumed = headers.get("last-event-id").map(|id| {
-        id.to_str().ok().and_then(|id| id.parse().ok()).ok_or_else(|| malformed("Last-Event-ID is not an event's id"))
+        id.to_str().ok().and_then(|id| id.parse().ok()).ok_or_else(|| Error::from(BadRequest::BadLastEventId))
     });
     let after = resumed.transpose()?.or(after).map(|after: u64| after.try_into().unwrap_or(i64::MAX));
     feed.ask(move |caller| {

@@ -5,15 +5,17 @@ use std::time::Duration;
 
 use land_runner::config::{CommandLine, Policy};
 use land_runner::error::IoContext;
+use land_runner::gate;
 use land_runner::git::{self, RefEdit, Repo};
 use land_runner::lock::{FairLock, LockRequest, Ticket};
 use land_runner::model::CommitId;
 use land_runner::process::{Ending, Group, Watch};
 use land_runner::text::quote;
-use land_runner::{Error, Result, gate};
 
 use super::{port, post_checkout, removal};
-use crate::ops::Caller;
+use crate::caller::Caller;
+use crate::error::{Error, Result, WorktreeError};
+use crate::problem::Problem;
 
 /// How much of the set-up's output is kept to explain a failure.
 const KEPT_OUTPUT: usize = 256 * 1024;
@@ -79,7 +81,7 @@ pub(super) fn take_turn(repo: &Repo, should_stop: &dyn Fn() -> bool) -> Result<T
 }
 
 fn interrupted() -> Error {
-    Error::pending("interrupted", "interrupted, so no worktree was made", "land worktree add NAME")
+    WorktreeError::Interrupted.into()
 }
 
 /// The quick part: the branch, git's record and the port. The files come later, out of turn.
@@ -97,16 +99,19 @@ fn register(
         && repo.branch_tip(branch)?.is_none()
     {
         let create = RefEdit::swap(&format!("refs/heads/{branch}"), None, start.as_str());
-        repo.transaction(&[create]).because("worktree add").commit().map_err(|error| match error.code {
-            "git_failed" => Error::usage("bad_branch", error.message, "land worktree add ANOTHER-NAME"),
-            _ => error,
+        repo.transaction(&[create]).because("worktree add").commit().map_err(|error| {
+            if error.is_git_failure() {
+                Error::from(WorktreeError::CannotCreateBranch { cause: Box::new(error) })
+            } else {
+                Error::from(error)
+            }
         })?;
         made.branch = true;
     }
     let mut retries_left = REGISTER_RETRIES;
     while let Err(error) = repo.add_empty_worktree(path, branch, start) {
         if retries_left == 0 {
-            return Err(error);
+            return Err(error.into());
         }
         retries_left -= 1;
         std::thread::sleep(Duration::from_millis(100));
@@ -122,21 +127,19 @@ fn register(
 
 fn check_vacant(repo: &Repo, &Blueprint { path, branch, .. }: &Blueprint<'_>) -> Result<()> {
     for other in repo.worktrees()? {
-        let (held, place) = (other.branch.clone().or_else(|| other.branch_in_progress()), other.path.display());
-        let message = match branch {
-            _ if other.path == path => format!("{place} is a worktree already"),
-            Some(branch) if held.as_deref() == Some(branch) => format!("{branch} is checked out in {place} already"),
-            _ => continue,
-        };
-        let hint = match (other.is_present(), quote(&other.path.to_string_lossy())) {
-            (true, place) => format!("cd {place}, or land worktree add ANOTHER-NAME"),
-            (false, place) => format!("its folder is away; if that is for good: land worktree remove --force {place}"),
-        };
-        return Err(Error::refused("worktree_exists", message, hint));
+        let held = other.branch.clone().or_else(|| other.branch_in_progress());
+        let is_present = other.is_present();
+        if other.path == path {
+            return Err(WorktreeError::PathTaken { path: other.path, is_present }.into());
+        }
+        if let Some(branch) = branch
+            && held.as_deref() == Some(branch)
+        {
+            return Err(WorktreeError::BranchTaken { branch: branch.into(), path: other.path, is_present }.into());
+        }
     }
     if path.symlink_metadata().is_ok() && !path.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
-        let message = format!("{} exists and is not an empty folder", path.display());
-        return Err(Error::refused("worktree_exists", message, "land worktree add NAME --path ANOTHER-FOLDER"));
+        return Err(WorktreeError::FolderNotEmpty { path: path.to_path_buf() }.into());
     }
     Ok(())
 }
@@ -161,7 +164,10 @@ fn furnish(
         set_up(repo, setup, path, port, should_stop)?;
     }
     if let Err(error) = crate::install::guard_worktree(caller, path) {
-        caller.warn(format!("land's git hooks do not run in the new worktree: {error}\n  next: {}", error.hint));
+        caller.warn(format!(
+            "land's git hooks do not run in the new worktree: {error}\n  next: {}",
+            Problem::from(&error).hint
+        ));
     }
     if should_stop() { Err(interrupted()) } else { Ok(()) }
 }
@@ -181,9 +187,7 @@ fn set_up(repo: &Repo, setup: &CommandLine, path: &Path, port: u16, should_stop:
         Some(_) if matches!(ending, Ending::Stopped) => Err(interrupted()),
         Some(failure) => {
             let words = gate::excerpt(&anstream::adapter::strip_str(&String::from_utf8_lossy(&said)).to_string());
-            let message = format!("worktree.setup {failure}, so no worktree was made\n{words}");
-            let hint = format!("make `{setup}` work in a new checkout, then add the worktree again");
-            Err(Error::refused("setup_failed", message.trim_end(), hint))
+            Err(WorktreeError::SetupFailed { setup: setup.to_string(), failure, excerpt: words }.into())
         }
     }
 }
@@ -201,7 +205,7 @@ fn take_back(repo: &Repo, &Blueprint { path, branch, start }: &Blueprint<'_>, ma
         let _ = std::fs::remove_dir(folder);
     }
     match branch.filter(|_| made.branch) {
-        Some(branch) => repo.delete_branch(branch, start),
+        Some(branch) => Ok(repo.delete_branch(branch, start)?),
         None => Ok(()),
     }
 }

@@ -8,25 +8,9 @@ use land_runner::git::{DirtyPaths, IndexEntry, Worktree};
 use land_runner::model::CommitId;
 use land_runner::os::{self, ProcessId, RunningProcess};
 use land_runner::text::{count, quote, some_of};
-use schemars::JsonSchema;
-use serde::Serialize;
 
 use super::{Trunk, submodules};
-
-/// One reason to keep a worktree.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
-pub struct Loss {
-    /// A stable snake_case word.
-    pub kind: &'static str,
-    pub message: String,
-    pub hint: String,
-}
-
-impl Loss {
-    pub fn new(kind: &'static str, message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), hint: hint.into() }
-    }
-}
+use crate::error::Loss;
 
 pub fn losses(trunk: &Trunk<'_>, worktree: &Worktree) -> Result<Vec<Loss>> {
     let place = quote(&worktree.path.to_string_lossy());

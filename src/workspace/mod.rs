@@ -12,7 +12,7 @@ mod submodules;
 
 pub use create::{Blueprint, create, default_path};
 pub use landed::Trunk;
-pub use losses::{Loss, losses, users};
+pub use losses::{losses, users};
 pub use port::port_of;
 pub use rebase::{Rebase, Rebased};
 pub use removal::{made_at, remove};

@@ -8,7 +8,8 @@ use std::path::Path;
 
 use land_runner::error::IoContext;
 use land_runner::git::Repo;
-use land_runner::{Error, Result};
+
+use crate::error::{Error, Result, WorktreeError};
 
 const FILE: &str = "land-port";
 /// Below the ports that Linux and macOS hand to outgoing connections.
@@ -29,9 +30,9 @@ pub(super) fn assign(repo: &Repo, git_dir: &Path) -> Result<u16> {
         TcpListener::bind((Ipv4Addr::LOCALHOST, port)).is_err_and(|cause| cause.kind() == std::io::ErrorKind::AddrInUse)
     };
     let mut candidates = PORTS.cycle().skip(hasher.finish() as usize % PORTS.len()).take(PORTS.len());
-    let port = candidates.find(|&port| !taken.contains(&port) && !is_in_use(port)).ok_or_else(|| {
-        Error::refused("no_free_port", format!("every port in {PORTS:?} is taken"), "land worktree prune")
-    })?;
+    let port = candidates
+        .find(|&port| !taken.contains(&port) && !is_in_use(port))
+        .ok_or_else(|| Error::from(WorktreeError::NoFreePort { ports: PORTS }))?;
     std::fs::write(git_dir.join(FILE), format!("{port}\n")).doing("write", git_dir.join(FILE))?;
     Ok(port)
 }

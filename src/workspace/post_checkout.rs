@@ -9,8 +9,10 @@ use std::process::Command;
 use land_runner::git::{self, REPOSITORY_VARIABLES};
 use land_runner::model::CommitId;
 use land_runner::os;
+use land_runner::process;
 use land_runner::text::quote;
-use land_runner::{Error, Result, process};
+
+use crate::error::{Result, WorktreeError};
 
 /// Like git, it finds the hooks from the caller's folder, and runs them in the new one.
 pub fn run(from: &Path, root: &Path, commit: &CommitId) -> Result<()> {
@@ -30,7 +32,7 @@ pub fn run(from: &Path, root: &Path, commit: &CommitId) -> Result<()> {
         command.current_dir(root).env("GIT_EXEC_PATH", &programs).env("GIT_PREFIX", "");
         let output = process::capture(&mut command, None, |_| ())?;
         if !output.status.success() {
-            return Err(Error::refused("hook_failed", output.complaint(), "mend the hook"));
+            return Err(WorktreeError::HookFailed { complaint: output.complaint() }.into());
         }
     }
     Ok(())

@@ -5,10 +5,10 @@ use land_runner::git::{
     Merged, Merger, RebaseRequest, RebaseSteps, Rebaser, RefEdit, ReflogEntry, Repo, Worktree, is_branch_name,
 };
 use land_runner::model::{CommitId, TreeId};
-use land_runner::text::{sha256_hex, some_of};
-use land_runner::{Error, Result};
+use land_runner::text::sha256_hex;
 
 use super::Replay;
+use crate::error::{Result, SyncError};
 
 /// One rebase of a worktree's branch.
 pub struct Rebase<'a> {
@@ -51,9 +51,7 @@ impl Rebase<'_> {
         if self.worktree.operation().is_some() {
             let conflicts = self.git().conflicted_files()?;
             if conflicts.is_empty() {
-                let message = format!("the rebase has stopped: {}", rebased.complaint());
-                let hint = "mend that, then git rebase --continue; or go back with git rebase --abort";
-                return Err(Error::refused("rebase_stopped", message, hint));
+                return Err(SyncError::RebaseStopped { complaint: rebased.complaint() }.into());
             }
             let backup = if carried.is_empty() { None } else { Some(backup) };
             return Ok(Rebased { backup, carried, conflicts });
@@ -61,16 +59,10 @@ impl Rebase<'_> {
         let was_in_stash = self.take_back_from_stash(&stash_before)?;
         let is_restored = carried.is_empty() || self.restore_index(staged, &announced)?;
         if !rebased.status.success() && was_in_stash {
-            let changed = some_of(&carried);
-            let message = format!(
-                "git cannot rebase here, because it calls one of these changed even when it is freshly checked out: {changed}"
-            );
-            let hint = "git add --renormalize FILE, commit that, then land sync";
-            return Err(Error::refused("rebase_refused", message, hint));
+            return Err(SyncError::AlwaysChanged { paths: carried }.into());
         }
         if !rebased.status.success() {
-            let message = format!("git did not rebase the branch: {}", rebased.complaint());
-            return Err(Error::refused("rebase_refused", message, "mend that, then land sync"));
+            return Err(SyncError::RebaseRefused { complaint: rebased.complaint() }.into());
         }
         if is_restored && !carried.is_empty() {
             self.repo.transaction(&[RefEdit::delete(&backup)]).commit()?;
@@ -85,13 +77,13 @@ impl Rebase<'_> {
             RebaseSteps::Pick(self.replay.picks().collect())
         };
         let overruled_drivers = self.replay.rehearsal.overruled_drivers.iter().map(String::as_str).collect();
-        self.git().start(&RebaseRequest {
+        Ok(self.git().start(&RebaseRequest {
             head: self.head,
             onto: self.onto,
             steps,
             backup_ref: backup,
             overruled_drivers,
-        })
+        })?)
     }
 
     /// When a hook forbids the rebase, git 2.39 keeps the autostash in a rebase that cannot even be aborted.
@@ -135,8 +127,7 @@ impl Rebase<'_> {
         let unmerged = status.iter().filter(|(code, _)| code.contains('U') || code == "AA" || code == "DD");
         let unmerged: Vec<&String> = unmerged.map(|(_, path)| path).collect();
         if !unmerged.is_empty() {
-            let message = format!("a conflict is still open in {}", some_of(&unmerged));
-            return Err(Error::refused("operation_under_way", message, "settle it, git add the files, then land sync"));
+            return Err(SyncError::OpenConflict { paths: unmerged.into_iter().cloned().collect() }.into());
         }
         // A deleted file comes back for a moment, when the changes are put aside.
         let deleted = status.iter().filter(|(code, _)| code.contains('D')).map(|(_, path)| path.clone());
@@ -149,21 +140,13 @@ impl Rebase<'_> {
         written.extend(deleted);
         let hidden = Vec::from_iter(self.worktree.hidden_edits()?.into_iter().filter(|path| written.contains(path)));
         if !hidden.is_empty() {
-            let message = format!("the sync would overwrite edits that git was told to ignore: {}", some_of(&hidden));
-            let hint =
-                "git update-index --no-skip-worktree FILE; git update-index --no-assume-unchanged FILE; land sync";
-            return Err(Error::refused("hidden_edits", message, hint));
+            return Err(SyncError::HiddenEdits { paths: hidden }.into());
         }
         let in_the_way = self.worktree.untracked_at(&written)?;
         if in_the_way.is_empty() {
             return Ok(());
         }
-        let message = format!("the sync would overwrite files that git does not track: {}", some_of(&in_the_way));
-        Err(Error::refused(
-            "untracked_in_the_way",
-            message,
-            "move them away, or git add those that should be tracked, then land sync",
-        ))
+        Err(SyncError::UntrackedInTheWay { paths: in_the_way }.into())
     }
 
     /// Stages again what was staged, which an autostash forgets. `false` if that no longer applies.

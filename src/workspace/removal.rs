@@ -5,11 +5,10 @@ use std::path::Path;
 use land_runner::clock::{Timestamp, WallClock};
 use land_runner::error::IoContext;
 use land_runner::git::{RefEdit, Worktree};
-use land_runner::text::quote;
-use land_runner::{Error, Result};
 
 use super::create::take_turn;
 use super::{Trunk, losses, submodules};
+use crate::error::{Result, WorktreeError};
 
 /// Names the branch that `worktree add` made. No other branch is ever deleted.
 const OWN_BRANCH: &str = "land-branch";
@@ -22,7 +21,7 @@ pub struct Remains {
 }
 
 pub(super) fn note_own_branch(git_dir: &Path, branch: &str) -> Result<()> {
-    std::fs::write(git_dir.join(OWN_BRANCH), branch).doing("write", git_dir.join(OWN_BRANCH))
+    Ok(std::fs::write(git_dir.join(OWN_BRANCH), branch).doing("write", git_dir.join(OWN_BRANCH))?)
 }
 
 /// Git writes this file once, when it makes the worktree.
@@ -50,9 +49,9 @@ pub fn remove(trunk: &Trunk<'_>, worktree: &Worktree, force: bool) -> Result<Rem
     let must_force = force || submodules::has_any(worktree);
     let output = repo.remove_worktree(&worktree.path, must_force)?;
     if !output.status.success() {
-        let message = format!("git could not remove {}: {}", worktree.path.display(), output.complaint());
-        let hint = format!("mend that, then: land worktree remove {}", quote(&worktree.path.to_string_lossy()));
-        return Err(Error::refused("remove_failed", message, hint));
+        return Err(
+            WorktreeError::RemoveFailed { path: worktree.path.to_path_buf(), complaint: output.complaint() }.into()
+        );
     }
     let branch_deleted = match (&worktree.branch, &worktree.head) {
         (Some(branch), Some(head)) if kept_at.is_none() && own_branch.as_ref() == Some(branch) => {

@@ -6,7 +6,7 @@ use land_runner::Result;
 use land_runner::git::{GitDir, Worktree};
 use land_runner::text::{count, quote};
 
-use super::Loss;
+use crate::error::Loss;
 
 pub(super) fn has_any(worktree: &Worktree) -> bool {
     worktree.git_dir.join("modules").is_dir() || worktree.path.join(".gitmodules").exists()

@@ -144,7 +144,12 @@ impl Entry {
 
     /// The entry's name in messages, such as `fix-auth (#7)`.
     pub fn label(&self) -> String {
-        format!("{} (#{})", self.branch, self.id)
+        self.reference().to_string()
+    }
+
+    /// What names the entry in an error.
+    pub fn reference(&self) -> EntryRef {
+        EntryRef { branch: self.branch.clone(), id: self.id }
     }
 
     /// How it stands, if it is still in the queue.
@@ -174,6 +179,19 @@ impl Entry {
     /// Whether it was rejected because the gate was red.
     pub fn has_failed_the_gate(&self) -> bool {
         self.rejection().is_some_and(|rejection| rejection.reason == Reason::Gate)
+    }
+}
+
+/// An entry as a message names it: `fix-auth (#7)`.
+#[derive(Debug, Clone)]
+pub struct EntryRef {
+    pub branch: BranchName,
+    pub id: EntryId,
+}
+
+impl std::fmt::Display for EntryRef {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} (#{})", self.branch, self.id)
     }
 }
 

@@ -1,8 +1,8 @@
 //! Policies that are on their way to this clone's main: from staging, or from the remote.
 
 use super::load::{Loaded, POLICY_FILE, Source, checked, named_main, overlay, read_overrides};
-use super::parse::{invalid, parse};
-use crate::error::Result;
+use super::parse::parse;
+use crate::error::{PolicyFlaw, Result};
 use crate::git::{Remote, Repo};
 use crate::model::CommitId;
 
@@ -17,15 +17,16 @@ pub fn load_incoming(repo: &Repo, current: &Loaded, commit: &CommitId) -> Result
     let mut keys = parse(&bytes, &origin)?.1;
     overlay(&mut keys, &read_overrides(repo)?);
     let main = named_main(&keys).unwrap_or_else(|| current.policy.main.clone());
-    let (policy, fingerprint) = checked(keys, &main).map_err(|cause| invalid(format!("{origin}: {cause}")))?;
+    let (policy, fingerprint) =
+        checked(keys, &main).map_err(|complaint| PolicyFlaw::BadKeys { origin: origin.clone(), complaint })?;
     if repo.branch_tip(&main)?.is_none() {
-        return Err(invalid(format!("{origin}: `main` is {main:?}, and there is no such branch")));
+        return Err(PolicyFlaw::UnknownMain { origin, main: main.to_string() }.into());
     }
     if let Some(name) = policy.remote.as_ref().filter(|name| Some(*name) != current.policy.remote.as_ref())
         && !name.contains(['/', ':', '.'])
         && repo.config_value(&format!("remote.{name}.url"))?.is_none()
     {
-        return Err(invalid(format!("{origin}: `remote` is {name:?}, and git knows no such remote")));
+        return Err(PolicyFlaw::UnknownRemote { origin, remote: name.to_string() }.into());
     }
     Loaded { policy, fingerprint, bytes, source: Source::Committed, main_tip: current.main_tip.clone() }.with_gate()
 }

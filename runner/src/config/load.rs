@@ -3,12 +3,12 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::parse::{LARGEST_FILE, invalid, parse};
+use super::parse::{LARGEST_FILE, parse};
 use super::policy::Policy;
-use crate::error::{Error, IoContext, Result};
+use crate::error::{ConfigError, IoContext, PolicyFlaw, PolicyPlace, Result};
 use crate::git::Repo;
 use crate::model::CommitId;
-use crate::text::{quote, sha256_hex};
+use crate::text::sha256_hex;
 
 /// The name of the policy's file, at the root of the repository.
 pub const POLICY_FILE: &str = ".land.toml";
@@ -39,15 +39,11 @@ pub struct Loaded {
 impl Loaded {
     /// Refuses a policy under which nothing could land.
     pub fn with_gate(self) -> Result<Self> {
-        let message = match &self.source {
-            _ if !self.policy.checks().is_empty() => return Ok(self),
-            Source::Missing => {
-                let message = format!("land is not set up here: {} has no {POLICY_FILE}", self.policy.main);
-                return Err(Error::usage("no_gate", message, "land init"));
-            }
-            _ => format!("{POLICY_FILE} has no gate, and without one nothing lands"),
-        };
-        Err(Error::usage("no_gate", message, "set `command` under [gate] in .land.toml, and commit it on main"))
+        match &self.source {
+            _ if !self.policy.checks().is_empty() => Ok(self),
+            Source::Missing => Err(ConfigError::NotSetUp { main: self.policy.main.as_str().into() }.into()),
+            _ => Err(ConfigError::NoGate.into()),
+        }
     }
 
     /// A warning when the caller's copy of the policy is not the one in force.
@@ -87,16 +83,24 @@ fn load_with(repo: &Repo, first_main: impl FnOnce() -> Result<String>) -> Result
     let mut main = named_main(&overrides).map_or_else(first_main, Ok)?;
     let mut found = read_policy(repo, &main, &overrides)?;
     if let Some(named) = named_main(&found.keys).filter(|named| *named != main) {
-        let mend = format!("create it; or set `main` right, on {main} or in {}", override_file(repo).display());
+        if repo.branch_tip(&named)?.is_none() {
+            return Err(ConfigError::NamedMainMissing {
+                main: named.as_str().into(),
+                named_on: main.as_str().into(),
+                override_file: override_file(repo),
+            }
+            .into());
+        }
         main = named;
-        found = read_policy(repo, &main, &overrides)
-            .map_err(|error| if error.code == "no_main" { error.with_hint(mend) } else { error })?;
+        found = read_policy(repo, &main, &overrides)?;
     }
 
-    let mend = |cause: String| match overrides.is_empty() {
-        true => invalid(format!("{POLICY_FILE}: {cause}")).with_hint(how_to_mend(repo, &main)),
-        false => invalid(format!("{POLICY_FILE}, under {}: {cause}", override_file(repo).display()))
-            .with_hint(format!("correct that override, or commit a correct {POLICY_FILE} on {main}")),
+    let mend = |complaint: String| {
+        if overrides.is_empty() {
+            return PolicyFlaw::BadKeys { origin: POLICY_FILE.into(), complaint }.at(committed_on(repo, &main));
+        }
+        let origin = format!("{POLICY_FILE}, under {}", override_file(repo).display());
+        PolicyFlaw::BadKeys { origin, complaint }.at(PolicyPlace::Overridden { main: main.as_str().into() })
     };
     let (policy, fingerprint) = checked(found.keys, &main).map_err(mend)?;
     let local = Loaded { policy, source: found.source, main_tip: found.main_tip, fingerprint, bytes: found.bytes };
@@ -106,9 +110,8 @@ fn load_with(repo: &Repo, first_main: impl FnOnce() -> Result<String>) -> Result
 pub(super) fn read_overrides(repo: &Repo) -> Result<toml::Table> {
     let path = override_file(repo);
     let (Some(bytes), origin) = (read_file(&path)?, path.display().to_string()) else { return Ok(toml::Table::new()) };
-    let parsed =
-        parse(&bytes, &origin).map_err(|error| error.with_hint(format!("correct or delete {}", quote(&origin))));
-    parsed.map(|(_, keys)| keys)
+    let (_, keys) = parse(&bytes, &origin).map_err(|flaw| flaw.at(PolicyPlace::OverrideFile))?;
+    Ok(keys)
 }
 
 /// The policy that these keys make, and its fingerprint.
@@ -128,12 +131,7 @@ struct Found {
 
 fn read_policy(repo: &Repo, main: &str, overrides: &toml::Table) -> Result<Found> {
     let Some(main_tip) = repo.branch_tip(main)? else {
-        let message = format!("the main branch, {main}, does not exist or has no commits");
-        return Err(Error::usage(
-            "no_main",
-            message,
-            "make a first commit on it, or name another: `main` in .land.toml, or land init --main BRANCH",
-        ));
+        return Err(ConfigError::MainMissing { main: main.into() }.into());
     };
     let (source, bytes, origin) = match repo.file_at(&main_tip, POLICY_FILE)? {
         Some(bytes) => (Source::Committed, bytes, format!("{POLICY_FILE} on {main}")),
@@ -149,8 +147,8 @@ fn read_policy(repo: &Repo, main: &str, overrides: &toml::Table) -> Result<Found
         Ok((_, keys)) => keys,
         // An override that brings a whole gate of its own is the way out of a broken policy.
         Err(_) if brings_a_gate(overrides) => toml::Table::new(),
-        Err(error) if source == Source::Committed => return Err(error.with_hint(how_to_mend(repo, main))),
-        Err(error) => return Err(error.with_hint(format!("correct {}", quote(&origin)))),
+        Err(flaw) if source == Source::Committed => return Err(flaw.at(committed_on(repo, main))),
+        Err(flaw) => return Err(flaw.at(PolicyPlace::Uncommitted)),
     };
     overlay(&mut keys, overrides);
     Ok(Found { main_tip, source, bytes, keys })
@@ -165,11 +163,8 @@ fn brings_a_gate(overrides: &toml::Table) -> bool {
     overrides.get("gate").is_some_and(|gate| gate.get("command").or(gate.get("checks")).is_some())
 }
 
-fn how_to_mend(repo: &Repo, main: &str) -> String {
-    format!(
-        "commit a correct {POLICY_FILE} on {main} or pull one, or override it on this machine with a [gate] in {}",
-        override_file(repo).display()
-    )
+fn committed_on(repo: &Repo, main: &str) -> PolicyPlace {
+    PolicyPlace::Committed { main: main.into(), override_file: override_file(repo) }
 }
 
 pub(super) fn overlay(keys: &mut toml::Table, overrides: &toml::Table) {
@@ -218,7 +213,7 @@ pub fn guess_main(repo: &Repo) -> Result<String> {
     let checked_out = repo.symbolic_target("HEAD")?.unwrap_or_default();
     match checked_out.strip_prefix("refs/heads/") {
         Some(name) if exists(name)? => Ok(name.to_owned()),
-        Some(_) => Err(Error::usage("no_commits", "this repository has no commits yet", "git commit, then land init")),
-        None => Err(Error::usage("no_main", "cannot tell which branch is main", "land init --main BRANCH")),
+        Some(_) => Err(ConfigError::NoCommits.into()),
+        None => Err(ConfigError::MainUnknown.into()),
     }
 }

@@ -1,13 +1,13 @@
 //! Turns a policy file's bytes into keys, with errors that name the line and the fix.
 
 use super::policy::Policy;
-use crate::error::{Error, Result};
+use crate::error::{PolicyFlaw, Result};
 
 pub(super) const LARGEST_FILE: usize = 1024 * 1024;
 
 /// Reads one file on its own. `origin` names it in errors.
-pub fn parse(bytes: &[u8], origin: &str) -> Result<(Policy, toml::Table)> {
-    let text = decode(bytes).map_err(|cause| invalid(format!("{origin} {cause}")))?;
+pub fn parse(bytes: &[u8], origin: &str) -> Result<(Policy, toml::Table), PolicyFlaw> {
+    let text = decode(bytes).map_err(|reason| PolicyFlaw::NotText { origin: origin.into(), reason })?;
     let explain = |error: toml::de::Error| {
         let line = error.span().and_then(|span| text.get(..span.start)).map(|before| before.matches('\n').count());
         let cause = in_plain_words(&name_nearest_key(error.message()));
@@ -19,16 +19,17 @@ pub fn parse(bytes: &[u8], origin: &str) -> Result<(Policy, toml::Table)> {
                     written if written.contains('\u{a0}') => "; the line has a non-breaking space",
                     _ => "",
                 };
-                invalid(format!("{origin}, line {}: {cause}{advice}\n    {written}", line + 1))
+                PolicyFlaw::BadLine {
+                    origin: origin.into(),
+                    line: line + 1,
+                    complaint: format!("{cause}{advice}"),
+                    written,
+                }
             }
-            None => invalid(format!("{origin}: {cause}")),
+            None => PolicyFlaw::BadKeys { origin: origin.into(), complaint: cause },
         }
     };
     Ok((toml::from_str(&text).map_err(explain)?, toml::from_str(&text).map_err(explain)?))
-}
-
-pub(super) fn invalid(message: String) -> Error {
-    Error::usage("bad_config", message, "correct the file")
 }
 
 fn decode(bytes: &[u8]) -> Result<String, &'static str> {

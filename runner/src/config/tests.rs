@@ -7,7 +7,6 @@ use proptest::test_runner::RngSeed;
 
 use super::parse::LARGEST_FILE;
 use super::{Globs, parse};
-use crate::ErrorKind;
 use crate::clock::{Timestamp, brief, parse_duration};
 
 const POLICY: &str = "staging = \"next\" # é\n[gate]\ncommand = \"make\"\ntimeout = \"90s\"\nmay_modify = [\"*.snap\"]\n\
@@ -43,8 +42,8 @@ proptest! {
         let mut bytes = POLICY.as_bytes().to_vec();
         bytes.splice(at..(at + cut).min(POLICY.len()), noise);
         if let Err(error) = parse(&bytes, "the-file") {
-            prop_assert_eq!(error.kind, ErrorKind::Usage);
-            prop_assert!(error.message.starts_with("the-file, line ") || error.message.contains("UTF-8"), "{}", error);
+            let message = error.to_string();
+            prop_assert!(message.starts_with("the-file, line ") || message.contains("UTF-8"), "{}", error);
         }
     }
 

@@ -11,7 +11,7 @@ use super::slot::{Slot, note};
 use super::tampering::changed_files;
 use super::warm::{SweptSlot, wait_until_changes_show};
 use crate::config::{Check, CommandLine};
-use crate::error::{Error, Result};
+use crate::error::{Error, GateError, Result};
 use crate::failpoint;
 use crate::git::Repo;
 use crate::lock::open_lock_file;
@@ -24,8 +24,8 @@ pub(super) const OWN_LINE: &str = "[land] ";
 pub(super) fn failed_checkout(error: &Error, output: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<Verdict> {
     let check = Check::CHECKOUT;
     let cause = "could not put the files in place";
-    output(format!("{OWN_LINE}{check}\n{}\n{OWN_LINE}{check} {cause}\n", error.message).as_bytes())?;
-    Ok(Verdict::Red { check: check.into(), cause: cause.into() })
+    output(format!("{OWN_LINE}{check}\n{}\n{OWN_LINE}{check} {cause}\n", error).as_bytes())?;
+    Ok(Verdict::Red { check: check.into(), cause: cause.into(), looks_killed: false })
 }
 
 pub(super) struct SlotRun<'a> {
@@ -59,7 +59,7 @@ impl SlotRun<'_> {
         match slot.check_out(&job.commit) {
             Ok(()) => passed.push(Check::CHECKOUT.into()),
             // It may be the candidate's doing, as with a lost submodule commit; staging's own run will tell.
-            Err(error) if error.code == "git_failed" && self.repo.has_object(job.commit.as_str())? => {
+            Err(error) if error.is_git_failure() && self.repo.has_object(job.commit.as_str())? => {
                 return failed_checkout(&error, self.output);
             }
             Err(error) => return Err(error),
@@ -68,10 +68,7 @@ impl SlotRun<'_> {
         let mut swept = match SweptSlot::sweep(self.repo, slot, job, files) {
             Ok(swept) => swept,
             Err(error) => {
-                self.say(&format!(
-                    "starting from nothing, since the last run's files would not go: {}",
-                    error.message
-                ))?;
+                self.say(&format!("starting from nothing, since the last run's files would not go: {}", error))?;
                 slot.wipe()?;
                 slot.check_out(&job.commit)?;
                 SweptSlot::sweep(self.repo, slot, job, files)?
@@ -149,7 +146,7 @@ impl SlotRun<'_> {
             return Ok(Verdict::Stopped);
         }
         match ending.failure().map_or_else(|| self.tampering(), |cause| Ok(Some(cause)))? {
-            Some(cause) => self.red(name, cause),
+            Some(cause) => self.red(name, cause, ending.looks_killed()),
             None => Ok(Verdict::Green),
         }
     }
@@ -159,8 +156,11 @@ impl SlotRun<'_> {
         let look = |checkout| changed_files(&checkout, &self.job.commit, &self.job.may_modify);
         let changed = match self.slot.checkout().and_then(look) {
             Ok(changed) => changed,
-            Err(error) if matches!(error.code, "git_failed" | "slot_damaged") => {
-                return Ok(Some(format!("damaged its worktree ({})", error.message)));
+            Err(error)
+                if error.is_git_failure()
+                    || matches!(error, Error::Gate(GateError::SlotLostGit { .. } | GateError::SlotLeadsElsewhere)) =>
+            {
+                return Ok(Some(format!("damaged its worktree ({})", error)));
             }
             Err(error) => return Err(error),
         };
@@ -170,10 +170,10 @@ impl SlotRun<'_> {
         Ok(Some(format!("changed tracked files that are not in gate.may_modify: {}", some_of(&changed))))
     }
 
-    fn red(&mut self, check: &str, cause: String) -> Result<Verdict> {
+    fn red(&mut self, check: &str, cause: String, looks_killed: bool) -> Result<Verdict> {
         (self.output)(b"\n")?;
         self.say(&format!("{check} {cause}"))?;
-        Ok(Verdict::Red { check: check.into(), cause })
+        Ok(Verdict::Red { check: check.into(), cause, looks_killed })
     }
 
     fn say(&mut self, line: &str) -> Result<()> {

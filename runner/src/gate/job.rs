@@ -59,6 +59,9 @@ pub enum Verdict {
         check: String,
         /// Completes "the check …": `exited with status 1`.
         cause: String,
+        /// It ended as a command does when a signal reaches it.
+        #[serde(default)]
+        looks_killed: bool,
     },
     /// It was ended early. No verdict.
     Stopped,

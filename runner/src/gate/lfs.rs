@@ -3,9 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::error::{Error, IoContext, Result};
+use crate::error::{Error, GitError, IoContext, Result};
 use crate::git::{Checkout, GitDir, LfsPointer};
-use crate::text::some_of;
 
 /// The format's own limit.
 const LONGEST_POINTER: u64 = 1024;
@@ -33,7 +32,7 @@ impl Storage {
             return Ok(storage);
         }
         GitDir(git_dir).install_lfs_filter()?;
-        Self::of(git_dir)?.ok_or_else(|| Error::internal("git_failed", "git lfs install set up no filter"))
+        Self::of(git_dir)?.ok_or_else(|| Error::from(GitError::NoLfsFilter))
     }
 
     pub(super) fn path_of(&self, LfsPointer { oid, .. }: &LfsPointer) -> PathBuf {
@@ -67,9 +66,9 @@ fn link_or_copy(from: &Path, target: &Path) -> std::io::Result<()> {
     draft.persist(target).map(drop).map_err(|failure| failure.error)
 }
 
-pub(super) fn missing(pointers: &[LfsPointer], detail: &str) -> Error {
-    let paths: Vec<&str> = pointers.iter().map(|pointer| pointer.path.as_str()).collect();
-    Error::internal("git_failed", format!("the contents of these LFS files are missing: {}{detail}", some_of(&paths)))
+pub(super) fn missing(pointers: &[LfsPointer], complaint: Option<String>) -> Error {
+    let paths = pointers.iter().map(|pointer| pointer.path.clone()).collect();
+    GitError::MissingLfsFiles { paths, complaint }.into()
 }
 
 #[derive(PartialEq)]
@@ -102,7 +101,7 @@ pub(super) fn fill(checkout: &Checkout, copies: &[PathBuf]) -> Result<Filled> {
     let complaint = checkout.lfs_pull()?;
     unfilled.retain(is_still_unfilled);
     if !unfilled.is_empty() {
-        return Err(missing(&unfilled, &format!("\n{complaint}")));
+        return Err(missing(&unfilled, Some(complaint.to_string())));
     }
     Ok(Filled::FromServer)
 }

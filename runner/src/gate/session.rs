@@ -3,7 +3,7 @@
 use super::job::{Job, Report, Verdict};
 use crate::clock::{Timestamp, WallClock};
 use crate::config::Policy;
-use crate::error::{Error, Result};
+use crate::error::{Error, GateError, Result};
 use crate::model::{CheckName, EntryId, FailedCheck, GateDigest, Purpose, Run, RunEnd, RunOutcome};
 use crate::project::Project;
 use crate::store::{NewRun, Tx};
@@ -26,7 +26,7 @@ impl Report {
     pub(crate) fn record(&self, tx: &Tx<'_>, run: &Run, digest: &GateDigest, suspect: Option<EntryId>) -> Result<()> {
         let outcome = match self.verdict.clone() {
             Verdict::Green => RunOutcome::Green,
-            Verdict::Red { check, cause } => RunOutcome::Red(FailedCheck { check: check.into(), cause, suspect }),
+            Verdict::Red { check, cause, .. } => RunOutcome::Red(FailedCheck { check: check.into(), cause, suspect }),
             Verdict::Stopped => RunOutcome::Abandoned { cause: None },
             Verdict::Unavailable(cause) => RunOutcome::Unavailable { cause },
         };
@@ -49,10 +49,8 @@ pub fn run_now(
     let report = super::execute(repo, policy, &run, job, epoch, should_stop);
     store.write(|tx| report.record(tx, &run, &job.digest.as_str().into(), None))?;
     match report.verdict {
-        Verdict::Stopped => Err(crate::process::interrupted()),
-        Verdict::Unavailable(cause) => {
-            Err(Error::pending("gate_unavailable", format!("the gate could not run: {cause}"), "land doctor"))
-        }
+        Verdict::Stopped => Err(Error::Interrupted),
+        Verdict::Unavailable(cause) => Err(GateError::Unavailable { cause }.into()),
         verdict => Ok(Attempt { run: store.run(run.id)?, is_green: verdict == Verdict::Green }),
     }
 }

@@ -14,7 +14,7 @@ use super::expiry::remove_linked_slots;
 use super::tree::remove_folder;
 use super::{git_folder, lfs};
 use crate::config::CommandLine;
-use crate::error::{Error, IoContext, Result};
+use crate::error::{Error, GateError, IoContext, Result};
 use crate::folder::entries_of;
 use crate::git::{Checkout, Repo, SCRATCH_PREFIX};
 use crate::lock::open_lock_file;
@@ -160,7 +160,7 @@ impl<'a> Slot<'a> {
 
     /// The slot's checkout. The objects that git writes in it are gone after the next checkout; see `write_tree`.
     pub(crate) fn checkout(&self) -> Result<Checkout> {
-        let damaged = || Error::internal("slot_damaged", format!("{} has lost its .git", self.work_tree.display()));
+        let damaged = || Error::from(GateError::SlotLostGit { slot: self.work_tree.to_path_buf() });
         Checkout::at(self.work_tree.clone()).filter(Checkout::is_ours).ok_or_else(damaged)
     }
 
@@ -191,7 +191,7 @@ impl<'a> Slot<'a> {
     fn reuse(&self, commit: &CommitId) -> Result<()> {
         let checkout = self.own_checkout()?;
         if self.checkout()?.git_dir != checkout.git_dir {
-            return Err(Error::internal("slot_damaged", "the slot's .git leads elsewhere"));
+            return Err(GateError::SlotLeadsElsewhere.into());
         }
         checkout.restore_git_folder()?;
         checkout.reset(self.repo, commit, self.base.as_ref())

@@ -84,7 +84,7 @@ impl Submodule {
         }
         match self.clone_into(parent, &own, copy) {
             Ok(()) => Ok(Some(own)),
-            Err(error) if copy.is_none() && may_stay_empty && error.code == "git_failed" => {
+            Err(error) if copy.is_none() && may_stay_empty && error.is_git_failure() => {
                 self.empty(parent, &own).map(|()| None)
             }
             Err(error) => Err(error),

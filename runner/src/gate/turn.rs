@@ -63,7 +63,7 @@ fn with_log(path: &Path, work: impl FnOnce(&mut Log) -> Result<Report>) -> Repor
         log.finish()?;
         report
     });
-    logged.unwrap_or_else(|error| Report::without_verdict(Verdict::Unavailable(error.message)))
+    logged.unwrap_or_else(|error| Report::without_verdict(Verdict::Unavailable(error.to_string())))
 }
 
 fn run_here(

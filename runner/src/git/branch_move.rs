@@ -12,11 +12,10 @@ use super::refs::{RefEdit, RefGuard};
 use super::repo::Repo;
 use super::trees::{Change, TreeEntry};
 use super::worktrees::Worktree;
-use crate::error::{Error, IoContext, Result};
+use crate::error::{CheckoutObstacle, Error, GitError, IoContext, MoveError, Result};
 use crate::failpoint;
 use crate::model::CommitId;
 use crate::os;
-use crate::text::{quote, some_of};
 
 /// One move of a branch, which the worktrees that have it checked out follow.
 pub struct BranchMove<'a> {
@@ -62,28 +61,24 @@ impl BranchMove<'_> {
             if !checked_out && worktree.branch_in_progress().as_deref() != Some(self.branch) {
                 continue;
             }
-            let place = quote(&worktree.path.to_string_lossy());
             if worktree.path == worktree.git_dir {
-                let cause = "git has no record of where that worktree's files are";
-                return Err(self.blocked(&worktree, cause, "run this in the main worktree: land worktree list"));
+                return Err(self.blocked(&worktree, CheckoutObstacle::UnknownFolder));
             }
             if !worktree.is_present() {
-                let remedy = format!("bring it back, or: git worktree remove --force {place}");
-                return Err(self.blocked(&worktree, "that folder is missing", &remedy));
+                return Err(self.blocked(&worktree, CheckoutObstacle::FolderMissing));
             }
             if let Some(operation) = worktree.operation() {
-                let remedy = format!("finish or abort the {operation} in {place}");
-                return Err(self.blocked(&worktree, &format!("a {operation} is under way there"), &remedy));
+                return Err(
+                    self.blocked(&worktree, CheckoutObstacle::OperationUnderWay { operation: operation.to_string() })
+                );
             }
             followers.push(self.inspect(worktree)?);
         }
         Ok(followers)
     }
 
-    fn blocked(&self, worktree: &Worktree, cause: &str, remedy: &str) -> Error {
-        let message =
-            format!("{} is checked out in {}, and {cause}; nothing moved", self.branch, worktree.path.display());
-        Error::refused("checkout_blocked", message, remedy)
+    fn blocked(&self, worktree: &Worktree, obstacle: CheckoutObstacle) -> Error {
+        MoveError::CheckoutBlocked { branch: self.branch.into(), worktree: worktree.path.clone(), obstacle }.into()
     }
 
     fn inspect(&self, worktree: Worktree) -> Result<Follower> {
@@ -123,9 +118,7 @@ impl BranchMove<'_> {
         if in_the_way.is_empty() {
             return Ok(Follower { worktree, arrived });
         }
-        let cause = format!("these would be overwritten there: {}", some_of(&Vec::from_iter(in_the_way)));
-        let remedy = format!("move those files or edits away in {}", quote(&worktree.path.to_string_lossy()));
-        Err(self.blocked(&worktree, &cause, &remedy))
+        Err(self.blocked(&worktree, CheckoutObstacle::FilesInTheWay { paths: Vec::from_iter(in_the_way) }))
     }
 
     fn move_files(&self, Follower { worktree, arrived }: &Follower) -> Result<()> {
@@ -140,9 +133,9 @@ impl BranchMove<'_> {
                 Some(0) => Ok(()),
                 Some(_) if output.stderr.contains("index.lock") => {
                     // The transaction around us waits for the lock, or clears it if it is our own.
-                    Err(Error { code: "ref_locked", ..failure("read-tree", &output) })
+                    Err(GitError::IndexLocked { complaint: output.complaint() }.into())
                 }
-                Some(_) => Err(self.blocked(worktree, &format!("git says: {}", output.complaint()), "git status")),
+                Some(_) => Err(self.blocked(worktree, CheckoutObstacle::GitRefused { complaint: output.complaint() })),
                 None => Err(failure("read-tree", &output)),
             }
         };

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::command::Git;
 use super::files::{IndexEntry, index_entries};
 use super::repo::Repo;
-use crate::error::{Error, Result};
+use crate::error::{Error, GitError, Result};
 use crate::model::{CommitId, TreeId};
 use crate::os;
 
@@ -99,7 +99,7 @@ impl Checkout {
     /// Writes the index as a tree, and gives `repo` all the objects that the tree needs.
     pub(crate) fn write_tree_into(&self, repo: &Repo) -> Result<TreeId> {
         let written = self.git().arg("write-tree").run()?.text();
-        let unreadable = || Error::internal("git_failed", format!("git write-tree answered {written:?}"));
+        let unreadable = || Error::from(GitError::UnreadableTreeId { written: written.clone() });
         let tree = TreeId::parse(&written).ok_or_else(unreadable)?;
         let pack = self.git().args(["pack-objects", "--quiet", "--stdout", "--revs", "--local"]);
         let pack = pack.input(format!("{written}\n")).run()?.stdout;

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::LazyLock;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, GitError, Result, SetupError};
 use crate::model::CommitId;
 use crate::os;
 use crate::process::{self, Output};
@@ -214,25 +214,27 @@ impl Output {
 }
 
 pub(super) fn failure(subcommand: &str, output: &Output) -> Error {
-    let message = format!("git {subcommand} failed: {}", output.complaint());
+    let subcommand = subcommand.to_owned();
+    let complaint = output.complaint();
     if output.stderr.contains("No space left on device") {
-        crate::error::disk_full(message)
+        GitError::DiskFull { subcommand, complaint }.into()
     } else if output.status.code().is_none() {
-        Error::internal("git_killed", message)
+        GitError::Killed { subcommand, complaint }.into()
     } else {
-        Error::internal("git_failed", message)
+        GitError::Failed { subcommand, complaint }.into()
     }
 }
 
 pub(super) fn unreadable(subcommand: &str, answer: &str) -> Error {
-    Error::internal("git_failed", format!("git {subcommand} gave an answer that land cannot read: {answer:?}"))
+    GitError::UnreadableAnswer { subcommand: subcommand.to_string(), answer: answer.to_string() }.into()
 }
 
 /// Returns the installed git's version, such as `2.47.3`.
 pub fn version() -> Result<String> {
-    let output = Git::as_user(Path::new("/")).arg("version").output().map_err(|error| {
-        Error::usage("git_missing", format!("land needs git: {error}"), "install git 2.38 or later")
-    })?;
+    let output = Git::as_user(Path::new("/"))
+        .arg("version")
+        .output()
+        .map_err(|error| Error::from(SetupError::GitMissing { cause: Box::new(error) }))?;
     output.text().split_whitespace().nth(2).map(str::to_owned).ok_or_else(|| failure("version", &output))
 }
 
@@ -243,6 +245,5 @@ pub fn check_version() -> Result<()> {
     if (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0)) >= OLDEST_VERSION {
         return Ok(());
     }
-    let message = format!("git {found} is too old: land needs 2.38 or later, for `git merge-tree --write-tree`");
-    Err(Error::usage("git_too_old", message, "install git 2.38 or later"))
+    Err(SetupError::GitTooOld { found: found.to_string() }.into())
 }

@@ -10,7 +10,7 @@ use super::fault::Fault;
 use super::objects::object_id;
 use super::repo::Repo;
 use crate::clock::{Timestamp, WallClock};
-use crate::error::{Error, Result};
+use crate::error::{Error, GitError, Result};
 use crate::model::{CommitId, TreeId};
 use crate::os;
 
@@ -144,10 +144,9 @@ impl<'a> Committer<'a> {
             .env("GIT_COMMITTER_EMAIL", committer_email.trim_end_matches('>'))
             .input(commit.message.clone())
             .output()?;
-        CommitId::parse(&output.text()).filter(|_| output.status.success()).ok_or_else(|| {
-            Error::internal("signing_failed", format!("signing a commit failed: {}", output.complaint()))
-                .with_hint("make `git commit -S` work without a prompt, then run: land run")
-        })
+        CommitId::parse(&output.text())
+            .filter(|_| output.status.success())
+            .ok_or_else(|| Error::from(GitError::SigningFailed { complaint: output.complaint() }))
     }
 }
 

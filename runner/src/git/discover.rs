@@ -3,27 +3,25 @@
 //! We read the usual layout ourselves. At the first thing that is unusual git is asked, and its answer stands.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::command::Git;
 use super::repo::Repo;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, SetupError};
 use crate::os;
 
 impl Repo {
     /// Finds the repository that `folder` is in. It ignores `GIT_DIR` and its kin, which a hook may have left in the environment.
     pub fn discover(folder: &Path) -> Result<Self> {
         let folder = folder.canonicalize().map_err(|cause| {
-            Error::usage("no_repository", format!("cannot enter {}: {cause}", folder.display()), "land -C REPOSITORY")
+            Error::from(SetupError::CannotEnter { folder: folder.to_path_buf(), cause: Arc::new(cause) })
         })?;
         // Paths are kept as text in the store, and read as text from git.
         let is_text =
             |repo: &Self| repo.work_tree().into_iter().chain([repo.common_dir()]).all(|path| path.to_str().is_some());
         match Self::discover_in_process(&folder).filter(is_text) {
             Some(repo) => Ok(repo),
-            None if folder.to_str().is_none() => {
-                let message = format!("the path {} is not UTF-8, which land needs", folder.display());
-                Err(Error::usage("bad_path", message, "rename that folder, then: git worktree repair"))
-            }
+            None if folder.to_str().is_none() => Err(SetupError::PathNotUtf8 { folder: folder.to_path_buf() }.into()),
             None => Self::discover_with_git(&folder),
         }
     }
@@ -52,14 +50,13 @@ impl Repo {
         let ask = |what| Git::without_hooks(folder).args(["rev-parse", "--path-format=absolute", what]).output();
         let git_dir = ask("--git-dir")?;
         if !git_dir.status.success() {
-            let message = format!("{} is not in a git repository ({})", folder.display(), git_dir.complaint());
-            let hint = match nearest_root(folder) {
-                Some(root) if root.join(".git").is_file() => {
-                    "if this worktree or its repository has moved, run in the repository: git worktree repair FOLDER"
-                }
-                _ => "cd into a repository, or run: git init",
-            };
-            return Err(Error::usage("no_repository", message, hint));
+            let has_git_file = nearest_root(folder).is_some_and(|root| root.join(".git").is_file());
+            let folder = folder.to_path_buf();
+            let complaint = git_dir.complaint();
+            if has_git_file {
+                return Err(SetupError::BrokenWorktreeLink { folder, complaint }.into());
+            }
+            return Err(SetupError::NotARepository { folder, complaint }.into());
         }
         let work_tree = Some(ask("--show-toplevel")?.text()).filter(|path| !path.is_empty());
         let common_dir = ask("--git-common-dir")?.text();

@@ -1,6 +1,6 @@
 //! Whose doing a failed merge or commit is.
 
-use crate::error::Error;
+use crate::error::{Error, GitError};
 
 /// Why a merge or a commit failed: because of its input, a merge driver, or the machine.
 #[derive(Debug)]
@@ -21,7 +21,7 @@ impl From<Error> for Fault {
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
         match fault {
-            Fault::Input(words) => Self::internal("git_failed", words),
+            Fault::Input(explanation) => GitError::BadInput { explanation }.into(),
             Fault::Driver(error) | Fault::Machine(error) => error,
         }
     }

@@ -5,7 +5,7 @@ use gix::objs::{Kind, Write as _};
 
 use super::command::unreadable;
 use super::repo::Repo;
-use crate::error::{Error, Result};
+use crate::error::{Error, GitError, Result};
 
 pub(super) fn object_id(hex: &str) -> Result<ObjectId> {
     ObjectId::from_hex(hex.as_bytes()).map_err(|_| unreadable("rev-parse", hex))
@@ -25,7 +25,10 @@ impl Repo {
     pub(super) fn write_object(&self, kind: Kind, bytes: &[u8]) -> Result<ObjectId> {
         if let Some(repository) = self.in_process() {
             return repository.objects.write_buf(kind, bytes).map_err(|cause| {
-                Error::internal("git_failed", format!("cannot write to {}: {cause}", self.common_dir().display()))
+                Error::from(GitError::CannotWriteObject {
+                    git_dir: self.common_dir().to_path_buf(),
+                    complaint: cause.to_string(),
+                })
             });
         }
         let git = self.git().args(["hash-object", "-w", "--literally", "--stdin", "-t", &kind.to_string()]);

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use super::command::failure;
 use super::lock_record::LockRecord;
 use super::repo::Repo;
-use crate::error::{Error, IoContext, Result};
+use crate::error::{Error, GitError, IoContext, Result, SetupError};
 use crate::model::CommitId;
 use crate::{failpoint, process};
 
@@ -23,9 +23,7 @@ pub fn check_name_length(name: &str) -> Result<()> {
     if name.len() <= LONGEST_NAME {
         return Ok(());
     }
-    let message =
-        format!("a name of {} bytes is over the limit of {LONGEST_NAME} for a branch or a commit", name.len());
-    Err(Error::usage("too_long", message, "give a shorter name"))
+    Err(SetupError::NameTooLong { length: name.len(), limit: LONGEST_NAME }.into())
 }
 
 /// Whether git allows a branch of this name.
@@ -200,7 +198,7 @@ impl Transaction<'_> {
         let started = Instant::now();
         loop {
             match self.attempt(&mut while_locked) {
-                Err(error) if error.code == "ref_locked" && started.elapsed() < LOCK_PATIENCE => {
+                Err(error) if error.is_git_locked() && started.elapsed() < LOCK_PATIENCE => {
                     self.repo.clear_dead_locks();
                     std::thread::sleep(Duration::from_millis(fastrand::u64(5..40)));
                 }
@@ -242,12 +240,11 @@ impl Transaction<'_> {
         let stderr = String::from_utf8_lossy(&ended.stderr).into_owned();
         let locked =
             ["File exists", "cannot lock references", "data is locked"].iter().any(|words| stderr.contains(words));
-        let mut error = failure("update-ref", &process::Output { status: ended.status, stdout: Vec::new(), stderr });
+        let output = process::Output { status: ended.status, stdout: Vec::new(), stderr };
         if locked {
-            error.code = "ref_locked";
-            error.hint = "if no git is running, delete the lock file that git names, then run: land run".into();
+            return Err(GitError::RefLocked { complaint: output.complaint() }.into());
         }
-        Err(error)
+        Err(failure("update-ref", &output))
     }
 
     /// Every lock file that git may take for these edits, and what it writes there.

@@ -9,10 +9,10 @@ use super::command::Git;
 use super::refs::RefEdit;
 use super::repo::Repo;
 use crate::clock::{Timestamp, WallClock, brief, parse_duration};
-use crate::error::{Error, Result};
+use crate::error::{Error, RemoteError, Result};
 use crate::model::CommitId;
 use crate::process::{Ending, Group, Watch, describe, wait_until};
-use crate::text::{quote, shorten};
+use crate::text::shorten;
 
 const MARKERS: &str = "refs/land/taken-in";
 /// Git prints progress while a transfer moves, so this much silence means that it does not.
@@ -221,7 +221,7 @@ impl Remote<'_> {
                 Err(if status.code() == Some(1) { Failure::Said(words) } else { Failure::Died(words) })
             }
             Ending::CannotStart(cause) => Err(Failure::Said(format!("cannot start git: {cause}"))),
-            Ending::Stopped if (self.should_stop)() => return Err(crate::process::interrupted()),
+            Ending::Stopped if (self.should_stop)() => return Err(Error::Interrupted),
             Ending::Stopped | Ending::TimedOut(_) => Err(Failure::SilentFor(silence_limit)),
         })
     }
@@ -231,8 +231,7 @@ impl Remote<'_> {
             Failure::Said(words) | Failure::Died(words) => words,
             Failure::SilentFor(limit) => format!("no answer for {}", brief(limit)),
         };
-        let hint = format!("make `git fetch {}` work without a prompt", quote(self.name));
-        Error::refused("remote_unreachable", format!("cannot reach the remote {}: {words}", self.name), hint)
+        Error::from(RemoteError::Unreachable { remote: self.name.to_string(), complaint: words })
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::checkout::{Checkout, whole_tree};
 use super::command::Git;
 use super::git_dir::GitDir;
-use crate::error::{Error, Result};
+use crate::error::{GitError, Result};
 use crate::folder::stays_inside;
 use crate::model::CommitId;
 
@@ -45,10 +45,7 @@ impl GitDir<'_> {
             let named = paths.iter().rfind(|(_, listed)| *listed == path);
             let Some(((name, _), commit)) = named.zip(CommitId::parse(id)) else { continue };
             if !stays_inside(name) {
-                return Err(Error::internal(
-                    "git_failed",
-                    format!("the submodule at {path} has the unsafe name {name:?}"),
-                ));
+                return Err(GitError::UnsafeSubmoduleName { path: path.to_string(), name: name.to_string() }.into());
             }
             let value = |key: &str| {
                 settings

@@ -10,7 +10,7 @@ use std::time::Duration;
 use super::command::Git;
 use super::git_dir::{GitDir, one_per_line};
 use super::refs::RefEdit;
-use crate::error::{IoContext, Result};
+use crate::error::{IoContext, LauncherError, Result};
 use crate::folder::entries_of;
 use crate::model::CommitId;
 use crate::process::{self, Output, wait_until};
@@ -76,13 +76,13 @@ impl GitDir<'_> {
         request: &PackRequest<'_>,
         folder: &Path,
         should_stop: &dyn Fn() -> bool,
-    ) -> Result<Result<File, String>> {
+    ) -> Result<Result<File, LauncherError>> {
         let wanted = String::from_iter(request.wanted.iter().map(|id| format!("{id}\n")));
         let revisions = one_per_line("--shallow ", request.shallow) + &wanted + &one_per_line("^", request.known);
         // `--shallow` leaves out whatever any of the known commits holds, and not only the wanted ones' ancestors.
         let options = ["pack-objects", "--quiet", "--stdout", "--revs", "--thin", "--shallow", "--delta-base-offset"];
         let mut command = self.git().args(options).into_command();
-        let mut run = || -> std::io::Result<Result<File, String>> {
+        let mut run = || -> std::io::Result<Result<File, LauncherError>> {
             let mut input = tempfile::tempfile_in(folder)?;
             let mut pack = tempfile::tempfile_in(folder)?;
             let mut errors = tempfile::tempfile_in(folder)?;
@@ -100,7 +100,7 @@ impl GitDir<'_> {
             let mut words = String::new();
             errors.rewind()?;
             errors.read_to_string(&mut words)?;
-            Ok(Err(format!("git pack-objects {}: {}", process::describe(status), words.trim())))
+            Ok(Err(LauncherError::CannotPack { ending: process::describe(status), complaint: words.trim().to_owned() }))
         };
         run().doing("make a pack in", folder)
     }

@@ -4,7 +4,7 @@ use std::io::{ErrorKind, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-use crate::error::{Error, IoContext, Result};
+use crate::error::{IoContext, Result, SetupError};
 use crate::os;
 
 /// How a child ended, and all that it printed.
@@ -55,8 +55,7 @@ pub fn capture(command: &mut Command, input: Option<&[u8]>, started: impl FnOnce
     command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = match spawn(command) {
         Err(cause) if matches!(cause.kind(), ErrorKind::InvalidInput | ErrorKind::ArgumentListTooLong) => {
-            let message = "a name holds a NUL character, or is too long for a command line";
-            return Err(Error::usage("bad_text", message, "check the names that you gave"));
+            return Err(SetupError::BadArgument.into());
         }
         spawned => spawned.doing("start", command.get_program())?,
     };

@@ -34,6 +34,11 @@ pub enum Ending {
 }
 
 impl Ending {
+    /// Whether a signal ended the command, or it exited as a shell does on SIGHUP, SIGINT, SIGKILL or SIGTERM.
+    pub fn looks_killed(&self) -> bool {
+        matches!(self, Self::Exited(status) if matches!(status.code(), None | Some(129 | 130 | 137 | 143)))
+    }
+
     /// Completes "the command …", unless it succeeded.
     pub fn failure(&self) -> Option<String> {
         match self {

@@ -7,5 +7,5 @@ mod terminal;
 
 pub use capture::{Output, capture, describe, spawn, wait_until};
 pub use group::{Ending, Group, Watch, end_abandoned_group};
-pub use stop::{Stop, interrupted};
+pub use stop::Stop;
 pub use terminal::supervise_if_asked;

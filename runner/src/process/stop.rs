@@ -1,14 +1,10 @@
 //! Asking work to end early.
 
-use crate::error::Error;
 use crate::os;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 /// The error of work that ended early because it was asked to stop.
-pub fn interrupted() -> Error {
-    Error::pending("interrupted", "interrupted before it was done; nothing was lost", "land run")
-}
 
 /// A request to stop, shared between threads. A child also stops when its parent does.
 #[derive(Debug, Clone, Default)]

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::group::{Ending, Group, Watch};
 use super::stop::Stop;
-use crate::error::{Error, IoContext, Result};
+use crate::error::{GateError, IoContext, Result};
 use crate::os;
 
 /// The first argument of that second process.
@@ -51,7 +51,7 @@ pub(super) fn read_ending(socket: impl Read) -> Result<Ending> {
     match serde_json::from_reader(socket) {
         Ok(SupervisorReport::Exited(status)) => Ok(Ending::Exited(os::status_from_number(status))),
         Ok(SupervisorReport::CannotStart(cause)) => Ok(Ending::CannotStart(std::io::Error::other(cause))),
-        Err(_) => Err(Error::internal("io", "the process that watched over the command ended before it")),
+        Err(_) => Err(GateError::SupervisorLost.into()),
     }
 }
 

@@ -1,7 +1,7 @@
 //! Letting new entries into the queue, and working out which ride behind which.
 
 use super::settle::supersede;
-use crate::error::{Error, Result};
+use crate::error::{EntryError, Result};
 use crate::model::{CommitId, Entry, EntryId, QueueEvent, State};
 use crate::store::{NewEntry, Queries, Tx};
 
@@ -32,8 +32,7 @@ pub fn admit(tx: &Tx<'_>, new: &NewEntry) -> Result<EntryId> {
         }
     }
     if tx.count_open_entries()? > MOST_OPEN_ENTRIES {
-        let message = "the queue is at its limit of 10,000 open entries";
-        return Err(Error::usage("queue_full", message, "land run, or land cancel some entries"));
+        return Err(EntryError::QueueFull.into());
     }
     tx.announce_work()?;
     Ok(id)

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::clock::{Timestamp, WallClock};
-use crate::error::{Error, Result};
+use crate::error::{EntryError, Result};
 use crate::model::{
     AgentName, BranchMoved, CheckName, Entry, EntryId, EntryState, LandedAs, Landing, QueueEvent, Reason, Rejection,
     Standing,
@@ -93,9 +93,7 @@ pub fn cancel(tx: &Tx<'_>, ids: &[EntryId], by: &AgentName) -> Result<()> {
     for &id in ids {
         let entry = tx.entry(id)?;
         if tx.is_being_published(id)? {
-            let message =
-                format!("{} has passed the gate and is being published; it is too late to cancel", entry.label());
-            return Err(Error::refused("too_late", message, format!("land wait {id}, then land revert {id}")));
+            return Err(EntryError::BeingPublished { entry: entry.reference() }.into());
         }
         orphans.extend(tx.children_of(id)?.into_iter().map(|child| (child, orphaned(&entry, "was cancelled"))));
         let detail = format!("cancelled by {by}");

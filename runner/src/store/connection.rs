@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, ErrorCode, OptionalExtension, Transaction, TransactionBehavior, params_from_iter};
+use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior, params_from_iter};
 use serde::de::DeserializeOwned;
 
 use super::migrations;
@@ -72,11 +72,11 @@ impl Store {
         loop {
             match Self::connect(path, patience) {
                 // The switch to WAL does not honour the busy time-out.
-                Err(error) if error.code == "store_busy" && started.elapsed() < patience => {
+                Err(error) if error.is_store_busy() && started.elapsed() < patience => {
                     std::thread::sleep(Duration::from_millis(fastrand::u64(1..20)));
                 }
-                Err(error) if error.kind == crate::ErrorKind::Internal => {
-                    return Err(Error { message: format!("{}: {}", path.display(), error.message), ..error });
+                Err(error) if error.is_malfunction() => {
+                    return Err(Error::OpeningState { path: path.to_path_buf(), source: Box::new(error) });
                 }
                 opened => return opened,
             }
@@ -109,10 +109,19 @@ impl Store {
 
     /// Runs `change` in one transaction, which is on disk when this returns.
     pub fn write<T>(&self, change: impl FnOnce(&Tx<'_>) -> Result<T>) -> Result<T> {
+        self.write_unless_refused(change)
+    }
+
+    /// Like `write`, for a change that may fail with an error of the caller's own. Nothing is written then.
+    pub fn write_unless_refused<T, E: From<Error>>(
+        &self,
+        change: impl FnOnce(&Tx<'_>) -> Result<T, E>,
+    ) -> Result<T, E> {
         // Immediate, because a transaction that reads first cannot wait for the lock later.
-        let transaction = Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate)?;
+        let transaction =
+            Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate).map_err(Error::from)?;
         let value = change(&Tx(&self.0))?;
-        transaction.commit()?;
+        transaction.commit().map_err(Error::from)?;
         Ok(value)
     }
 
@@ -124,7 +133,7 @@ impl Store {
         let written = self.write(change);
         self.connection.busy_timeout(usual)?;
         match written {
-            Err(error) if matches!(error.code, "store_busy" | "not_writable" | "disk_full") => Ok(None),
+            Err(error) if error.is_store_busy() || error.is_access_denied() || error.is_disk_full() => Ok(None),
             other => other.map(Some),
         }
     }
@@ -140,7 +149,7 @@ impl Store {
         let attempt = self.write(|_| Ok(()));
         self.connection.busy_timeout(PATIENCE)?;
         match attempt {
-            Err(error) if error.code == "store_busy" => Ok(false),
+            Err(error) if error.is_store_busy() => Ok(false),
             other => other.map(|()| true),
         }
     }
@@ -216,26 +225,4 @@ pub fn from_json<T: DeserializeOwned>(row: &Row<'_>, column: &str) -> rusqlite::
 
 pub(super) fn path_in(row: &Row<'_>, column: &str) -> rusqlite::Result<Option<PathBuf>> {
     Ok(row.get::<Option<String>>(column)?.map(PathBuf::from))
-}
-
-impl From<rusqlite::Error> for Error {
-    fn from(cause: rusqlite::Error) -> Self {
-        match cause.sqlite_error_code() {
-            Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
-                Self::internal("store_busy", "another process has kept the state locked for too long")
-                    .with_hint("if the runner is stopped: land run --takeover")
-            }
-            Some(ErrorCode::DiskFull) => crate::error::disk_full("cannot write the state: the disk is full".into()),
-            Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
-                Self::internal("not_writable", format!("cannot write the state: {cause}"))
-            }
-            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
-                Self::internal("store_damaged", format!("the state is damaged: {cause}")).with_hint(
-                    "move land/state.sqlite3* out of the git folder and enqueue again; \
-                     `git for-each-ref refs/land/pins` lists every enqueued commit",
-                )
-            }
-            _ => Self::internal("store_failed", format!("cannot use the state: {cause}")),
-        }
-    }
 }

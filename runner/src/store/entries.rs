@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::connection::{Queries, Tx, from_json, path_in, to_json};
 use crate::clock::{Timestamp, WallClock};
-use crate::error::{Error, Result};
+use crate::error::{EntryError, Error, Result};
 use crate::model::{AgentName, BranchName, CommitId, Entry, EntryId, EntryState, LandedAs, Rejection, Standing, State};
 use crate::store::values::{Params, Row};
 
@@ -94,8 +94,7 @@ impl Queries {
 
     /// Like `find_entry`, but it is an error if there is none.
     pub fn entry(&self, id: EntryId) -> Result<Entry> {
-        self.find_entry(id)?
-            .ok_or_else(|| Error::usage("unknown_entry", format!("there is no entry #{id}"), "land status"))
+        self.find_entry(id)?.ok_or_else(|| Error::from(EntryError::Unknown { id }))
     }
 
     /// The entries in the queue, oldest first.

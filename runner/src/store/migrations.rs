@@ -2,7 +2,7 @@
 
 use rusqlite::Connection;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, StoreError};
 
 const MIGRATIONS: &[&str] = &[
     include_str!("migrations/0001_queue.sql"),
@@ -15,8 +15,7 @@ pub(super) fn outstanding(connection: &Connection) -> Result<&'static [&'static 
     let version: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
     MIGRATIONS.get(version as usize..).ok_or_else(|| {
         let known = MIGRATIONS.len();
-        let message = format!("the state was written by a newer land (format {version}; this one reads up to {known})");
-        Error::usage("store_too_new", message, "upgrade land; the state is untouched")
+        Error::from(StoreError::TooNew { version, known })
     })
 }
 

@@ -8,7 +8,7 @@ use super::landed::Landed;
 use super::regenerate::{Regenerated, Regeneration, RegenerationKey};
 use super::replay::{Arrival, Halt, Replay, Replayed, Unlanded};
 use crate::config::Policy;
-use crate::error::{Error, Result};
+use crate::error::{Error, GitError, Result};
 use crate::git::{Committer, Fault, Graph, Merger};
 use crate::model::{BranchName, CommitId, Entry, EntryId, Landing, Reason, Rejection};
 use crate::project::Project;
@@ -145,7 +145,7 @@ impl<'a> Assembler<'a> {
     /// Fails if what halted the replay would halt any other car's too.
     fn problem_of(&mut self, halt: Halt, base: &CommitId, entry: &Entry) -> Result<Problem> {
         let out_of_order =
-            |error: Error| Problem::OutOfOrder(Error { message: format!("{}: {error}", entry.label()), ..error });
+            |error: Error| Problem::OutOfOrder(Error::Replaying { entry: entry.reference(), source: Box::new(error) });
         Ok(match halt {
             Halt::Git(Fault::Input(words)) => Problem::Rejected(Rejection::new(Reason::Unreplayable, words)),
             Halt::Git(Fault::Machine(error)) => Problem::Rejected(self.blame_for(error, base, entry)?),
@@ -178,10 +178,14 @@ impl<'a> Assembler<'a> {
     /// A failure is the branch's only if one of its own objects is missing.
     fn blame_for(&self, error: Error, base: &CommitId, entry: &Entry) -> Result<Rejection> {
         match self.project.repo.missing_object(&entry.head, base) {
-            Ok(Some(words)) if matches!(error.code, "git_failed" | "missing_object") => Ok(Rejection::new(
-                Reason::Unreplayable,
-                format!("an object of the branch is missing or damaged ({words})"),
-            )),
+            Ok(Some(words))
+                if error.is_git_failure() || matches!(error, Error::Git(GitError::MissingObject { .. })) =>
+            {
+                Ok(Rejection::new(
+                    Reason::Unreplayable,
+                    format!("an object of the branch is missing or damaged ({words})"),
+                ))
+            }
             _ => Err(error),
         }
     }
@@ -334,7 +338,7 @@ impl<'a> Assembler<'a> {
                     new_links.push(change.path.to_string());
                 }
             } else if !repo.has_object(&file.id.to_string())? {
-                return Err(Error::internal("missing_object", format!("git cannot find the object {}", file.id)).into());
+                return Err(Error::from(GitError::MissingObject { id: file.id }).into());
             }
         }
         if !new_links.is_empty() && entry.reverts.is_none() {

@@ -32,7 +32,7 @@ pub use promote::{PromotePlan, Promoted, Promotion};
 pub use publish::{Destination, Fence, Mover, PromoteLock, Published, move_staging};
 pub use rebuild::{Rebuilt, keep, rebuild};
 pub use revert::reverse_commit;
-pub use rewrite::{Rewrite, find as find_rewrite, removed_among};
+pub use rewrite::{Rewrite, WAYS_OUT_OF_REWRITE, find as find_rewrite, removed_among};
 pub use runner::{Options, run};
 pub use staging::{ensure as ensure_staging, fetch, latest as latest_staging};
 pub use trial::{Culprit, Tried, find_culprit, try_on_staging};

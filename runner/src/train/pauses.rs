@@ -6,7 +6,7 @@ use super::base::{Base, Divergence};
 use super::upstream;
 use crate::clock::{Timestamp, WallClock};
 use crate::config::{Check, Loaded, Policy};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Advise, ConfigError, Error, GateError, GitError, MoveError, RemoteError, Result};
 use crate::git::Repo;
 use crate::model::{FailedCheck, Pause, PauseReason, Run};
 use crate::project::Project;
@@ -78,25 +78,26 @@ pub(super) fn diverged(Divergence { upstream, files, note }: &Divergence, policy
 }
 
 /// What an error means for the queue, in the engine's terms.
-pub(super) fn fault_of(error: &Error, project: &Project) -> Fault {
-    let reason = match error.code {
-        "checkout_blocked" => PauseReason::CheckoutBlocked,
-        "remote_unreachable" | "push_refused" => PauseReason::RemoteUnavailable,
-        "gate_unavailable" | "regenerate_unavailable" | "bad_config" | "no_gate" | "no_main" => {
+pub(super) fn fault_of(error: &Error, project: &Project, advise: Advise) -> Fault {
+    let reason = match error.root() {
+        Error::Move(MoveError::CheckoutBlocked { .. }) => PauseReason::CheckoutBlocked,
+        Error::Remote(_) => PauseReason::RemoteUnavailable,
+        Error::Config(ConfigError::NoCommits) => PauseReason::MachineFault,
+        Error::Config(_) | Error::Gate(GateError::Unavailable { .. } | GateError::CannotRegenerate { .. }) => {
             PauseReason::GateUnavailable
         }
         _ => PauseReason::MachineFault,
     };
-    let may_pass = match error.code {
+    let may_pass = match error.root() {
         // A launcher has had its retries already.
-        "gate_unavailable" => project.policy().is_ok_and(|loaded| loaded.policy.gate.launcher.is_empty()),
-        "remote_unreachable" => true,
-        "ref_locked" | "signing_failed" => false,
-        _ => error.kind == ErrorKind::Internal,
+        Error::Gate(GateError::Unavailable { .. }) => {
+            project.policy().is_ok_and(|loaded| loaded.policy.gate.launcher.is_empty())
+        }
+        Error::Remote(RemoteError::Unreachable { .. }) => true,
+        Error::Git(GitError::RefLocked { .. } | GitError::IndexLocked { .. } | GitError::SigningFailed { .. }) => false,
+        _ => error.is_malfunction(),
     };
-    let names_next_command = error.hint.contains("land run") || error.hint.contains("land enqueue");
-    let hint = if names_next_command { error.hint.clone() } else { format!("{}; then land resume", error.hint) };
-    Fault { reason, may_pass, message: error.message.clone(), hint }
+    Fault { reason, may_pass, message: error.to_string(), hint: advise(error).hint_when_paused }
 }
 
 pub(super) fn for_fault(Fault { reason, message, hint, .. }: Fault, starter: &str) -> Pause {

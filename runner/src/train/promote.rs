@@ -4,12 +4,11 @@ use super::pauses::how_it_failed;
 use super::publish::{Destination, Fence, Mover, PromoteLock, Published};
 use super::{rewrite, staging, upstream};
 use crate::config::{self, Loaded};
-use crate::error::{Error, Result};
+use crate::error::{Advise, Changed, Error, MoveError, Result};
 use crate::gate::{self, Caches, ForMain, Green, Job};
 use crate::git::{BranchMove, Remote};
 use crate::lease::Lease;
 use crate::model::{CommitId, Entry, Purpose, QueueEvent, Run};
-use crate::process::interrupted;
 use crate::project::Project;
 use crate::store::MoveKind;
 
@@ -60,20 +59,22 @@ pub(super) fn automatically(
     project: &Project,
     lease: &Lease,
     agent: &str,
+    advise: Advise,
     should_stop: &dyn Fn() -> bool,
 ) -> Result<()> {
     let promotion = Promotion { project, agent, to: None, reuse: false, branch: None, lease: Some(lease), should_stop };
     match promotion.run() {
         Ok(_) => Ok(()),
         // The runner takes main in first, and promotes after that.
-        Err(error) if error.code == "main_ahead" || should_stop() => Ok(()),
+        Err(error) if error.is_main_ahead() || should_stop() => Ok(()),
         Err(error) => {
+            let advice = advise(&error);
             let staging = project.repo.branch_tip(&project.policy()?.policy.staging)?;
             let event = QueueEvent::PromoteFailed {
                 commit: staging,
-                code: error.code.into(),
-                detail: error.message,
-                hint: error.hint,
+                code: advice.code.into(),
+                detail: error.to_string(),
+                hint: advice.hint,
             };
             lease.write(&project.store, |tx| tx.record(None, None, &event))
         }
@@ -110,13 +111,7 @@ fn finish_pending(mover: &Mover<'_>) -> Result<()> {
 /// A failure after the point of no return must not read as if the promote were off.
 fn explain_pending(project: &Project, kind: MoveKind, error: Error) -> Error {
     let Ok(Some(pending)) = project.store.pending_move(kind) else { return error };
-    let (branch, to) = (&pending.branch, pending.to.short());
-    let message = format!("{error}\nThe move of {branch} to {to} has passed the gate and stays pending.");
-    let hint = match error.code {
-        "interrupted" => "land promote completes it".into(),
-        _ => format!("{}; then land promote completes it", error.hint),
-    };
-    Error { message, hint, ..error }
+    Error::MovePending { branch: pending.branch.clone(), to: pending.to, source: Box::new(error) }
 }
 
 impl Promotion<'_> {
@@ -125,7 +120,7 @@ impl Promotion<'_> {
     pub fn run(&self) -> Result<(PromotePlan, Promoted)> {
         let project = self.project;
         let lock =
-            PromoteLock::take(project, self.agent, self.lease, || !(self.should_stop)())?.ok_or_else(interrupted)?;
+            PromoteLock::take(project, self.agent, self.lease, || !(self.should_stop)())?.ok_or(Error::Interrupted)?;
         let fence = self.lease.map_or(Fence::Promote(&lock), Fence::Runner);
         let mover = Mover { project, fence, agent: Some(self.agent), should_stop: self.should_stop };
         finish_pending(&mover)?;
@@ -142,9 +137,9 @@ impl Promotion<'_> {
             attempt => attempt.map(|attempt| attempt.run),
         };
         let green = Green::for_main(project, &plan.loaded.policy, &plan.commit)?;
-        let green = green.ok_or_else(|| changed_meanwhile("the record of earlier greens"))?;
+        let green = green.ok_or_else(|| changed_meanwhile(Changed::Greens))?;
         if lock.is_revoked() {
-            return Err(interrupted());
+            return Err(Error::Interrupted);
         }
         self.move_to(&mover, &plan, &green)?;
         Ok((plan, Promoted::Moved(run)))
@@ -169,8 +164,11 @@ impl Promotion<'_> {
         let staging = staging::latest(self.project, &loaded)?;
         let commit = self.to.clone().unwrap_or(staging.clone());
         if !repo.is_ancestor(&commit, &staging)? {
-            let message = format!("{} is not a commit of {}", commit.short(), loaded.policy.staging);
-            return Err(Error::usage("not_on_staging", message, "land promote --dry-run"));
+            return Err(MoveError::NotOnStaging {
+                commit: commit.clone(),
+                staging: loaded.policy.staging.as_str().into(),
+            }
+            .into());
         }
         // The commits are those that are new to whichever main is furthest behind.
         let mut commits = Vec::new();
@@ -204,24 +202,19 @@ impl Promotion<'_> {
             return Err(rewrite.refusal());
         }
         if self.project.store.pending_move(MoveKind::Rebuild)?.is_some() {
-            let message = format!("{} has yet to be rebuilt, so nothing was promoted", loaded.policy.staging);
-            return Err(Error::refused("changed_meanwhile", message, "land run, then land promote"));
+            return Err(MoveError::RebuildPending { staging: loaded.policy.staging.as_str().into() }.into());
         }
         if plan.main_is_ahead {
-            let message = format!("{main} has commits that {} lacks, and it only ever moves forward", commit.short());
-            return Err(Error::refused("main_ahead", message, "land run, then land promote"));
+            return Err(MoveError::MainAhead { main: main.as_str().into(), commit: commit.clone() }.into());
         }
         // The policy is read from main, so a broken one there would stop the very queue that could mend it.
         if let Err(fault) = config::load_incoming(repo, loaded, commit) {
-            let message = format!("{main} would get a policy under which nothing can land: {fault}");
-            return Err(Error::refused("policy_broken", message, "land enqueue a fix, then land promote"));
+            return Err(MoveError::PolicyBroken { main: main.as_str().into(), fault: Box::new(fault) }.into());
         }
         match (self.branch, &plan.remote_tip) {
             (None, _) => BranchMove { repo, branch: main, from: &loaded.main_tip, to: commit }.check(),
             (Some(branch), Some(tip)) if !repo.is_ancestor(tip, commit)? => {
-                let message =
-                    format!("the remote's {branch} has commits that staging lacks, and they are never overwritten");
-                Err(Error::refused("branch_diverged", message, "land promote --branch ANOTHER-NAME"))
+                Err(MoveError::ProposalDiverged { branch: branch.into() }.into())
             }
             _ => Ok(()),
         }
@@ -252,13 +245,13 @@ impl Promotion<'_> {
         let policy = &loaded.policy;
         let now = project.policy()?;
         if now.main_tip != loaded.main_tip {
-            return Err(changed_meanwhile(&policy.main));
+            return Err(changed_meanwhile(Changed::Branch(policy.main.as_str().into())));
         }
         if now.fingerprint != loaded.fingerprint {
-            return Err(changed_meanwhile("the policy"));
+            return Err(changed_meanwhile(Changed::Policy));
         }
         if !project.repo.is_ancestor(green.commit(), &staging::latest(project, &now)?)? {
-            return Err(changed_meanwhile(&policy.staging));
+            return Err(changed_meanwhile(Changed::Branch(policy.staging.as_str().into())));
         }
         self.check_way_is_clear(plan)?;
 
@@ -270,7 +263,7 @@ impl Promotion<'_> {
             from: if remote.is_some() { remote_tip.as_ref() } else { Some(&loaded.main_tip) },
         };
         if mover.move_main(&to, green).map_err(|error| explain_pending(project, to.kind, error))? != Published::Done {
-            return Err(changed_meanwhile(to.branch));
+            return Err(changed_meanwhile(Changed::Branch(to.branch.into())));
         }
         if to.kind == MoveKind::Promotion {
             rewrite::advance_shared_note(project, policy, green.commit(), self.should_stop);
@@ -279,10 +272,6 @@ impl Promotion<'_> {
     }
 }
 
-fn changed_meanwhile(what: &str) -> Error {
-    Error::refused(
-        "changed_meanwhile",
-        format!("{what} changed while the gate ran, so nothing was promoted"),
-        "land promote",
-    )
+fn changed_meanwhile(what: Changed) -> Error {
+    MoveError::ChangedMeanwhile { what }.into()
 }

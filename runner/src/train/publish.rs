@@ -32,7 +32,7 @@
 use super::upstream::name_on_remote;
 use super::{notes, staging};
 use crate::config::Policy;
-use crate::error::{Error, Result};
+use crate::error::{RemoteError, Result};
 use crate::failpoint;
 use crate::gate::{ForMain, ForStaging, Green};
 use crate::git::{BranchMove, Pushed, Remote};
@@ -196,9 +196,13 @@ impl Mover<'_> {
                 Pushed::LostRace => return self.abandon(intent, "the remote's branch moved first"),
                 Pushed::Refused(words) => {
                     self.abandon(intent, "the remote refused it")?;
-                    let message =
-                        format!("the push of {} to {name} was refused, and nothing moved:\n{words}", intent.branch);
-                    return Err(Error::refused("push_refused", message, refusal_hint(kind)));
+                    return Err(RemoteError::PushRefused {
+                        branch: intent.branch.clone(),
+                        remote: name.to_string(),
+                        complaint: words,
+                        is_promotion: kind == MoveKind::Promotion,
+                    }
+                    .into());
                 }
             }
         }
@@ -256,12 +260,5 @@ impl Mover<'_> {
             Fence::Runner(lease) => lease.write(&self.project.store, change),
             Fence::Promote(_) => self.project.store.write(change),
         }
-    }
-}
-
-fn refusal_hint(kind: MoveKind) -> &'static str {
-    match kind {
-        MoveKind::Promotion => "if main takes only pull requests: land promote --reuse --branch NAME",
-        MoveKind::Landing | MoveKind::Proposal | MoveKind::Rebuild => "make the remote accept that push",
     }
 }

@@ -4,14 +4,14 @@ use super::publish;
 use super::rewrite::{self, Rewrite};
 use super::upstream::{Upstream, UpstreamKind};
 use crate::config::{Loaded, Policy};
-use crate::error::{Error, Result};
+use crate::error::{Cleanup, MoveError, Result};
 use crate::git::{BranchMove, RefEdit};
 use crate::lease::{self, Lease};
+use crate::model::BranchName;
 use crate::model::{CommitId, Entry};
 use crate::project::Project;
 use crate::queue;
 use crate::store::{MoveKind, Tx};
-use crate::text::quote;
 
 /// Staging's tips from before each rebuild are kept under this.
 const OLD_TIPS: &str = "refs/land/before-rebuild";
@@ -53,8 +53,7 @@ pub fn rebuild(project: &Project, loaded: &Loaded, rewrite: &Rewrite, agent: &st
         if tx.pending_move(MoveKind::Landing)?.is_some()
             || repo.branch_tip(&policy.staging)?.as_ref() != Some(&rewrite.staging)
         {
-            let message = format!("{} is being moved, so nothing was rebuilt", policy.staging);
-            return Err(Error::refused("changed_meanwhile", message, "land run, then land resume --rebuild"));
+            return Err(MoveError::StagingIsMoving { staging: policy.staging.as_str().into() }.into());
         }
         if local_main != loaded.main_tip {
             tx.intend_rebuild(&policy.main.as_str().into(), &loaded.main_tip, &local_main)?;
@@ -100,31 +99,29 @@ fn reset_shared_note(project: &Project, policy: &Policy, rewrite: &Rewrite) -> R
 fn local_main_after(project: &Project, loaded: &Loaded, rewrite: &Rewrite) -> Result<CommitId> {
     let repo = &project.repo;
     let policy = &loaded.policy;
-    let (remote, main, staging) =
-        (quote(policy.remote.as_deref().unwrap_or_default()), quote(&policy.main), quote(&policy.staging));
+    let remote = policy.remote.clone().unwrap_or_default();
+    let main: BranchName = policy.main.as_str().into();
     let on_remote = tip_of(&rewrite.upstreams, UpstreamKind::RemoteMain);
-    let force_push = format!("LAND_OVERRIDE='main was rewritten' git push --force {remote}");
-    let refuse = |upstream: &Upstream, step: String| {
-        let message = format!("{} still has commits that were dropped, so nothing was rebuilt", upstream.name);
-        Err(Error::refused("main_rewritten", message, format!("{step}; then land resume --rebuild")))
+    let refuse = |upstream: &Upstream, cleanup| {
+        Err(MoveError::DroppedCommitsRemain { upstream: upstream.name.to_string(), cleanup: Box::new(cleanup) }.into())
     };
     let still_in = |kind| rewrite.still_in.iter().find(|upstream| upstream.kind == kind);
     if let Some(upstream) = still_in(UpstreamKind::RemoteMain) {
-        return refuse(upstream, format!("{force_push} {main}"));
+        return refuse(upstream, Cleanup::PushMain { remote, main });
     }
     if let Some(upstream) = still_in(UpstreamKind::SharedStaging) {
         let new_main = on_remote.unwrap_or(&loaded.main_tip);
         return refuse(
             upstream,
-            format!("in one clone: {force_push} {new_main}:refs/heads/{staging}; go on in every clone"),
+            Cleanup::PushStaging { remote, staging: policy.staging.as_str().into(), new_main: new_main.clone() },
         );
     }
     let Some(local) = still_in(UpstreamKind::LocalMain) else { return Ok(loaded.main_tip.clone()) };
     let (Some(new), Some(old)) = (on_remote, tip_of(&rewrite.old_tips, UpstreamKind::RemoteMain)) else {
-        return refuse(local, format!("take them out of {main}"));
+        return refuse(local, Cleanup::EditMain { main });
     };
     if !repo.is_ancestor(&local.tip, old)? {
-        return refuse(local, format!("move its own commits over: git rebase --onto {new} {old} {main}"));
+        return refuse(local, Cleanup::RebaseMain { main, old: old.clone(), new: new.clone() });
     }
     BranchMove { repo, branch: &policy.main, from: &local.tip, to: new }.check()?;
     Ok(new.clone())

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use crate::config::{Check, Policy, Regenerate};
-use crate::error::{Error, Result};
+use crate::error::{Error, GateError, Result};
 use crate::gate::{self, Caches, Job, Log, Pool, Report, Slot, Verdict, copy_ignored_files, ignored_files_to_copy};
 use crate::git::Repo;
 use crate::lock::{FairLock, LockRequest};
 use crate::model::{CommitId, EntryId, GateDigest, Purpose, TreeId};
-use crate::process::{Ending, Watch, interrupted};
+use crate::process::{Ending, Watch};
 use crate::project::Project;
 use crate::store::NewRun;
 
@@ -141,9 +141,7 @@ impl Commands<'_> {
                 )));
             }
         }
-        let message = format!("a conflict in generated files cannot be settled now, and nobody is blamed: {failure}");
-        let hint = "make that command work, or settle the conflict by hand: land sync";
-        Ok(Regenerated::OutOfOrder(Error::pending("regenerate_unavailable", message, hint)))
+        Ok(Regenerated::OutOfOrder(Error::from(GateError::CannotRegenerate { failure: failure.to_string() })))
     }
 
     /// One recorded run of the commands on a commit. It gives the tree that they leave, or how one failed.
@@ -166,7 +164,7 @@ impl Commands<'_> {
         });
         let verdict = match &result {
             Ok(Ok(_)) => Verdict::Green,
-            Ok(Err(_)) => Verdict::Red { check: Check::REGENERATE.into(), cause: "failed".into() },
+            Ok(Err(_)) => Verdict::Red { check: Check::REGENERATE.into(), cause: "failed".into(), looks_killed: false },
             Err(_) if (self.should_stop)() => Verdict::Stopped,
             Err(error) => Verdict::Unavailable(error.to_string()),
         };
@@ -215,7 +213,7 @@ impl Commands<'_> {
             },
         };
         match slot.group()?.run(command, watch)? {
-            Ending::Stopped => Err(interrupted()),
+            Ending::Stopped => Err(Error::Interrupted),
             ending => {
                 Ok(ending.failure().map(|cause| format!("{cause}: {}", String::from_utf8_lossy(&last_output).trim())))
             }

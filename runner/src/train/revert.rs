@@ -1,6 +1,6 @@
 //! The commit that undoes a landed entry.
 
-use crate::error::{Error, Result};
+use crate::error::{EntryError, Result};
 use crate::git::{Committer, Repo};
 use crate::model::{CommitId, Entry, LandedAs};
 
@@ -8,16 +8,13 @@ use crate::model::{CommitId, Entry, LandedAs};
 /// replays it like any branch, so a conflict with later work is an ordinary conflict.
 pub fn reverse_commit(repo: &Repo, entry: &Entry, staging: &CommitId) -> Result<CommitId> {
     let Some(LandedAs { on: before, commit: after, .. }) = entry.landed() else {
-        let message = format!("{} is {}; only a landed entry can be reverted", entry.label(), entry.state);
-        return Err(Error::refused("not_landed", message, format!("land show {}", entry.id)));
+        return Err(EntryError::NotLanded { entry: entry.reference(), state: entry.state.word() }.into());
     };
     if !repo.holds(staging, after)? {
-        let message = format!("{} is no longer on staging, so there is nothing to revert", entry.label());
-        return Err(Error::refused("nothing_to_revert", message, "land status"));
+        return Err(EntryError::NoLongerOnStaging { entry: entry.reference() }.into());
     }
     if repo.tree_of(before)? == repo.tree_of(after)? {
-        let message = format!("{} changed nothing when it landed, so there is nothing to revert", entry.label());
-        return Err(Error::refused("nothing_to_revert", message, format!("land show {}", entry.id)));
+        return Err(EntryError::ChangedNothing { entry: entry.reference() }.into());
     }
     // Naming staging's tip keeps it apart from an earlier revert of the same second.
     let message = format!(

@@ -10,7 +10,7 @@ use super::staging;
 use super::upstream::{self, Upstream, UpstreamKind};
 use crate::clock::{Timestamp, WallClock};
 use crate::config::{Loaded, Policy};
-use crate::error::{Error, Result};
+use crate::error::{Error, MoveError, Result};
 use crate::git::Remote;
 use crate::lease::Lease;
 use crate::model::{CommitId, Pause, PauseReason};
@@ -19,7 +19,8 @@ use crate::queue;
 use crate::store::Tx;
 use crate::text::{count, some_of};
 
-const WAYS_OUT: &str = "land resume --rebuild, to start staging again from the new main with the entries that were not \
+/// The hint of the pause after a rewrite of main, and of every refusal because of it.
+pub const WAYS_OUT_OF_REWRITE: &str = "land resume --rebuild, to start staging again from the new main with the entries that were not \
                         promoted; or land resume --keep, to let the dropped commits return to main";
 
 /// Commits that an upstream had, that staging took in, and that the upstream has lost.
@@ -111,12 +112,12 @@ impl Rewrite {
 
     /// The pause that it calls for.
     pub fn pause(&self) -> Pause {
-        Pause::new(PauseReason::MainRewritten, self.describe(), WAYS_OUT, Timestamp::now())
+        Pause::new(PauseReason::MainRewritten, self.describe(), WAYS_OUT_OF_REWRITE, Timestamp::now())
     }
 
     /// The refusal of any command that would go on as if nothing had happened.
     pub fn refusal(&self) -> Error {
-        Error::refused("main_rewritten", format!("the queue is paused (main_rewritten): {}", self.describe()), WAYS_OUT)
+        MoveError::MainRewritten { description: self.describe() }.into()
     }
 
     /// Takes the upstreams as they are now, and has every later replay leave the dropped commits out.

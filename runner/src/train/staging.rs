@@ -47,7 +47,7 @@ pub fn fetch(repo: &Repo, policy: &Policy, should_stop: &dyn Fn() -> bool) -> Re
         }
         Some(remote) if remote.has_just_been_silent() => Ok(()),
         Some(remote) => match remote.fetch([&policy.main]) {
-            Err(error) if error.code == "remote_unreachable" => {
+            Err(error) if error.is_remote_unreachable() => {
                 tracing::warn!(%error, "landing on without the remote");
                 Ok(())
             }

@@ -10,6 +10,7 @@ use crate::ops::coordination::{
     Checked, Claim, ClaimList, ClaimReply, Extended, Finding, Notices, Radar, Released, Resolved, ReviewCheckout,
     Reviewed, Severity,
 };
+use crate::problem::Problem;
 
 const FILES_SHOWN: usize = 20;
 
@@ -173,7 +174,7 @@ impl Render for Radar {
         }
         let among = count(sweep.worktrees, "worktree");
         match self.problem() {
-            Some(problem) => out.next_step(problem.hint),
+            Some(problem) => out.next_step(Problem::from(&problem).hint),
             None if sweep.unknown.is_empty() => {
                 out.toned(Tone::Good, "✓ ").line(format!("no conflicts among {among} and staging"))
             }

@@ -4,7 +4,6 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::{Args, Subcommand};
-use land_runner::Result;
 use land_runner::clock::parse_timeout;
 
 use super::journal::Journal;
@@ -12,8 +11,10 @@ use crate::cli::Screen;
 use crate::cli::invocation::Invocation;
 use crate::cli::progress::{Progress, while_gating};
 use crate::cli::waiting::Waiting;
+use crate::error::Result;
 use crate::ops::wait::{Entries, Patience};
 use crate::ops::{Caller, Outcome, build_lock, control, demo, enqueue, init, runner, trial, wait};
+use crate::problem::{Kind, Problem};
 
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -177,8 +178,8 @@ impl Command {
             }
             Self::Run { detached: true, .. } => {
                 match runner::run_detached(&invocation.folder, invocation.agent.as_deref()) {
-                    Err(error) if error.kind != land_runner::ErrorKind::Pending => {
-                        tracing::error!("{error}; next: {}", error.hint);
+                    Err(error) if Problem::from(&error).kind != Kind::Pending => {
+                        tracing::error!("{error}; next: {}", Problem::from(&error).hint);
                         ExitCode::FAILURE
                     }
                     _ => ExitCode::SUCCESS,

@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 
-use land_runner::Result;
 use land_runner::clock::{WallClock, brief};
 use land_runner::model::{Purpose, QueueEvent, Run, RunResult};
 use land_runner::store::{Event, EventFilter};
@@ -11,6 +10,7 @@ use land_runner::text::some_of;
 use super::replies::outcome;
 use crate::cli::progress::Progress;
 use crate::cli::{Screen, Tone};
+use crate::error::Result;
 use crate::ops::{Caller, Outcome};
 
 pub(super) struct Journal<'a> {

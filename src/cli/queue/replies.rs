@@ -1,6 +1,5 @@
 //! How their replies read.
 
-use land_runner::ErrorKind;
 use land_runner::model::State;
 use land_runner::text::{count, quote};
 
@@ -13,6 +12,7 @@ use crate::ops::runner::Ran;
 use crate::ops::trial::Trial;
 use crate::ops::wait::Entries;
 use crate::ops::{Outcome, Reply};
+use crate::problem::{Kind, Problem};
 
 const FILES_SHOWN: usize = 20;
 
@@ -69,7 +69,7 @@ impl Render for Entries {
     }
 
     fn tells_its_problem(&self) -> bool {
-        self.problem().is_some_and(|problem| problem.kind == ErrorKind::Refused)
+        self.problem().is_some_and(|problem| Problem::from(&problem).kind == Kind::Refused)
     }
 }
 
@@ -110,7 +110,7 @@ impl Render for Paused {
 
 impl Render for Trial {
     fn render(&self, out: &mut Screen) {
-        let Some(problem) = self.problem() else {
+        let Some(problem) = self.problem().as_ref().map(Problem::from) else {
             let cached = if self.cached { " (this tree has passed before)" } else { "" };
             out.toned(Tone::Good, "✓ ").line(format!("{} is green on top of staging{cached}", self.branch));
             return out.next_step(format!("land enqueue {}", quote(&self.branch)));

@@ -58,7 +58,7 @@ impl Command {
 
 impl Invocation {
     /// Like `perform`, for a command that prints as it goes and has nothing to add at a good end.
-    pub(super) fn stream(&self, work: impl FnOnce(&crate::ops::Caller) -> land_runner::Result<()>) -> ExitCode {
+    pub(super) fn stream(&self, work: impl FnOnce(&crate::ops::Caller) -> crate::error::Result<()>) -> ExitCode {
         self.open().and_then(|caller| work(&caller)).map_or_else(|error| self.fail(error), |()| ExitCode::SUCCESS)
     }
 }

@@ -3,7 +3,6 @@
 use std::process::ExitCode;
 use std::time::Duration;
 
-use land_runner::Result;
 use land_runner::process::{Stop, wait_until};
 use land_runner::store::{Event, EventFilter};
 use land_runner::text::count;
@@ -13,6 +12,7 @@ use serde_json::Value;
 use super::lines::Line;
 use crate::cli::invocation::{Invocation, Render};
 use crate::cli::{Screen, Tone};
+use crate::error::Result;
 use crate::ops::Caller;
 use crate::ops::events::{Events, Selection, Verified, events, latest, verify};
 

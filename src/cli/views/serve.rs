@@ -3,12 +3,12 @@
 use std::io::IsTerminal;
 use std::process::ExitCode;
 
-use land_runner::Result;
 use land_runner::process::Stop;
 use serde_json::json;
 
 use crate::cli::invocation::Invocation;
 use crate::cli::{Screen, Tone};
+use crate::error::Result;
 use crate::serve::{Server, USUAL_PORT, description, open_browser};
 
 #[derive(clap::Args)]

@@ -2,7 +2,6 @@
 
 use std::process::ExitCode;
 
-use land_runner::Result;
 use land_runner::clock::{WallClock, brief};
 use land_runner::text::some_of;
 use serde_json::json;
@@ -12,6 +11,7 @@ use crate::cli::invocation::{Invocation, Render};
 use crate::cli::progress::while_gating;
 use crate::cli::queue::mark;
 use crate::cli::{Screen, Tone};
+use crate::error::Result;
 use crate::json::{Review, Run};
 use crate::ops::show::follow::{News, follow};
 use crate::ops::show::{Show, Story, show};

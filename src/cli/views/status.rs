@@ -17,6 +17,7 @@ use crate::cli::{Screen, Tone};
 use crate::json::{Entry, Run};
 use crate::ops::Reply;
 use crate::ops::coordination::Claim;
+use crate::ops::status::Concern;
 use crate::ops::status::{Attention, Place, Status, serves_the_queue};
 
 const OPEN_SHOWN: usize = 20;
@@ -137,7 +138,7 @@ fn headline(status: &Status, width: usize) -> Vec<Line> {
             match ahead.commits {
                 0 if staging.commit == main.commit => name.and(Tone::Plain, format!("is level with {}", main.branch)),
                 0 => name.and(Tone::Plain, format!("has nothing that {} lacks", main.branch)),
-                _ if status.attention.as_ref().is_some_and(|attention| attention.code == "promote_failed") => {
+                _ if status.attention.as_ref().is_some_and(|attention| attention.code == Concern::PromoteFailed) => {
                     name.and(Tone::Plain, format!("is {lead} ahead of {}", main.branch))
                 }
                 _ => name

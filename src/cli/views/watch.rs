@@ -3,13 +3,13 @@
 use std::io::{IsTerminal, Write};
 use std::time::Duration;
 
-use land_runner::Result;
 use land_runner::process::{Stop, wait_until};
 
 use super::lines::screen_size;
 use super::status::Board;
 use crate::cli::Screen;
 use crate::cli::invocation::{Invocation, Render};
+use crate::error::Result;
 use crate::ops::status::{Status, status};
 use crate::ops::{Answer, Caller};
 

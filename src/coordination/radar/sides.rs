@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
+use land_runner::Project;
 use land_runner::git::{Edit, Graph, Repo, Worktree};
 use land_runner::model::CommitId;
 use land_runner::os;
-use land_runner::{Error, Project, Result};
 
 use super::footprint::{Footprint, GitPath};
 use crate::coordination::work;
+use crate::error::{Error, Result, Unjudgeable};
 
 pub type Edits = BTreeMap<GitPath, Edit>;
 
@@ -27,21 +28,17 @@ pub struct Side {
     pub footprint: Footprint,
 }
 
-pub fn unjudgeable(cause: impl Into<String>) -> Error {
-    Error::internal("unjudgeable", cause)
-}
-
 pub fn on_disk(worktree: &Worktree, path: &[u8]) -> PathBuf {
     worktree.path.join(os::os_str(path))
 }
 
 pub fn read_edits(worktree: &Worktree) -> Result<Edits> {
     if !worktree.is_present() {
-        return Err(unjudgeable(format!("its folder, {}, is missing", worktree.path.display())));
+        return Err(Unjudgeable::FolderMissing { folder: worktree.path.to_path_buf() }.into());
     } else if worktree.operation() == Some("rebase") {
-        return Err(unjudgeable("a rebase is under way there"));
+        return Err(Unjudgeable::Rebasing.into());
     }
-    worktree.uncommitted_edits()?.ok_or_else(|| unjudgeable("it has conflicts that are not settled yet"))
+    worktree.uncommitted_edits()?.ok_or_else(|| Error::from(Unjudgeable::OpenConflicts))
 }
 
 fn changes(repo: &Repo, old: &CommitId, new: &CommitId) -> Result<impl Iterator<Item = (GitPath, bool)>> {
@@ -65,9 +62,9 @@ impl Side {
         worktree: &Worktree,
         edits: Edits,
     ) -> Result<Self> {
-        let head = worktree.head.clone().ok_or_else(|| unjudgeable("it has no commit yet"))?;
+        let head = worktree.head.clone().ok_or_else(|| Error::from(Unjudgeable::NoCommit))?;
         let start = work::start_in(project, graph, &head, staging)?;
-        let start = start.ok_or_else(|| unjudgeable("it has no history in common with staging"))?;
+        let start = start.ok_or_else(|| Error::from(Unjudgeable::UnrelatedHistory))?;
         let landed = HashSet::<CommitId>::from_iter(graph.reachable_from(&start));
         let commits = Vec::from_iter(graph.reachable_from(&head).into_iter().filter(|commit| !landed.contains(commit)));
         let commit_set = commits.iter().cloned().collect();

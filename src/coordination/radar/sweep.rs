@@ -5,10 +5,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use land_runner::Project;
 use land_runner::config::Policy;
 use land_runner::git::{Draft, Edit, Merged, Overlay, Worktree};
 use land_runner::model::CommitId;
-use land_runner::{Project, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -16,7 +16,8 @@ use super::crowds::Crowds;
 use super::footprint::{Footprint, GitPath};
 use super::merges::merge_pairs;
 use super::parallel;
-use super::sides::{self, Side, footprint_of_staging, on_disk, unjudgeable};
+use super::sides::{self, Side, footprint_of_staging, on_disk};
+use crate::error::{Result, Unjudgeable};
 
 /// A larger file that nobody else touches is not read just to see whether it is another's new name.
 const LARGEST_RENAME: u64 = 8 << 20;
@@ -83,7 +84,7 @@ pub fn sweep(project: &Project, policy: &Policy, staging: &CommitId) -> Result<S
         let mut conflicting = match merged {
             Ok(files) => files,
             Err(error) => {
-                sweep.unknown.push(Unknown { between, cause: error.message });
+                sweep.unknown.push(Unknown { between, cause: error.to_string() });
                 continue;
             }
         };
@@ -155,7 +156,7 @@ fn read_sides(project: &Project, policy: &Policy, staging: &CommitId, sweep: &mu
                     && side.edits.is_empty()
                     && !store.entries_with_head(&side.head)?.is_empty() => {}
             Ok(side) => sides.push(side),
-            Err(error) => unreadable.push((name, error.message)),
+            Err(error) => unreadable.push((name, error.to_string())),
         }
     }
     for (position, (name, cause)) in unreadable.iter().enumerate() {
@@ -241,12 +242,17 @@ fn merge(
         involved.iter().flat_map(|&side| &sides[side].footprint.files).map(Vec::as_slice),
     )?;
     let commit = |drafts| in_one_go(drafts, |drafts| Ok(overlay.commit(drafts)?.into_iter().map(Ok).collect()));
-    let merge = |pairs| in_one_go(pairs, |pairs| merge_pairs(&overlay, staging, pairs));
+    let merge = |pairs| {
+        in_one_go(pairs, |pairs| {
+            let merged = merge_pairs(&overlay, staging, pairs)?;
+            Ok(merged.into_iter().map(|merged| Ok(merged?)).collect())
+        })
+    };
 
     let live = commit(BTreeMap::from_iter(parallel::map(&involved, |&position| {
         let side = &sides[position];
         let draft = overlay.draft_edits(&side.head, &side.worktree, &relevant_edits(side, &contested[position]));
-        (position, draft)
+        (position, draft.map_err(crate::error::Error::from))
     })))?;
 
     // Staging's tree as a child of the side's start makes that start the base of their merge.
@@ -286,9 +292,7 @@ fn merge(
 fn conflicting_files(merged: Merged) -> Result<Vec<String>> {
     match merged {
         Merged::Clean(_) => Ok(Vec::new()),
-        Merged::Conflict { files, .. } if files.is_empty() => {
-            Err(unjudgeable("git sees a conflict over a renamed folder, but in no file"))
-        }
+        Merged::Conflict { files, .. } if files.is_empty() => Err(Unjudgeable::RenamedFolder.into()),
         Merged::Conflict { files, .. } => Ok(files),
     }
 }

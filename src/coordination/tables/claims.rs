@@ -5,36 +5,14 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use schemars::JsonSchema;
-use serde::Serialize;
-
 use land_runner::Result;
 use land_runner::clock::{Timestamp, WallClock};
 use land_runner::store::{Params, Queries, Tx, from_json, to_json};
 
+pub use crate::holder::Claim;
+
 /// A holder is warned when a fifth of the time is left, or this many milliseconds if that is less.
 const LONGEST_WARNING: i64 = 5 * 60 * 1000;
-
-#[derive(Debug, Clone, Serialize, JsonSchema)]
-pub struct Claim {
-    pub id: i64,
-    /// A path, folder or glob from the repository's root, or `KIND:NAME=OP`.
-    pub scope: String,
-    /// The hot classes that it holds as a whole.
-    pub classes: Vec<String>,
-    pub agent: String,
-    pub branch: Option<String>,
-    pub intent: String,
-    pub claimed_at: Timestamp,
-    pub expires_at: Timestamp,
-    /// Git's name for the worktree that it was made in; empty for the main one.
-    pub worktree: String,
-    /// `None` for a named scope.
-    #[serde(skip)]
-    pub pattern: Option<String>,
-    #[serde(skip)]
-    pub ttl: Duration,
-}
 
 pub struct NewClaim<'a> {
     pub scope: &'a str,

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use land_runner::Result;
 use land_runner::clock::{Timestamp, WallClock};
+use land_runner::model::{Entry, EntryId};
 use land_runner::store::{Queries, Tx};
 
 use crate::coordination::event::CoordinationEvent;
@@ -24,6 +25,9 @@ pub struct Notice {
     /// What to run next.
     pub hint: String,
     pub at: Timestamp,
+    /// The entry whose verdict it tells.
+    #[serde(skip)]
+    pub entry: Option<EntryId>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -46,6 +50,7 @@ pub fn notices_for(store: &Queries, recipient: Recipient<'_>) -> Result<Vec<Noti
             message: row.get("message")?,
             hint: row.get("hint")?,
             at: row.get("at")?,
+            entry: row.get("entry")?,
         })
     })
 }
@@ -54,11 +59,22 @@ pub fn worktree_of_agent(store: &Queries, agent: &str) -> Result<Option<String>>
     store.first("SELECT worktree FROM agents WHERE agent = ?", [agent], |row| row.get(0))
 }
 
+/// Tells an agent how an entry has ended. The notice's kind is the entry's state.
+pub fn notify_of_verdict(tx: &Tx<'_>, agent: &str, entry: &Entry, message: &str, hint: &str) -> Result<()> {
+    notify(tx, agent, entry.state.word().as_str(), message, hint)?;
+    tx.execute("UPDATE notices SET entry = ? WHERE id = last_insert_rowid()", [entry.id])?;
+    Ok(())
+}
+
 /// A notice follows from an event, and has none of its own.
 pub fn notify(tx: &Tx<'_>, agent: &str, kind: &str, message: &str, hint: &str) -> Result<()> {
     let now = Timestamp::now();
     tx.execute("DELETE FROM notices WHERE at < ?", [now.minus(KEPT_FOR)])?;
-    tx.execute("INSERT INTO notices VALUES (NULL, ?, ?, ?, ?, ?)", (agent, kind, message, hint, now)).map(drop)
+    tx.execute(
+        "INSERT INTO notices (agent, kind, message, hint, at) VALUES (?, ?, ?, ?, ?)",
+        (agent, kind, message, hint, now),
+    )
+    .map(drop)
 }
 
 /// Takes back what has not been delivered and is no longer true.

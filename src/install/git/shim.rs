@@ -42,7 +42,7 @@ pub fn write(plan: &mut Plan<'_>, path: &Path, hook: &str, own_hook: OwnHook) ->
         OwnHook::Configured => "configured",
         OwnHook::Nowhere => "nowhere",
     };
-    let installer = crate::ops::runner::own_program()?.to_string_lossy().replace('\'', r"'\''");
+    let installer = crate::program::own_program()?.to_string_lossy().replace('\'', r"'\''");
     let script = TEMPLATE.replace("@HOOK@", hook).replace("@OWN_HOOK_IS@", own_hook).replace("@INSTALLER@", &installer);
     plan.set(path, Some(stamped(&script).into()), Some(0o755))
 }

@@ -3,22 +3,22 @@
 use std::time::Duration;
 
 use land_runner::clock::parse_duration;
-use land_runner::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::error::{Error, McpError, Result};
 use crate::mcp::call::{Call, Effect, Tool};
 use crate::ops::Caller;
 use crate::ops::coordination::{self, ClaimReply, ClaimRequest};
 
 fn ttl(text: Option<&str>) -> Result<Option<Duration>> {
-    let bad = |cause| Error::usage("bad_duration", cause, "call again with a ttl such as \"30m\"");
+    let bad = |cause| Error::from(McpError::BadTtl { cause });
     text.map(parse_duration).transpose().map_err(bad)
 }
 
 fn some(scopes: Vec<String>) -> Result<Vec<String>> {
     match scopes.is_empty() {
-        true => Err(Error::usage("bad_arguments", "`scopes` is empty", "call again with at least one scope")),
+        true => Err(McpError::NoScopes.into()),
         false => Ok(scopes),
     }
 }

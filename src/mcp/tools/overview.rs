@@ -1,9 +1,9 @@
 //! What everyone is doing.
 
-use land_runner::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::error::Result;
 use crate::mcp::call::{Call, Effect, Tool};
 use crate::ops::{self, Caller, Reply, coordination};
 

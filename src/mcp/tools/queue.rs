@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use land_runner::{Project, Result};
+use land_runner::Project;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::error::Result;
 use crate::mcp::call::{Call, Effect, Tool};
 use crate::ops::wait::Entries;
 use crate::ops::{self, Caller, Outcome};

@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use land_runner::Project;
 use land_runner::clock::{Timestamp, WallClock};
 use land_runner::store::Tx;
-use land_runner::text::some_of;
-use land_runner::{Error, Project, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -18,6 +17,8 @@ use crate::coordination::line::{Ahead, Place};
 use crate::coordination::scope::Scopes;
 use crate::coordination::tables::{self, NewClaim, Recipient};
 use crate::coordination::{findings, holders, named, notices, seat, upkeep};
+use crate::error::{CoordinationError, Error, NameFlaw, Result, Timeout};
+use crate::holder::Blocked;
 use crate::ops::wait::Patience;
 use crate::ops::{Caller, Reply};
 
@@ -66,7 +67,7 @@ pub fn claim(caller: &Caller, request: &ClaimRequest, patience: Option<Patience<
     let policy = caller.policy()?.policy;
     let scopes = Scopes::with_classes(caller, &policy, &request.scopes)?;
     if let Some(vague) = scopes.named.iter().find(|named| named.operation.is_none()) {
-        return Err(named::malformed(&vague.thing(), "has no operation"));
+        return Err(named::malformed(&vague.thing(), NameFlaw::NoOperation));
     }
     let (ttl, branch) = (request.ttl.unwrap_or(policy.claims.ttl.0), caller.project.repo.current_branch()?);
     let mut claimant =
@@ -115,7 +116,7 @@ impl Claimant<'_> {
     /// Looks and acts in one transaction, so that of any number of rivals one wins.
     fn attempt(&mut self) -> Result<ClaimReply> {
         let Caller { project, agent, .. } = self.caller;
-        project.store.write(|tx| {
+        project.store.write_unless_refused(|tx| {
             upkeep::run(project, tx)?;
             tables::place_agent(tx, agent, &seat::name(&project.repo))?;
             let (holders, circle) = self.obstacles()?;
@@ -180,9 +181,10 @@ impl Claimant<'_> {
 
         while let Some(place) = &self.place {
             if (patience.should_stop)() || patience.timeout.is_some_and(|limit| began.elapsed() >= limit) {
-                let message = format!("the wait timed out: {}", holders::describe(&reply.holders));
-                let hint = "run the same command again, or work on other files until land notices says that it is free";
-                return Ok(ClaimReply { problem: Some(Error::pending("timeout", message, hint)), ..reply });
+                return Ok(ClaimReply {
+                    problem: Some(Error::from(Timeout::Claim { holders: reply.holders.clone() })),
+                    ..reply
+                });
             }
             (patience.on_progress)(&format!(
                 "waiting: {}",
@@ -212,24 +214,20 @@ impl Claimant<'_> {
         let is_free = |scope: &String| !holders.iter().any(|holder| holder.blocks.contains(scope));
         let paths = self.scopes.areas.iter().map(|area| area.scope.clone()).filter(is_free);
         let free = Vec::from_iter(paths.chain(self.scopes.named.iter().map(ToString::to_string)));
-        let mut refusal = holders::refusal(&holders::land_at_root(self.caller), holders, &free, Some(self.intent));
-        if !free.is_empty() {
-            refusal.message += &format!("\nnothing was claimed; nobody holds {}", some_of(&free));
-        }
-        refusal
+        let blocked = Blocked {
+            holders: holders.to_vec(),
+            free,
+            intent: Some(self.intent.to_owned()),
+            land: holders::land_at_root(self.caller),
+        };
+        CoordinationError::NotClaimed { blocked }.into()
     }
 
     fn deadlock(&self, holders: &[Holder], circle: &[String]) -> Error {
-        let message = format!(
-            "waiting would deadlock: {} would wait for {}\n{}",
-            self.caller.agent,
-            circle.join(", who waits for "),
-            holders::describe(holders)
-        );
-        Error::refused(
-            "deadlock",
-            message,
-            "commit what you have, land release, then claim all that you need in one call with --wait",
-        )
+        Error::from(CoordinationError::Deadlock {
+            agent: self.caller.agent.clone(),
+            circle: circle.iter().map(ToString::to_string).collect(),
+            holders: holders.to_vec(),
+        })
     }
 }

@@ -1,11 +1,11 @@
 //! Recording how a finding was settled.
 
-use land_runner::{Error, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Finding, required_text};
 use crate::coordination::{notices, tables};
+use crate::error::{CoordinationError, Result};
 use crate::ops::{Caller, Reply};
 
 #[derive(Serialize, JsonSchema)]
@@ -19,13 +19,9 @@ impl Reply for Resolved {}
 pub fn resolve(caller: &Caller, finding: &str, reason: &str) -> Result<Resolved> {
     let reason = required_text("reason", "--reason", reason)?;
     let id = finding.trim_start_matches('#').parse().ok();
-    caller.project.store.write(|tx| {
+    caller.project.store.write_unless_refused(|tx| {
         let Some(mut finding) = id.map(|id| tables::finding(tx, id)).transpose()?.flatten() else {
-            return Err(Error::usage(
-                "unknown_finding",
-                format!("{finding:?} is not the number of a finding"),
-                "land claims",
-            ));
+            return Err(CoordinationError::UnknownFinding { finding: finding.to_string() }.into());
         };
         if let Some(by) = &finding.resolved_by {
             caller.warn(format!("{by} had resolved it already"));

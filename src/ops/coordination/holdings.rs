@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use land_runner::{Error, Project, Result};
+use land_runner::Project;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -12,6 +12,8 @@ use crate::coordination::event::CoordinationEvent;
 use crate::coordination::named::Named;
 use crate::coordination::scope::{Area, Scopes, stored_pattern};
 use crate::coordination::{findings, holders, notices, tables, upkeep};
+use crate::error::{CoordinationError, Error, Result};
+use crate::holder::Blocked;
 use crate::ops::{Caller, Reply};
 
 #[derive(Serialize, JsonSchema)]
@@ -67,8 +69,8 @@ pub fn check(caller: &Caller, scopes: &[String]) -> Result<Checked> {
     }
     let is_free = |scope: &String| !holders.iter().any(|holder| holder.blocks.contains(scope));
     let free = Vec::from_iter(areas.into_iter().map(|area| area.scope).filter(is_free));
-    let problem =
-        (!holders.is_empty()).then(|| holders::refusal(&holders::land_at_root(caller), &holders, &free, None));
+    let blocked = Blocked { holders: holders.clone(), free, intent: None, land: holders::land_at_root(caller) };
+    let problem = if holders.is_empty() { None } else { Some(CoordinationError::Held { blocked }.into()) };
     Ok(Checked { holders, related, problem })
 }
 
@@ -86,19 +88,19 @@ pub fn list(project: &Project, limit: Option<u32>) -> Result<ClaimList> {
 /// Ends the caller's claims within the scopes, or all of them.
 pub fn release(caller: &Caller, scopes: &[String]) -> Result<Released> {
     let (project, scopes) = (&caller.project, Scopes::parse(caller, scopes)?);
-    project.store.write(|tx| {
+    Ok(project.store.write(|tx| {
         upkeep::run(project, tx)?;
         let released = own_within(caller, &scopes)?;
         endings::end(project, tx, &released, Ending::Released)?;
         Ok(Released { released })
-    })
+    })?)
 }
 
 /// Lets the caller's claims within the scopes, or all of them, live for `ttl` from now; by default, each for its own.
 pub fn extend(caller: &Caller, scopes: &[String], ttl: Option<Duration>) -> Result<Extended> {
     check_ttl(ttl)?;
     let (project, scopes) = (&caller.project, Scopes::parse(caller, scopes)?);
-    project.store.write(|tx| {
+    Ok(project.store.write(|tx| {
         upkeep::run(project, tx)?;
         let mut claims = own_within(caller, &scopes)?;
         for claim in &mut claims {
@@ -111,11 +113,11 @@ pub fn extend(caller: &Caller, scopes: &[String], ttl: Option<Duration>) -> Resu
             tables::withdraw_notices(tx, &caller.agent, notices::CLAIM_EXPIRING)?;
         }
         Ok(Extended { claims })
-    })
+    })?)
 }
 
 /// Warns of each scope within which the caller has nothing.
-fn own_within(caller: &Caller, scopes: &Scopes) -> Result<Vec<Claim>> {
+fn own_within(caller: &Caller, scopes: &Scopes) -> land_runner::Result<Vec<Claim>> {
     let own = tables::claims_of(&caller.project.store, &caller.agent)?;
     if scopes.areas.is_empty() && scopes.named.is_empty() {
         return Ok(own);

@@ -19,27 +19,20 @@ pub use writer::Writer;
 pub use crate::coordination::holders::Holder;
 pub use crate::coordination::tables::{Claim, Finding, Notice, Severity};
 
-use land_runner::{Error, Result};
+use crate::error::{CoordinationError, Result, UsageError};
 
 /// An intent or a reason: `what` names it, and `flag` gives it.
 fn required_text<'a>(what: &str, flag: &str, text: &'a str) -> Result<&'a str> {
     super::check_length(what, text)?;
     match text.trim() {
-        "" => {
-            let message = format!("the {what} is empty; give a few words that another agent can act on");
-            Err(Error::usage("empty_text", message, format!("add {flag} 'A FEW WORDS'")))
-        }
+        "" => Err(UsageError::EmptyText { what: what.to_string(), flag: flag.to_string() }.into()),
         text => Ok(text),
     }
 }
 
 fn check_ttl(ttl: Option<std::time::Duration>) -> Result<()> {
     match ttl {
-        Some(ttl) if ttl.as_millis() == 0 => Err(Error::usage(
-            "bad_duration",
-            "the time to live must be above zero, like 90s, 10m or 1h30m",
-            "add --ttl 30m",
-        )),
+        Some(ttl) if ttl.as_millis() == 0 => Err(CoordinationError::ZeroTtl.into()),
         _ => Ok(()),
     }
 }

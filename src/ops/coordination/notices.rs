@@ -2,13 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use land_runner::{Error, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Notice;
 use crate::coordination::notices::waiting;
 use crate::coordination::tables::{self, Recipient};
+use crate::error::{Error, Result, Timeout};
 use crate::ops::wait::Patience;
 use crate::ops::{Caller, Reply};
 
@@ -24,7 +24,7 @@ pub struct Notices {
 
 impl Reply for Notices {
     fn problem(&self) -> Option<Error> {
-        self.timed_out.then(|| Error::pending("timeout", "the wait timed out with no notice", "land notices --wait"))
+        self.timed_out.then(|| Error::from(Timeout::Notice))
     }
 }
 

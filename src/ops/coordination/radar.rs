@@ -1,11 +1,11 @@
 //! Finding conflicts before anyone enqueues.
 
-use land_runner::text::{count, quote};
-use land_runner::{Error, Result};
+use land_runner::text::quote;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::coordination::radar::{Sweep, sweep};
+use crate::error::{CoordinationError, Error, Result};
 use crate::ops::{Caller, Reply};
 
 #[derive(Serialize, JsonSchema)]
@@ -19,8 +19,8 @@ pub struct Radar {
 impl Reply for Radar {
     fn problem(&self) -> Option<Error> {
         let conflicts = &self.sweep.conflicts;
-        let message = format!("{} would conflict", count(conflicts.len(), "pair"));
-        (!conflicts.is_empty()).then(|| Error::refused("conflict", message, &self.hint))
+        (!conflicts.is_empty())
+            .then(|| Error::from(CoordinationError::Conflicts { pairs: conflicts.len(), next_step: self.hint.clone() }))
     }
 }
 

@@ -6,12 +6,13 @@ use land_runner::clock::{Timestamp, WallClock};
 use land_runner::model::{AgentName, BranchName, CommitId, Entry, EntryId, Review, State};
 use land_runner::store::EventFilter;
 use land_runner::text::quote;
-use land_runner::{Error, Project, Result, queue, train};
+use land_runner::{Project, queue, train};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::coordination::event::CoordinationEvent;
 use crate::coordination::{notices, tables};
+use crate::error::{CoordinationError, Error, Result, WorktreeError};
 use crate::json;
 use crate::ops::worktrees::{self, AddWorktree};
 use crate::ops::{Caller, Outcome, Reply, branch_and_head, check_length, find_entry, runner};
@@ -83,24 +84,14 @@ impl Subject {
         Ok(Self { fork: queue::fork_among(store, &branch, &commits, fork)?, branch, head, entry: None })
     }
 
-    fn stale(&self, fault: String) -> Error {
-        Error::refused("stale_review", fault, format!("land review {} --checkout", quote(&self.branch)))
-    }
-
     /// Refuses a verdict that could not count.
     fn admits(&self, entry: &Entry, reviewer: &str, is_being_published: bool) -> Result<()> {
-        let (label, id) = (entry.label(), entry.id);
         if entry.agent == reviewer {
-            let message = format!("{label} is your own entry, and a review has to come from another agent");
-            Err(Error::refused("own_entry", message, format!("have another agent run: land review {id} --checkout")))
+            Err(CoordinationError::OwnEntry { entry: entry.reference() }.into())
         } else if entry.state == State::Superseded {
-            Err(self.stale(format!("{label} was replaced by a newer head of its branch")))
+            Err(CoordinationError::ReviewOfReplaced { entry: entry.reference() }.into())
         } else if entry.state == State::Landed || is_being_published {
-            Err(Error::refused(
-                "too_late",
-                format!("{label} has landed, or is landing now"),
-                format!("to undo it: land revert {id}"),
-            ))
+            Err(CoordinationError::ReviewTooLate { entry: entry.reference() }.into())
         } else {
             Ok(())
         }
@@ -149,7 +140,12 @@ pub fn review(caller: &Caller, name: &str, verdict: &Verdict) -> Result<Reviewed
     if let Some(seen) = verdict.head.as_deref().or(checked_out)
         && repo.resolve(seen)?.as_ref() != Some(head)
     {
-        return Err(subject.stale(format!("you reviewed {seen}, but the head of {branch} to land is {}", head.short())));
+        return Err(CoordinationError::ReviewOfOtherHead {
+            seen: seen.to_string(),
+            branch: branch.clone(),
+            head: head.clone(),
+        }
+        .into());
     }
     if let Some(tip) = repo.branch_tip(branch)?.filter(|tip| tip != head) {
         caller.warn(format!("{branch} has moved on to {}; this verdict is only on {}", tip.short(), head.short()));
@@ -164,8 +160,11 @@ pub fn review(caller: &Caller, name: &str, verdict: &Verdict) -> Result<Reviewed
         note,
         at: Timestamp::now(),
     };
-    let entry = store.write(|tx| {
-        let Some(Entry { id, agent: author, .. }) = entry else { return queue::add_review(tx, &review).map(|()| None) };
+    let entry = store.write_unless_refused(|tx| -> Result<_> {
+        let Some(Entry { id, agent: author, .. }) = entry else {
+            queue::add_review(tx, &review)?;
+            return Ok(None);
+        };
         subject.admits(&tx.entry(*id)?, &review.reviewer, tx.is_being_published(*id)?)?;
         queue::add_review(tx, &review)?;
         let outcome = Outcome::without_log(tx.entry(*id)?);
@@ -221,7 +220,11 @@ pub fn check_out_for_review(caller: &Caller, name: &str, should_stop: &dyn Fn() 
         let name = if attempt == 1 { stem.clone() } else { format!("{stem}-{attempt}") };
         let request = AddWorktree { name, from: Some(head.to_string()), detach: true, ..AddWorktree::default() };
         match worktrees::add(caller, &request, should_stop) {
-            Err(error) if error.code == "worktree_exists" => attempt += 1,
+            Err(Error::Worktree(
+                WorktreeError::PathTaken { .. }
+                | WorktreeError::BranchTaken { .. }
+                | WorktreeError::FolderNotEmpty { .. },
+            )) => attempt += 1,
             added => path = Some(added?.path),
         }
     };

@@ -1,7 +1,7 @@
 //! What hooks ask before a write or a commit. In the usual case nothing here spawns, writes, or reads the policy.
 
 use land_runner::store::Tx;
-use land_runner::{Error, Project, Result};
+use land_runner::{Project, Result};
 
 use super::{Claim, Holder, Notice};
 use crate::coordination::endings::{by_holder, scopes_of};
@@ -9,6 +9,8 @@ use crate::coordination::event::CoordinationEvent;
 use crate::coordination::scope::{Area, stored_pattern};
 use crate::coordination::tables::{self, Recipient};
 use crate::coordination::{holders, notices, seat, upkeep};
+use crate::error::{CoordinationError, Error};
+use crate::holder::Blocked;
 
 /// Whoever works in the worktree that `project` was opened from.
 ///
@@ -46,7 +48,8 @@ impl<'a> Writer<'a> {
     /// The refusal to give for these holders. The writer gets a notice when their claims end.
     pub fn refusal(&self, holders: &[Holder]) -> Error {
         let _ = self.project.store.write_if_free(|tx| turn_away(tx, self.agent, holders));
-        holders::refusal("land", holders, &[], None)
+        let blocked = Blocked { holders: holders.to_vec(), free: Vec::new(), intent: None, land: "land".into() };
+        CoordinationError::Held { blocked }.into()
     }
 
     /// Starts the time to live afresh for this worktree's claims, once half of it is used up.

@@ -5,9 +5,10 @@ use land_runner::gate;
 use land_runner::git::Remote;
 use land_runner::store::MoveKind;
 use land_runner::text::count;
-use land_runner::{Project, Result, train};
+use land_runner::{Project, train};
 
 use super::{Found, failure, warning};
+use crate::error::Result;
 
 const MOVES_LOOKED_AT: u32 = 200;
 const COMMITS_SHOWN: usize = 5;

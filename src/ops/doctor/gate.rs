@@ -8,9 +8,10 @@ use land_runner::config::{Check, CommandLine, Loaded, Policy};
 use land_runner::gate::{self, Attempt, Caches, Job};
 use land_runner::model::Purpose;
 use land_runner::text::{count, quote, sha256_hex};
-use land_runner::{Project, Result, train};
+use land_runner::{Project, train};
 
 use super::{Found, failure, warning};
+use crate::error::Result;
 
 /// A scheduler may keep the probe waiting for much longer than anybody waits for a checklist.
 const PROBE_PATIENCE: Duration = Duration::from_secs(120);
@@ -32,12 +33,12 @@ pub fn check(project: &Project, loaded: &Loaded, whole: bool, should_stop: &dyn 
     let Attempt { run, is_green } = match gate::run_now(project, policy, (Purpose::Doctor, None), &job, &|| {
         should_stop() || is_overdue()
     }) {
-        Err(error) if error.code == "interrupted" && is_overdue() => {
+        Err(error) if error.is_interrupted() && is_overdue() => {
             return warning(format!("a trial job did not end within {}", brief(PROBE_PATIENCE)), "land doctor --gate");
         }
         Err(error) if !policy.gate.launcher.is_empty() => {
             let launcher: Vec<String> = policy.gate.launcher.iter().map(|word| quote(word)).collect();
-            return failure(error.message, format!("make this work: {} land --version", launcher.join(" ")));
+            return failure(error.to_string(), format!("make this work: {} land --version", launcher.join(" ")));
         }
         attempt => attempt?,
     };

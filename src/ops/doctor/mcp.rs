@@ -7,12 +7,13 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use land_runner::error::IoContext;
+use land_runner::process;
 use land_runner::text::{count, shorten};
-use land_runner::{Result, process};
 use serde_json::{Value, json};
 
 use super::{Found, failure};
-use crate::ops::runner::own_program;
+use crate::error::Result;
+use crate::program::own_program;
 
 const PATIENCE: Duration = Duration::from_secs(30);
 

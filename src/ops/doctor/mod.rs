@@ -8,14 +8,15 @@ mod wiring;
 
 use std::path::Path;
 
+use land_runner::Project;
 use land_runner::config::{self, Loaded, POLICY_FILE, Source};
 use land_runner::git::{self, Repo};
-use land_runner::text::count;
-use land_runner::{Error, Project, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Reply;
+use crate::error::{Error, InstallError, Result};
+use crate::problem::{NextStep, Problem};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -38,6 +39,7 @@ pub struct Check {
 enum Found {
     Fine(String),
     Warning { message: String, fix: String },
+    Failed { message: String, fix: String },
 }
 
 fn warning(message: impl Into<String>, fix: impl Into<String>) -> Result<Found> {
@@ -45,7 +47,7 @@ fn warning(message: impl Into<String>, fix: impl Into<String>) -> Result<Found> 
 }
 
 fn failure(message: impl Into<String>, fix: impl Into<String>) -> Result<Found> {
-    Err(Error::refused("check_failed", message, fix))
+    Ok(Found::Failed { message: message.into(), fix: fix.into() })
 }
 
 #[derive(Default, Serialize, JsonSchema)]
@@ -56,9 +58,8 @@ pub struct Checkup {
 impl Reply for Checkup {
     fn problem(&self) -> Option<Error> {
         let failed: Vec<&Check> = self.checks.iter().filter(|check| check.status == Status::Failed).collect();
-        let names: Vec<&str> = failed.iter().map(|check| check.name).collect();
-        let message = format!("{} failed: {}", count(failed.len(), "check"), names.join(", "));
-        Some(Error::refused("check_failed", message, failed.first()?.fix.clone()?))
+        let checks = failed.iter().map(|check| check.name).collect();
+        Some(InstallError::ChecksFailed { checks, first_fix: failed.first()?.fix.clone()? }.into())
     }
 }
 
@@ -67,10 +68,15 @@ impl Checkup {
         let (status, message, fix) = match found {
             Ok(Found::Fine(message)) => (Status::Ok, message, None),
             Ok(Found::Warning { message, fix }) => (Status::Warning, message, Some(fix)),
-            Err(Error { message, hint, .. }) if hint == "land doctor" => {
-                (Status::Failed, message, Some("remove that cause; LAND_LOG=debug land doctor shows each step".into()))
+            Ok(Found::Failed { message, fix }) => (Status::Failed, message, Some(fix)),
+            Err(error) => {
+                let problem = Problem::from(&error);
+                let fix = match problem.next {
+                    NextStep::Doctor => "remove that cause; LAND_LOG=debug land doctor shows each step".into(),
+                    NextStep::Runner | NextStep::Other => problem.hint,
+                };
+                (Status::Failed, problem.message, Some(fix))
             }
-            Err(Error { message, hint, .. }) => (Status::Failed, message, Some(hint)),
         };
         self.checks.push(Check { name, status, message, fix });
     }
@@ -79,18 +85,19 @@ impl Checkup {
 /// A check that depends on a failed one is left out. `whole_gate` runs the real checks on staging.
 pub fn doctor(folder: &Path, whole_gate: bool, should_stop: &dyn Fn() -> bool) -> Result<Checkup> {
     let mut checkup = Checkup::default();
-    checkup.add("git", git::check_version().and_then(|()| git::version()).map(Found::Fine));
+    checkup.add("git", git::check_version().and_then(|()| git::version()).map(Found::Fine).map_err(Error::from));
     if checkup.problem().is_some() {
         return Ok(checkup);
     }
     let repo = Repo::discover(folder)?;
-    let loaded = config::load(&repo).and_then(Loaded::with_gate);
+    let loaded = config::load(&repo).and_then(Loaded::with_gate).map_err(Error::from);
     checkup.add("policy", loaded.clone().and_then(|loaded| policy(&repo, &loaded)));
     if !repo.state_file().exists() {
         checkup.add("store", failure("land has no state in this clone", "land init"));
         return Ok(checkup);
     }
-    let project = Project::open(repo.clone()).and_then(|project| Ok((state::store(&project)?, project)));
+    let project =
+        Project::open(repo.clone()).map_err(Error::from).and_then(|project| Ok((state::store(&project)?, project)));
     let (store, project) = match project {
         Ok((found, project)) => (Ok(found), Some(project)),
         Err(error) => (Err(error), None),
@@ -110,7 +117,7 @@ pub fn doctor(folder: &Path, whole_gate: bool, should_stop: &dyn Fn() -> bool) -
     if project.is_some() && loaded.is_ok() {
         checkup.add("mcp", mcp::call(folder, is_wired));
     }
-    if should_stop() { Err(land_runner::process::interrupted()) } else { Ok(checkup) }
+    if should_stop() { Err(land_runner::Error::Interrupted.into()) } else { Ok(checkup) }
 }
 
 fn policy(repo: &Repo, loaded: &Loaded) -> Result<Found> {

@@ -3,9 +3,10 @@
 use land_runner::error::IoContext;
 use land_runner::model::PauseReason;
 use land_runner::text::count;
-use land_runner::{Project, Result, lease, os};
+use land_runner::{Project, lease, os};
 
 use super::{Found, failure, warning};
+use crate::error::Result;
 use crate::ops::events::ChainBreak;
 
 pub fn store(Project { repo, store }: &Project) -> Result<Found> {
@@ -49,7 +50,7 @@ pub fn runner(project: &Project) -> Result<Found> {
         }
         (Some(pause), _) => failure(format!("paused: {}", pause.message), pause.hint),
         (None, Some(live)) => match live.stuck() {
-            Some(stuck) => failure(stuck.message, stuck.hint),
+            Some(stuck) => Err(stuck.into()),
             None => Ok(Found::Fine(format!("pid {} is at work", live.holder.process.pid))),
         },
         (None, None) if open > 0 && project.store.has_unhandled_work()? => {

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use land_runner::Result;
 use land_runner::git::{Repo, hooks_path_is_per_worktree};
 use land_runner::text::{count, some_of};
 
 use super::{Found, failure, warning};
+use crate::error::Result;
 use crate::install::clients::{self, Client};
 use crate::install::{Mandate, Plan, git};
 

@@ -5,8 +5,9 @@ use land_runner::git::{Merged, Merger, Worktree};
 use land_runner::model::{CommitId, Entry, PauseReason, Strategy};
 use land_runner::store::NewEntry;
 use land_runner::text::{count, quote, some_of};
-use land_runner::{Error, Project, Result, queue, train};
+use land_runner::{Project, queue, train};
 
+use crate::error::{QueueError, Result};
 use crate::ops::Caller;
 
 pub(super) fn check_committed(
@@ -21,19 +22,11 @@ pub(super) fn check_committed(
         if code == "??" { untracked.push(path) } else { edited.push(path) }
     }
     if !edited.is_empty() {
-        let message = format!("{branch} has uncommitted changes, which would not land: {}", some_of(&edited));
         if !allow_dirty {
-            // After a sync a submodule's checkout lags behind, and committing that would undo a peer's update.
-            let first = match edited.iter().any(|path| worktree.path.join(path).join(".git").exists()) {
-                true => {
-                    "git submodule update --init --recursive (unless you moved the submodule yourself), commit the rest"
-                }
-                false => "git commit -a",
-            };
-            let hint = format!("{first}, then land enqueue; or land enqueue --allow-dirty {}", quote(branch));
-            return Err(Error::refused("dirty_worktree", message, hint));
+            let has_submodule = edited.iter().any(|path| worktree.path.join(path).join(".git").exists());
+            return Err(QueueError::DirtyWorktree { branch: branch.into(), edited, has_submodule }.into());
         }
-        caller.warn(message);
+        caller.warn(format!("{branch} has uncommitted changes, which would not land: {}", some_of(&edited)));
     }
     untracked.retain(|path| path != land_runner::config::POLICY_FILE);
     if !untracked.is_empty() {

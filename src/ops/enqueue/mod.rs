@@ -11,12 +11,13 @@ use land_runner::git::{Merged, Merger, Pins};
 use land_runner::model::{BranchName, CommitId, Entry, EntryId, State};
 use land_runner::process::wait_until;
 use land_runner::store::NewEntry;
-use land_runner::{Error, Project, Result, queue, train};
+use land_runner::{Project, queue, train};
 
 use self::advice::{check_committed, warn_of_comebacks, warn_of_conflict, warn_of_flattening, warn_of_pause};
 use self::stacks::{Span, Stacks};
 use super::wait::Entries;
 use super::{Caller, Outcome, branch_and_head, branch_named, check_length, find_entry, runner};
+use crate::error::{QueueError, Result};
 
 /// Housekeeping has the arrivals lock only for moments, unless its runner is stopped.
 const ARRIVALS_PATIENCE: Duration = Duration::from_secs(2);
@@ -160,7 +161,7 @@ fn admit(caller: &Caller, arrivals: &[Arrival], pins: Pins<'_>, no_run: bool) ->
         }
         // Only now, so that what is stacked on a rejected head shares its fate.
         ids.iter().try_for_each(|&id| queue::apply_objections(tx, &tx.entry(id)?))?;
-        ids.into_iter().map(|id| tx.entry(id)).collect::<Result<Vec<_>>>()
+        ids.into_iter().map(|id| tx.entry(id)).collect::<land_runner::Result<Vec<_>>>()
     })?;
     drop(arriving);
 
@@ -200,9 +201,7 @@ fn landed_already(project: &Project, branch: &str, head: &CommitId, staging: &Co
     if let Some(revert) = landed.revert_of(&entry)?
         && project.repo.is_ancestor(head, staging)?
     {
-        let message =
-            format!("{} landed and was reverted by #{}; its commits are history now", entry.label(), revert.id);
-        return Err(Error::refused("was_reverted", message, format!("to bring it back: land revert {}", revert.id)));
+        return Err(QueueError::WasReverted { entry: entry.reference(), revert: revert.id }.into());
     }
     Ok(if landed.has_entry(&entry)? { Some(entry.id) } else { None })
 }

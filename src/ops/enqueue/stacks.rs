@@ -2,9 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
+use land_runner::Project;
 use land_runner::git::Graph;
 use land_runner::model::{BranchName, CommitId};
-use land_runner::{Project, Result};
+
+use crate::error::Result;
 
 pub(super) struct Stacks {
     graph: Graph,

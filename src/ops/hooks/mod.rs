@@ -8,11 +8,12 @@ pub mod writes;
 
 use std::time::Duration;
 
+use land_runner::Project;
 use land_runner::git::Repo;
 use land_runner::store::Store;
-use land_runner::{Project, Result};
 
 use super::Caller;
+use crate::error::Result;
 
 /// An agent is waiting, and would rather go on unchecked than wait for the store.
 const PATIENCE: Duration = Duration::from_millis(50);

@@ -2,13 +2,14 @@
 
 use std::io::Write;
 
+use land_runner::Project;
 use land_runner::error::IoContext;
 use land_runner::git::Repo;
 use land_runner::model::EventData;
 use land_runner::text::shorten;
-use land_runner::{Project, Result};
 use serde::{Deserialize, Serialize};
 
+use crate::error::Result;
 use crate::ops::Caller;
 
 const LONGEST_REASON: usize = 4000;
@@ -44,7 +45,9 @@ pub fn record(repo: &Repo, project: Option<&Project>, hook: &str, reason: &str, 
     let path = repo.state_dir().join("overrides");
     let file = std::fs::create_dir_all(repo.state_dir())
         .and_then(|()| std::fs::File::options().create(true).append(true).open(&path));
-    file.and_then(|mut file| file.write_all(format!("{hook} {reason} ({passed})\0").as_bytes())).doing("write", &path)
+    Ok(file
+        .and_then(|mut file| file.write_all(format!("{hook} {reason} ({passed})\0").as_bytes()))
+        .doing("write", &path)?)
 }
 
 /// Moves the overrides that were noted in the file, as the script does without `land`, into the record.
@@ -53,12 +56,12 @@ pub fn take_in_noted(project: &Project) -> Result<()> {
     if !path.exists() {
         return Ok(());
     }
-    project.store.write(|tx| {
+    Ok(project.store.write(|tx| {
         let Ok(notes) = std::fs::read(&path) else { return Ok(()) };
         for (hook, reason) in String::from_utf8_lossy(&notes).split('\0').filter_map(|note| note.split_once(' ')) {
             let reason = shorten(reason, LONGEST_REASON);
             tx.record(None, None, &HookEvent::Override { hook: hook.into(), reason, detail: None })?;
         }
         std::fs::remove_file(&path).doing("remove", &path)
-    })
+    })?)
 }

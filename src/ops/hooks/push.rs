@@ -1,12 +1,12 @@
 //! The push guard: only `land` moves main, staging and the protected branches of a remote.
 
+use land_runner::Project;
 use land_runner::config::{self, Policy};
 use land_runner::git::Repo;
 use land_runner::model::CommitId;
-use land_runner::text::quote;
-use land_runner::{Error, Project, Result};
 
 use super::overrides;
+use crate::error::{GuardedPush, HookError, Result};
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Update {
@@ -34,11 +34,12 @@ pub fn guard(repo: Repo, updates: &[Update]) -> Result<()> {
     let what = refused.iter().map(|update| describe(update)).collect::<Vec<_>>().join(" and ");
     match overrides::reason() {
         Some(reason) => overrides::record(&repo, project.as_ref(), "pre-push", &reason, &what),
-        None => Err(Error::refused(
-            "push_refused",
-            format!("land refuses this push: it would {what}, past the gate"),
-            way_forward(&policy, first),
-        )),
+        None => Err(HookError::PushRefused {
+            updates: what,
+            guarded: classify(&policy, first),
+            has_remote: policy.remote.is_some(),
+        }
+        .into()),
     }
 }
 
@@ -46,14 +47,11 @@ fn describe(Update { branch, commit }: &Update) -> String {
     commit.as_ref().map_or(format!("delete {branch}"), |commit| format!("move {branch} to {}", commit.short()))
 }
 
-fn way_forward(policy: &Policy, Update { branch, commit }: &Update) -> String {
-    const OVERRIDE: &str = "LAND_OVERRIDE=\"reason\" git push …";
-    let through_land = match commit {
-        None => return format!("leave {branch} in place; if it must go: {OVERRIDE}"),
-        Some(_) if *branch == policy.staging => "land enqueue --wait".into(),
-        Some(_) if *branch == policy.main => "land enqueue --wait, then land promote".into(),
-        Some(_) => format!("land enqueue --wait, then land promote --branch {}", quote(branch)),
-    };
-    let remote = if policy.remote.is_none() { ", which pushes once .land.toml names a `remote`" } else { "" };
-    format!("on your branch: {through_land}{remote} (a person may go past this, on the record: {OVERRIDE})")
+fn classify(policy: &Policy, Update { branch, commit }: &Update) -> GuardedPush {
+    match commit {
+        None => GuardedPush::Deletes(branch.as_str().into()),
+        Some(_) if *branch == policy.staging => GuardedPush::MovesStaging,
+        Some(_) if *branch == policy.main => GuardedPush::MovesMain,
+        Some(_) => GuardedPush::MovesProtected(branch.as_str().into()),
+    }
 }

@@ -3,7 +3,6 @@
 use std::path::Path;
 use std::time::Duration;
 
-use land_runner::Result;
 use land_runner::clock::{Timestamp, WallClock};
 use land_runner::model::{Entry, State};
 use land_runner::text::{count, shorten};
@@ -11,6 +10,7 @@ use land_runner::text::{count, shorten};
 use super::open_around;
 use crate::coordination::seat;
 use crate::coordination::tables::{self, Recipient};
+use crate::error::Result;
 use crate::ops::coordination::{Notice, Writer, list};
 use crate::ops::{Caller, Outcome};
 
@@ -115,10 +115,8 @@ fn deliver(caller: &Caller, is_wanted: impl Fn(&Notice) -> bool) -> Result<Optio
 /// A reason to go on, if a rejection is unread and still stands. Saying it delivers it.
 pub fn reminder(folder: &Path, agent: Option<&str>) -> Result<Option<String>> {
     let Some(caller) = open_at(folder, agent)? else { return Ok(None) };
-    let standing: Vec<String> = standing_rejections(&caller)?.iter().map(Entry::label).collect();
-    let still_stands = |notice: &Notice| {
-        notice.kind == State::Rejected.as_str() && standing.iter().any(|label| notice.message.starts_with(label))
-    };
+    let standing = standing_rejections(&caller)?;
+    let still_stands = |notice: &Notice| standing.iter().any(|entry| notice.entry == Some(entry.id));
     let unread = deliver(&caller, still_stands)?;
     Ok(unread.map(|news| format!("Your work has not landed. Fix it, or tell the user that it was rejected.\n{news}")))
 }

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use land_runner::git::Repo;
 use land_runner::text::some_of;
-use land_runner::{Error, Result};
 
 use super::{open, open_around, overrides, session};
+use crate::error::{CoordinationError, Error, Result};
 use crate::ops::coordination::Writer;
 use crate::ops::{Caller, real_path};
 
@@ -39,20 +39,12 @@ pub fn before_commit(repo: Repo, index: Option<&OsStr>, agent: Option<&str>) -> 
         let own = std::collections::BTreeSet::from_iter(repo.staged_files(index, Some(merged))?);
         files.retain(|file| own.contains(file));
     }
-    // Leaving a file out of a merge would silently drop the other side's change to it.
-    let way_on = match repo.operation() {
-        None | Some("bisect") => "commit the rest without them (git restore --staged FILE)".into(),
-        Some(operation) => {
-            format!("if you only settled its conflicts: LAND_OVERRIDE='settling a {operation}' git commit")
+    let settling = repo.operation().filter(|operation| *operation != "bisect").map(|operation| operation.to_string());
+    admit(&caller, &files, "pre-commit").map_err(|error| match error {
+        Error::Coordination(CoordinationError::Held { blocked }) => {
+            CoordinationError::CommitHeld { blocked: Box::new(blocked), settling }.into()
         }
-    };
-    admit(&caller, &files, "pre-commit").map_err(|refusal| match refusal.code {
-        "held" => Error {
-            message: format!("land refuses this commit\n{}", refusal.message),
-            hint: format!("{way_on}, or: {}", refusal.hint),
-            ..refusal
-        },
-        _ => refusal,
+        other => other,
     })
 }
 

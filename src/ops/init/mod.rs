@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use land_runner::config::{self, Loaded, POLICY_FILE, Source};
 use land_runner::error::IoContext;
 use land_runner::git::Repo;
-use land_runner::text::quote;
-use land_runner::{Error, Result, train};
+use land_runner::train;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::proposal::Proposal;
 use super::{Caller, Reply};
+use crate::error::{Error, InstallError, Result};
 
 #[derive(Debug, Clone, Default)]
 pub struct Init {
@@ -48,7 +48,7 @@ pub fn init(folder: &Path, agent: Option<&str>, request: &Init) -> Result<(Calle
     let existing = config::load_from(&repo, main)?;
     let draft = (existing.source == Source::Missing).then(|| draft(&repo, &existing, request)).transpose()?;
     let staging = match &draft {
-        Some((_, text)) => config::parse(text.as_bytes(), POLICY_FILE)?.0.staging,
+        Some((_, text)) => config::parse(text.as_bytes(), POLICY_FILE).map_err(land_runner::Error::from)?.0.staging,
         None => existing.clone().with_gate()?.policy.staging,
     };
     check_staging(&repo, &existing, &staging, request)?;
@@ -70,15 +70,13 @@ pub fn init(folder: &Path, agent: Option<&str>, request: &Init) -> Result<(Calle
 
 fn draft(repo: &Repo, existing: &Loaded, request: &Init) -> Result<(PathBuf, String)> {
     let main = &existing.policy.main;
-    let root = repo.policy_worktree(main)?.ok_or_else(|| {
-        let message = format!("this repository has no worktree to write {POLICY_FILE} in");
-        Error::usage("no_worktree", message, format!("git worktree add FOLDER {}, then land init", quote(main)))
-    })?;
+    let root = repo
+        .policy_worktree(main)?
+        .ok_or_else(|| Error::from(InstallError::NoWorktreeForPolicy { main: main.as_str().into() }))?;
     let proposal = Proposal::for_project(repo, &existing.main_tip, request.gate.as_deref())?;
     let staging = request.staging.as_ref().unwrap_or(&existing.policy.staging);
     if !land_runner::git::is_branch_name(staging) || staging == main {
-        let message = format!("{staging:?} cannot be the name of the staging branch");
-        return Err(Error::usage("bad_branch", message, "land init --staging ANOTHER-NAME"));
+        return Err(InstallError::BadStagingName { staging: staging.to_string() }.into());
     }
     let remote = repo.config_value(&format!("branch.{main}.remote"))?.filter(|remote| remote != ".");
     Ok((root.join(POLICY_FILE), proposal.as_policy(main, staging, remote.as_deref())))
@@ -91,10 +89,7 @@ fn check_staging(repo: &Repo, existing: &Loaded, staging: &str, request: &Init) 
     if is_wanted || repo.branch_tip(staging)?.is_none_or(|tip| tip == existing.main_tip) {
         return Ok(());
     }
-    let message =
-        format!("a branch {staging} exists and differs from {}; land will not adopt it unasked", existing.policy.main);
-    let hint = format!("land init --staging {} to land on it, or land init --staging ANOTHER-NAME", quote(staging));
-    Err(Error::usage("staging_exists", message, hint))
+    Err(InstallError::StagingExists { staging: staging.into(), main: existing.policy.main.as_str().into() }.into())
 }
 
 fn warn_of_unused_flags(caller: &Caller, existing: &Loaded, request: &Init) {

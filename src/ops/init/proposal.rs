@@ -3,8 +3,9 @@
 use land_runner::config::Globs;
 use land_runner::git::Repo;
 use land_runner::model::CommitId;
-use land_runner::{Error, Result};
 use toml_edit::{Array, DocumentMut, Item, Value};
+
+use crate::error::{InstallError, Result};
 
 #[derive(Default)]
 pub(super) struct Proposal {
@@ -38,8 +39,7 @@ impl Proposal {
         };
         let command = gate.map(str::to_owned).or_else(|| chain(|part| &part.command)).or_else(|| make(files));
         if command.as_ref().is_none_or(|command| command.trim().is_empty()) {
-            let message = "land found no tests to use as the gate, and nothing lands without one";
-            return Err(Error::usage("no_gate", message, "land init --gate 'YOUR TEST COMMAND'"));
+            return Err(InstallError::NoTestsFound.into());
         }
         Ok(Self {
             command,

@@ -2,12 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use land_runner::Result;
 use land_runner::model::{EntryId, RunId};
 
 use super::log::{LogPiece, piece_of};
+use crate::error::{Error, Result, UsageError};
 use crate::json::{self, Run};
 use crate::ops::Caller;
+use crate::ops::status::Concern;
 use crate::ops::status::{Attention, status};
 
 const POLL: Duration = Duration::from_millis(100);
@@ -35,7 +36,7 @@ pub fn follow(caller: &Caller, id: EntryId, tell: &mut dyn FnMut(News<'_>) -> bo
             return Ok(());
         }
         if asked_why.elapsed() >= ASK_WHY_EVERY {
-            let attention = status(caller, false)?.attention.filter(|one| one.code != "promote_failed");
+            let attention = status(caller, false)?.attention.filter(|one| one.code != Concern::PromoteFailed);
             let code = attention.as_ref().map(|attention| attention.code);
             if code != standstill && attention.is_some_and(|attention| !tell(News::Standstill(&attention))) {
                 return Ok(());
@@ -67,7 +68,7 @@ impl Follower {
             };
             loop {
                 let piece = match piece_of(run, from.cast_signed()) {
-                    Err(error) if error.code == "unknown_log" => break,
+                    Err(Error::Usage(UsageError::LogCleared { .. })) => break,
                     piece => piece?,
                 };
                 if piece.next <= from {

@@ -5,10 +5,10 @@ use std::io::{ErrorKind, Read, Seek, SeekFrom};
 
 use land_runner::error::IoContext;
 use land_runner::model::RunId;
-use land_runner::{Error, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::error::{Error, Result, UsageError};
 use crate::json::Run;
 use crate::ops::{Caller, Reply};
 
@@ -37,7 +37,7 @@ impl Reply for LogPiece {}
 pub fn read(caller: &Caller, run: &str, from: i64) -> Result<LogPiece> {
     let store = &caller.project.store;
     let found = run.parse().ok().map(|id| store.find_run(RunId(id))).transpose()?.flatten();
-    let run = found.ok_or_else(|| Error::usage("unknown_run", format!("there is no run {run:?}"), "land show ID"))?;
+    let run = found.ok_or_else(|| Error::from(UsageError::UnknownRun { run: run.to_string() }))?;
     piece_of(&run.into(), from)
 }
 
@@ -46,8 +46,7 @@ pub(super) fn piece_of(run: &Run, from: i64) -> Result<LogPiece> {
     let has_ended = run.ended_at.is_some();
     let mut file = match File::open(&run.log) {
         Err(cause) if cause.kind() == ErrorKind::NotFound && has_ended => {
-            let message = format!("the log of run {} has been cleared away", run.id);
-            return Err(Error::usage("unknown_log", message, "land try BRANCH runs the gate again"));
+            return Err(UsageError::LogCleared { run: run.id }.into());
         }
         Err(cause) if cause.kind() == ErrorKind::NotFound => {
             return Ok(LogPiece { run: run.id, text: String::new(), from: 0, next: 0, size: 0, complete: false });

@@ -3,13 +3,13 @@
 pub mod follow;
 pub mod log;
 
-use land_runner::Result;
 use land_runner::model::{EntryId, QueueEvent, Reason};
 use land_runner::store::{Event, EventFilter};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Caller, Outcome, Reply, find_entry, trial};
+use crate::error::Result;
 use crate::json::{self, Review, Run};
 
 #[derive(Debug, Clone, Default)]
@@ -48,8 +48,9 @@ pub fn show(caller: &Caller, request: &Show, should_stop: &dyn Fn() -> bool) -> 
     let why = request.why.then(|| trial::why(caller, &found, should_stop)).transpose()?;
     let mut story = caller.project.store.read(|store| {
         let entry = store.entry(found.id)?;
-        let outcomes =
-            |ids: &[_]| ids.iter().map(|&id| store.entry(id).map(Outcome::without_log)).collect::<Result<_>>();
+        let outcomes = |ids: &[_]| {
+            ids.iter().map(|&id| store.entry(id).map(Outcome::without_log)).collect::<land_runner::Result<_>>()
+        };
         let events = store.events(&EventFilter { entry: Some(entry.id), ..EventFilter::default() })?;
         let explained = events.iter().rev().find_map(|event| match event.read()? {
             QueueEvent::Explained { detail, .. } => Some(detail),

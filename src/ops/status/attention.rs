@@ -11,6 +11,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Status, serves_the_queue};
+use crate::problem::Problem;
 
 /// A gate may be silent for twice its usual time, and in any case for this long.
 const SILENT: Duration = Duration::from_secs(5 * 60);
@@ -19,7 +20,8 @@ const SILENT: Duration = Duration::from_secs(5 * 60);
 pub struct Attention {
     /// `runner_stuck`, `bad_policy`, `paused`, `no_runner`, `gate_silent`, `promote_failed` or
     /// `review_needed`. The list is open.
-    pub code: &'static str,
+    #[schemars(with = "String")]
+    pub code: Concern,
     pub message: String,
     /// What to run next.
     pub hint: String,
@@ -27,8 +29,26 @@ pub struct Attention {
     pub stops_the_queue: bool,
 }
 
+/// What needs a person.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Concern {
+    RunnerStuck,
+    BadPolicy,
+    Paused,
+    NoRunner,
+    GateSilent,
+    PromoteFailed,
+    ReviewNeeded,
+}
+
 impl Attention {
-    fn new(code: &'static str, message: impl Into<String>, hint: impl Into<String>) -> Self {
+    fn of_error(code: Concern, error: &land_runner::Error) -> Self {
+        let problem = Problem::from(error);
+        Self::new(code, problem.message, problem.hint)
+    }
+
+    fn new(code: Concern, message: impl Into<String>, hint: impl Into<String>) -> Self {
         Self { code, message: message.into(), hint: hint.into(), stops_the_queue: false }
     }
 }
@@ -40,8 +60,8 @@ pub(super) fn most_pressing(
     bad_policy: Option<Error>,
 ) -> Result<Option<Attention>> {
     let standstill = stuck_runner
-        .map(|fault| Attention::new("runner_stuck", fault.message, fault.hint))
-        .or(bad_policy.map(|fault| Attention::new("bad_policy", fault.message, fault.hint)))
+        .map(|fault| Attention::of_error(Concern::RunnerStuck, &fault))
+        .or(bad_policy.map(|fault| Attention::of_error(Concern::BadPolicy, &fault)))
         .or_else(|| pause(status))
         .or_else(|| no_runner(status));
     if let Some(standstill) = standstill {
@@ -54,14 +74,18 @@ fn pause(status: &Status) -> Option<Attention> {
     let pause = status.paused.as_ref()?;
     let reason = if pause.reason == PauseReason::Manual { String::new() } else { format!(" ({})", pause.reason) };
     let log = pause.log.as_ref().map(|log| format!("\nlog: {}", log.display())).unwrap_or_default();
-    Some(Attention::new("paused", format!("the queue is paused{reason}: {}{log}", pause.message), &pause.hint))
+    Some(Attention::new(Concern::Paused, format!("the queue is paused{reason}: {}{log}", pause.message), &pause.hint))
 }
 
 fn no_runner(status: &Status) -> Option<Attention> {
     let is_held = |waiting_for| matches!(waiting_for, Some(WaitingFor::Review | WaitingFor::Dependency));
     let ready = status.queue.iter().filter(|place| !is_held(place.waiting_for)).count();
     (status.runner.is_none() && ready > 0).then(|| {
-        Attention::new("no_runner", format!("no runner is alive, with {} waiting", count(ready, "entry")), "land run")
+        Attention::new(
+            Concern::NoRunner,
+            format!("no runner is alive, with {} waiting", count(ready, "entry")),
+            "land run",
+        )
     })
 }
 
@@ -81,7 +105,7 @@ fn silent_gate(status: &Status) -> Option<Attention> {
         false => (format!(" of land {}", live.run.purpose), "interrupt the command that started it"),
     };
     let message = format!("the gate{whose} has printed nothing for {silence}{usual}");
-    Some(Attention::new("gate_silent", message, format!("{look}; if it hangs: {remedy}")))
+    Some(Attention::new(Concern::GateSilent, message, format!("{look}; if it hangs: {remedy}")))
 }
 
 /// A failure counts while staging is still at the commit that failed, and main has not got there.
@@ -91,12 +115,16 @@ fn failed_promote(store: &Queries, status: &Status) -> Result<Option<Attention>>
         store.last_failed_promote()?.and_then(|event| event.read())
         && commit.as_ref() == Some(staging)
     {
-        return Ok(Some(Attention::new("promote_failed", format!("the automatic promote failed: {detail}"), hint)));
+        return Ok(Some(Attention::new(
+            Concern::PromoteFailed,
+            format!("the automatic promote failed: {detail}"),
+            hint,
+        )));
     }
     let Some(run) = store.last_promote_run()?.filter(|run| run.commit == *staging) else { return Ok(None) };
     Ok(run.failure().map(|FailedCheck { check, cause, .. }| {
         let message = format!("the last promote was red: the check {check:?} {cause}\nlog: {}", run.log.display());
-        Attention::new("promote_failed", message, "enqueue a fix, or land revert ID; then land promote")
+        Attention::new(Concern::PromoteFailed, message, "enqueue a fix, or land revert ID; then land promote")
     }))
 }
 
@@ -107,5 +135,5 @@ fn review_needed(status: &Status) -> Option<Attention> {
         0 => format!("{} is waiting for a review", first.label()),
         more => format!("{} and {more} more are waiting for a review", first.label()),
     };
-    Some(Attention::new("review_needed", message, format!("land review {} --checkout", first.id)))
+    Some(Attention::new(Concern::ReviewNeeded, message, format!("land review {} --checkout", first.id)))
 }

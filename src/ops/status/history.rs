@@ -1,11 +1,11 @@
 //! Every entry there has been, a page at a time.
 
-use land_runner::Result;
 use land_runner::model::EntryId;
 use land_runner::store::views::EntryFilter;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::error::Result;
 use crate::json;
 use crate::ops::{Caller, Reply};
 

@@ -10,15 +10,16 @@ use land_runner::git::Repo;
 use land_runner::lease::LiveRunner;
 use land_runner::model::{CommitId, EntryId, Purpose};
 use land_runner::train::Lineup;
-use land_runner::{Error, Project, Result, lease};
+use land_runner::{Project, lease};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub use attention::Attention;
+pub use attention::{Attention, Concern};
 pub use forecast::Place;
 
 use super::coordination::{self, Claim, Finding};
 use super::{Caller, Reply};
+use crate::error::Result;
 use crate::json::{self, Entry, Pause, Run};
 
 const RECENT: u32 = 20;
@@ -105,7 +106,9 @@ pub fn status(caller: &Caller, all: bool) -> Result<Status> {
         // That is when people look.
         Err(fault) => (project.stand_in_policy(), Some(fault)),
     };
-    let tip = |branch: &str| Ok::<_, Error>(Tip { branch: branch.into(), commit: project.repo.branch_tip(branch)? });
+    let tip = |branch: &str| {
+        Ok::<_, land_runner::Error>(Tip { branch: branch.into(), commit: project.repo.branch_tip(branch)? })
+    };
     let held = coordination::list(project, (!all).then_some(CLAIMS))?;
     let runner = lease::live_runner(project)?;
     let stuck = runner.as_ref().and_then(LiveRunner::stuck);
@@ -139,7 +142,7 @@ pub fn status(caller: &Caller, all: bool) -> Result<Status> {
     Ok(status)
 }
 
-fn ahead(project: &Project, main: &Tip, staging: &Tip) -> Result<Ahead> {
+fn ahead(project: &Project, main: &Tip, staging: &Tip) -> land_runner::Result<Ahead> {
     let (Some(main), Some(staging)) = (&main.commit, &staging.commit) else { return Ok(Ahead::default()) };
     let commits = project.repo.first_parents(main, staging)?;
     Ok(Ahead { entries: project.store.count_landed_as(&commits)?, commits: commits.len() })

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use land_runner::Result;
 use land_runner::model::{EntryId, Purpose, RunId, RunResult};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::serves_the_queue;
+use crate::error::Result;
 use crate::json::{self, Entry, Run};
 use crate::ops::{Caller, Reply};
 
@@ -34,7 +34,7 @@ pub struct Search {
 impl Reply for Runs {}
 
 pub fn runs(caller: &Caller) -> Result<Runs> {
-    caller.project.store.read(|store| {
+    Ok(caller.project.store.read(|store| {
         let mut runs: Vec<Run> = json::list(store.recent_runs(RECENT_RUNS)?);
         let live = store.live_runs()?;
         runs.reverse();
@@ -50,7 +50,7 @@ pub fn runs(caller: &Caller) -> Result<Runs> {
             }
         }
         Ok(Runs { searches: searches(&runs, &entries), runs, entries: entries.into_values().collect() })
-    })
+    })?)
 }
 
 fn searches(runs: &[Run], entries: &BTreeMap<EntryId, Entry>) -> Vec<Search> {

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use land_runner::config::Policy;
 use land_runner::git::{Repo, Worktree, check_name_length, is_branch_name};
 use land_runner::model::CommitId;
-use land_runner::{Error, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::error::{Error, Result, WorktreeError, WorktreeNameFlaw};
 use crate::ops::{Caller, Reply, real_path};
 use crate::workspace::{self, Blueprint, Trunk};
 
@@ -51,13 +51,12 @@ pub fn add(caller: &Caller, request: &AddWorktree, should_stop: &dyn Fn() -> boo
     };
     let start = match (&existing, request.from.as_ref().or(upstream.as_ref())) {
         (Some(_), Some(_)) => {
-            let message = "the branch exists already, so --from cannot say where it starts";
-            return Err(Error::usage("branch_exists", message, "leave --from out, or choose another name"));
+            return Err(WorktreeError::BranchExists.into());
         }
         (Some(tip), None) => tip.clone(),
-        (None, Some(from)) => repo.resolve(from)?.ok_or_else(|| {
-            Error::usage("unknown_commit", format!("{from:?} is not a branch or a commit"), "git branch --list")
-        })?,
+        (None, Some(from)) => {
+            repo.resolve(from)?.ok_or_else(|| Error::from(WorktreeError::UnknownStart { from: from.to_string() }))?
+        }
         (None, None) => {
             caller.fetch_shared_staging(should_stop)?;
             let trunk = Trunk::read(&caller.project, &loaded)?;
@@ -105,12 +104,12 @@ fn track(caller: &Caller, new: &Repo, branch: &str, upstream: &str) {
 
 fn check_name(policy: &Policy, name: &str) -> Result<()> {
     check_name_length(name)?;
-    let fault = match name {
-        _ if !is_branch_name(name) => "git does not accept it as a branch name",
-        _ if name.len() > 200 => "it is over the limit of 200 bytes",
-        _ if name == policy.main || name == policy.staging => "that is where work lands",
-        _ if Worktree::is_reserved_name(name) => "such names are the gate's own",
+    let flaw = match name {
+        _ if !is_branch_name(name) => WorktreeNameFlaw::NotABranchName,
+        _ if name.len() > 200 => WorktreeNameFlaw::TooLong,
+        _ if name == policy.main || name == policy.staging => WorktreeNameFlaw::MainOrStaging,
+        _ if Worktree::is_reserved_name(name) => WorktreeNameFlaw::Reserved,
         _ => return Ok(()),
     };
-    Err(Error::usage("bad_name", format!("{name:?} cannot name a worktree: {fault}"), "land worktree add fix-auth"))
+    Err(WorktreeError::BadName { name: name.into(), flaw }.into())
 }

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use land_runner::Result;
 use land_runner::git::Worktree;
 use land_runner::model::{CommitId, EntryId, State};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::error::Result;
 use crate::ops::{Caller, Reply};
 use crate::workspace::{Trunk, port_of};
 

@@ -2,15 +2,17 @@
 
 use std::path::PathBuf;
 
+use land_runner::Project;
 use land_runner::git::Worktree;
 use land_runner::model::State;
 use land_runner::text::quote;
-use land_runner::{Error, Project, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::error::{Error, Loss, Result, WorktreeError};
 use crate::ops::{Caller, Reply};
-use crate::workspace::{self, Loss, Trunk};
+use crate::problem::Problem;
+use crate::workspace::{self, Trunk};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Removed {
@@ -27,13 +29,10 @@ pub struct Removed {
 
 impl Reply for Removed {
     fn problem(&self) -> Option<Error> {
-        let first = self.causes.first().filter(|_| !self.removed)?;
-        let causes: Vec<&str> = self.causes.iter().map(|cause| cause.message.as_str()).collect();
-        let hint = match self.causes.iter().all(can_be_forced) {
-            true => format!("{}; or give it up: land worktree remove --force {}", first.hint, quote(&self.name)),
-            false => first.hint.clone(),
-        };
-        Some(Error::refused("would_lose_work", format!("{} was not removed:\n{}", self.name, causes.join("\n")), hint))
+        if self.removed || self.causes.is_empty() {
+            return None;
+        }
+        Some(WorktreeError::WouldLoseWork { name: self.name.to_string(), losses: self.causes.clone() }.into())
     }
 }
 
@@ -52,7 +51,7 @@ pub fn remove(caller: &Caller, name: &str, force: bool) -> Result<Removed> {
     let (trunk, all) = (Trunk::read(&caller.project, &caller.policy()?)?, caller.project.repo.worktrees()?);
     let worktree = find(caller, &all, name)?;
     let reply = examine(&trunk, &all, worktree, false);
-    match reply.causes.iter().all(|cause| force && can_be_forced(cause)) {
+    match reply.causes.iter().all(|cause| force && cause.can_be_forced) {
         true => carry_out(&trunk, worktree, reply, force),
         false => Ok(reply),
     }
@@ -71,9 +70,9 @@ pub fn prune(caller: &Caller, dry_run: bool) -> Result<Pruned> {
             reply.causes.push(Loss::new("nothing_landed", "nothing has landed from it yet", hint));
         }
         if reply.causes.is_empty() && !dry_run {
-            reply = carry_out(&trunk, worktree, reply, false).unwrap_or_else(|error| Removed {
-                causes: vec![Loss::new(error.code, error.message, error.hint)],
-                ..untouched(project, worktree)
+            reply = carry_out(&trunk, worktree, reply, false).unwrap_or_else(|error| {
+                let Problem { code, message, hint, .. } = Problem::from(&error);
+                Removed { causes: vec![Loss::new(code, message, hint)], ..untouched(project, worktree) }
             });
         }
         if reply.causes.is_empty() { &mut pruned.removed } else { &mut pruned.kept }.push(reply);
@@ -88,12 +87,11 @@ fn find<'a>(caller: &Caller, all: &'a [Worktree], name: &str) -> Result<&'a Work
     let found = (all.iter().find(named))
         .or_else(|| all.iter().find(|worktree| worktree.branch.as_deref() == Some(name)))
         .or_else(|| all.iter().find(|worktree| worktree.path == path && !name.is_empty()));
-    let (code, message) = match found {
-        Some(worktree) if !worktree.is_main => return Ok(worktree),
-        Some(_) => ("main_worktree", format!("{name} is the main worktree, which holds the repository")),
-        None => ("unknown_worktree", format!("{name:?} is not the name, the branch or the path of a worktree")),
-    };
-    Err(Error::usage(code, message, "land worktree list"))
+    match found {
+        Some(worktree) if !worktree.is_main => Ok(worktree),
+        Some(_) => Err(WorktreeError::IsMain { name: name.into() }.into()),
+        None => Err(WorktreeError::Unknown { name: name.into() }.into()),
+    }
 }
 
 fn untouched(project: &Project, worktree: &Worktree) -> Removed {
@@ -112,11 +110,15 @@ fn examine(trunk: &Trunk<'_>, all: &[Worktree], worktree: &Worktree, is_pruning:
     let place = |worktree: &Worktree| quote(&worktree.path.to_string_lossy());
     let mut causes = Vec::new();
     if worktree.locked {
-        causes.push(Loss::new("locked", "it is locked", format!("git worktree unlock {}", place(worktree))));
+        causes.push(
+            Loss::new("locked", "it is locked", format!("git worktree unlock {}", place(worktree))).even_if_forced(),
+        );
     }
     for inner in all.iter().filter(|other| other.path != worktree.path && other.path.starts_with(&worktree.path)) {
         let message = format!("the worktree {} lies inside it", inner.path.display());
-        causes.push(Loss::new("inner_worktree", message, format!("land worktree remove {}", place(inner))));
+        causes.push(
+            Loss::new("inner_worktree", message, format!("land worktree remove {}", place(inner))).even_if_forced(),
+        );
     }
     // Before the files, so that no writer can finish unseen between the two looks.
     let users = workspace::users(worktree, is_pruning);
@@ -126,11 +128,6 @@ fn examine(trunk: &Trunk<'_>, all: &[Worktree], worktree: &Worktree, is_pruning:
     }));
     causes.extend(users);
     Removed { causes, ..untouched(trunk.project, worktree) }
-}
-
-/// `--force` gives up this worktree's work, but nobody else's.
-fn can_be_forced(cause: &Loss) -> bool {
-    !matches!(cause.kind, "locked" | "inner_worktree")
 }
 
 fn carry_out(trunk: &Trunk<'_>, worktree: &Worktree, reply: Removed, force: bool) -> Result<Removed> {

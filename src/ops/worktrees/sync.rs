@@ -1,13 +1,14 @@
 //! Catching up: the caller's branch, rebased on staging or on a peer's.
 
+use land_runner::Project;
 use land_runner::config::Policy;
 use land_runner::git::{Repo, Worktree};
 use land_runner::model::{BranchName, CommitId, State};
 use land_runner::text::some_of;
-use land_runner::{Error, Project, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::error::{Error, Result, SyncError, UsageError};
 use crate::ops::{Caller, Reply, branch_and_head};
 use crate::workspace::{Rebase, Rebased, Replay, Trunk};
 
@@ -35,11 +36,15 @@ pub struct Synced {
 impl Reply for Synced {
     fn problem(&self) -> Option<Error> {
         let Self { branch, onto, files, .. } = self;
-        let edits = if self.carried.is_empty() { "" } else { "; your uncommitted changes return when it ends" };
-        let message = format!("{branch} conflicts with {onto} in {}. A git rebase is under way{edits}", some_of(files));
-        let hint = "settle the conflicts, git add the files, then GIT_EDITOR=true git rebase --continue; \
-                    or go back with git rebase --abort";
-        (!files.is_empty()).then(|| Error::refused("conflict", message, hint))
+
+        (!files.is_empty()).then(|| {
+            Error::from(SyncError::Conflict {
+                branch: branch.clone(),
+                onto: onto.to_string(),
+                files: files.clone(),
+                has_carried_edits: !self.carried.is_empty(),
+            })
+        })
     }
 }
 
@@ -52,8 +57,7 @@ pub fn sync(caller: &Caller, onto: Option<&str>) -> Result<Synced> {
     let replay = Replay::plan(&trunk, &branch, &from, &base, peer.as_deref());
     let follows_a_rewrite = replay.as_ref().is_ok_and(|replay| replay.has_removed_commits && !replay.has_merges);
     if !follows_a_rewrite && repo.merge_base(&from, &base)?.is_none() {
-        let message = format!("{branch} has no history in common with {onto}");
-        return Err(Error::refused("unrelated_history", message, "land worktree add NAME, and redo the work there"));
+        return Err(SyncError::UnrelatedHistory { branch: branch.clone(), onto: onto.to_string() }.into());
     }
     let replay = replay?;
     let is_in_place = repo.is_ancestor(&base, &from)? && (replay.dropped.is_empty() || replay.has_merges);
@@ -76,14 +80,13 @@ pub fn sync(caller: &Caller, onto: Option<&str>) -> Result<Synced> {
 
 fn own_worktree(repo: &Repo) -> Result<Worktree> {
     let Some(worktree) = repo.worktrees()?.into_iter().find(|worktree| worktree.git_dir == repo.git_dir()) else {
-        return Err(Error::usage("no_worktree", "there is no worktree here to sync", "land -C WORKTREE sync"));
+        return Err(SyncError::NoWorktree.into());
     };
     let Some(operation) = worktree.operation() else { return Ok(worktree) };
-    let hint = match operation {
-        "bisect" => "git bisect reset, then land sync".into(),
-        _ => format!("finish it with git {operation} --continue, or go back with git {operation} --abort"),
-    };
-    Err(Error::refused("operation_under_way", format!("a {operation} is under way here"), hint))
+    if operation == "bisect" {
+        return Err(SyncError::Bisecting.into());
+    }
+    Err(SyncError::OperationUnderWay { operation: operation.to_string() }.into())
 }
 
 struct Target {
@@ -104,7 +107,7 @@ fn target(caller: &Caller, trunk: &Trunk<'_>, policy: &Policy, name: Option<&str
         Some(name) if name == policy.main => return Ok(main),
         Some(name) if name == policy.staging => return Ok(staging),
         Some(name) if name == own => {
-            return Err(Error::usage("bad_branch", format!("{own} cannot be put on itself"), "land sync"));
+            return Err(SyncError::OntoItself { own: own.into() }.into());
         }
         Some(name) => name,
     };
@@ -114,7 +117,7 @@ fn target(caller: &Caller, trunk: &Trunk<'_>, policy: &Policy, name: Option<&str
             return Ok(Target { name: name.into(), tip, peer: Some(name.into()) });
         }
         None if landed_head.is_none() => {
-            return Err(Error::usage("unknown_branch", format!("there is no branch {name:?}"), "git branch --list"));
+            return Err(UsageError::UnknownBranch { branch: name.to_string() }.into());
         }
         tip => tip.and(landed_head).map(|_| name.into()),
     };

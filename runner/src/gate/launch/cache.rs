@@ -9,10 +9,10 @@ use std::time::{Duration, SystemTime};
 
 use sha2::{Digest, Sha256};
 
-use super::link::{Link, broken};
+use super::link::Link;
 use super::messages::{Part, Stock, TransferHeader};
 use crate::clock::{RETENTION, Timestamp, WallClock};
-use crate::error::{IoContext, Result};
+use crate::error::{IoContext, LauncherError, Result};
 use crate::folder::entries_of;
 use crate::gate::lfs::Storage;
 use crate::gate::tree::remove_folder;
@@ -22,7 +22,7 @@ use crate::lock::{FairLock, LockRequest, Ticket};
 use crate::model::CommitId;
 use crate::os;
 use crate::process::wait_until;
-use crate::text::{sha256_hex, some_of};
+use crate::text::sha256_hex;
 
 /// Branches, so that a clone of a submodule's repository takes them along.
 const RECEIVED: &str = "refs/heads/land-received";
@@ -110,7 +110,7 @@ impl WorkerCache {
         let repo = Repo::discover(&self.root())?;
         if self.root().join(".git").canonicalize().ok().as_deref() != Some(repo.common_dir()) {
             self.mark_damaged();
-            return Err(broken(format!("{} is no longer a repository", self.root().display())));
+            return Err(LauncherError::DepotLost { depot: self.root().to_path_buf() }.into());
         }
         Ok(repo)
     }
@@ -147,8 +147,8 @@ impl WorkerCache {
             return Ok(None);
         }
         if !git::is_lfs_installed(&self.folder) {
-            let paths = some_of(&Vec::from_iter(part.lfs.iter().map(|pointer| &pointer.path)));
-            return Err(broken(format!("git-lfs is not installed there, and these files need it: {paths}")));
+            let paths = part.lfs.iter().map(|pointer| pointer.path.clone()).collect();
+            return Err(LauncherError::NoLfs { paths }.into());
         }
         Storage::set_up(&self.git_dir(part)).map(Some)
     }
@@ -191,7 +191,7 @@ impl WorkerCache {
         if output.status.code().is_some() {
             self.mark_damaged();
         }
-        Err(broken(format!("git index-pack failed: {}", output.stderr.trim())))
+        Err(LauncherError::CannotUnpack { complaint: output.stderr.trim().to_owned() }.into())
     }
 }
 
@@ -202,7 +202,7 @@ fn receive_contents(pointer: &LfsPointer, target: &Path, link: &Link<'_>) -> Res
     link.receive_file(&mut draft)?;
     let Hashing(draft, hasher) = draft;
     if crate::text::hex(&hasher.finalize()) != pointer.oid {
-        return Err(broken(format!("the runner's copy of the LFS file {} is damaged", pointer.path)));
+        return Err(LauncherError::DamagedLfsFile { path: pointer.path.to_string() }.into());
     }
     draft.persist(target).map(drop).map_err(|failure| failure.error).doing("write", target)
 }

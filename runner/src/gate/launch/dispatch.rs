@@ -6,11 +6,11 @@ use std::time::{Duration, Instant};
 
 use super::frames::{Frame, Kind};
 use super::launcher::Launcher;
-use super::link::{Link, Noise, broken, out_of_turn};
+use super::link::{Link, Noise, out_of_turn};
 use super::messages::{Answer, CopiedFile, GateRequest, VERSION};
 use super::sources::{IfAbsent, Source, gather};
 use crate::config::{CommandLine, Policy};
-use crate::error::{Error, IoContext, Result};
+use crate::error::{Error, IoContext, LauncherError, Result};
 use crate::gate::checks::failed_checkout;
 use crate::gate::copies::{Originals, ignored_files_to_copy};
 use crate::gate::environment::is_kept_from_gates;
@@ -54,7 +54,7 @@ impl Dispatch<'_> {
             let prepared = match self.gather() {
                 Ok(sources) => self.prepare(sources)?,
                 // As in a local slot: it may be the candidate's doing, and staging's own run will tell.
-                Err(error) if error.code == "git_failed" && !(self.should_stop)() => {
+                Err(error) if error.is_git_failure() && !(self.should_stop)() => {
                     break failed_checkout(&error, &mut |bytes| log.write(bytes))?;
                 }
                 Err(error) => return Err(error),
@@ -62,7 +62,7 @@ impl Dispatch<'_> {
             let cause = match self.attempt(&prepared, &mut host, log) {
                 Ok(report) => return Ok(Report { host, ..report }),
                 Err(_) if (self.should_stop)() => break Verdict::Stopped,
-                Err(error) => error.message,
+                Err(error) => error.to_string(),
             };
             log.write(b"\n")?;
             let Some(seconds) = delays.next() else {
@@ -160,11 +160,12 @@ impl Dispatch<'_> {
         let cause = match outcome {
             Ok(report) if failure.is_none() => return Ok(report),
             // A job that was cancelled as it ended cannot vouch for its gate.
-            Ok(_) => "the verdict does not count".into(),
-            Err(error) => error.message,
+            Ok(_) => LauncherError::VerdictDoesNotCount.into(),
+            Err(error) => error,
         };
         said.extend(noise.take_lines());
-        Err(explain(&cause, failure, &said))
+        let last_lines = said.split_off(said.len().saturating_sub(3));
+        Err(LauncherError::AttemptFailed { cause: Box::new(cause), launcher_ending: failure, last_lines }.into())
     }
 
     fn converse(
@@ -201,7 +202,7 @@ impl Dispatch<'_> {
             }
             let Answer::Verdict { tree, digest, report } = answer(frame)? else { return Err(out_of_turn()) };
             if tree != self.job.tree || digest != self.job.digest || !report.answers(self.job) {
-                return Err(broken("the worker's verdict is about another tree or another gate"));
+                return Err(LauncherError::WrongVerdict.into());
             }
             return Ok(report);
         }
@@ -218,27 +219,20 @@ fn greet(link: &Link<'_>, launcher: &mut Launcher, mut meanwhile: impl FnMut() -
         match frame {
             Some(frame) => break frame.expecting(Kind::Version)?,
             None if launcher.is_running() => last_running = Instant::now(),
-            None if last_running.elapsed() > STRAGGLING => return Err(broken("no worker answered")),
+            None if last_running.elapsed() > STRAGGLING => return Err(LauncherError::NoWorker.into()),
             None => {}
         }
     };
     if theirs != VERSION.as_bytes() {
         let theirs = shorten(&String::from_utf8_lossy(&theirs), 80);
-        return Err(broken(format!("the worker is {theirs}, and this is {VERSION}; install the same version on both")));
+        return Err(LauncherError::OtherWorkerVersion { theirs: theirs.to_string(), ours: VERSION }.into());
     }
     Ok(())
 }
 
 fn answer(frame: Frame) -> Result<Answer> {
     match frame.message()? {
-        Answer::Trouble(cause) => Err(broken(format!("the worker gave up: {}", shorten(&cause, 2000)))),
+        Answer::Trouble(cause) => Err(LauncherError::WorkerGaveUp { cause }.into()),
         answer => Ok(answer),
     }
-}
-
-fn explain(cause: &str, failure: Option<String>, said: &[String]) -> Error {
-    let failure = failure.map(|failure| format!("; the launcher {failure}")).unwrap_or_default();
-    let last = &said[said.len().saturating_sub(3)..];
-    let words = if last.is_empty() { String::new() } else { format!(" ({})", shorten(&last.join(" / "), 600)) };
-    broken(format!("{cause}{failure}{words}"))
 }

@@ -2,12 +2,13 @@
 
 use std::io::{BufRead, BufReader, Read};
 use std::process::{Child, ChildStdin, ChildStdout, Stdio};
+use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use super::link::{Noise, broken};
+use super::link::Noise;
 use crate::config::{CommandLine, Policy};
-use crate::error::Result;
+use crate::error::{Error, LauncherError, Result};
 use crate::gate::environment::isolated_command;
 use crate::git::Repo;
 use crate::os::{ChildState, poll_child};
@@ -40,11 +41,11 @@ impl Launcher {
             command.env(SLURM_EXPORT.0, SLURM_EXPORT.1);
         }
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = group
-            .spawn(&mut command)
-            .map_err(|cause| broken(format!("cannot start {}: {cause}", command.get_program().display())))?;
+        let mut child = group.spawn(&mut command).map_err(|cause| {
+            Error::from(LauncherError::CannotStart { program: command.get_program().into(), cause: Arc::new(cause) })
+        })?;
         let ((stdout, stdin), stderr) = (child.stdout.take().zip(child.stdin.take()).zip(child.stderr.take()))
-            .ok_or_else(|| broken("the launcher has no pipes"))?;
+            .ok_or_else(|| Error::from(LauncherError::NoPipes))?;
         let noise = noise.clone();
         let listener = std::thread::spawn(move || {
             let mut stderr = BufReader::new(stderr);

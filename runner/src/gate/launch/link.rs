@@ -13,8 +13,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::frames::{Break, Decoder, Frame, Kind, LARGEST_PAYLOAD, Piece};
-use crate::clock::{brief, parse_duration};
-use crate::error::{Error, IoContext, Result};
+use crate::clock::parse_duration;
+use crate::error::{Error, IoContext, LauncherError, Result};
 use crate::process::wait_until;
 
 const PULSE: Duration = Duration::from_secs(1);
@@ -25,10 +25,6 @@ const TICK: Duration = Duration::from_millis(25);
 const CHUNK: u64 = 64 * 1024;
 const FRAMES_IN_WAITING: usize = 32;
 const NOISE_KEPT: usize = 4096;
-
-pub(super) fn broken(message: impl Into<String>) -> Error {
-    Error::internal("launcher_failed", message)
-}
 
 /// The latest of what a launcher printed beside the frames.
 #[derive(Clone, Default)]
@@ -100,17 +96,17 @@ impl<'a> Link<'a> {
 
     fn check(&self) -> Result<()> {
         if (self.should_stop)() {
-            return Err(broken("it was told to stop"));
+            return Err(LauncherError::Stopped.into());
         }
         if self.is_silent() {
-            return Err(broken(format!("nothing has come through for {}", brief(self.patience))));
+            return Err(LauncherError::Silent { patience: self.patience }.into());
         }
         Ok(())
     }
 
     pub(super) fn send(&self, kind: Kind, payload: Vec<u8>) -> Result<()> {
         if payload.len() > LARGEST_PAYLOAD {
-            return Err(broken("the job's description is over 16 MiB"));
+            return Err(LauncherError::JobTooLarge.into());
         }
         let mut frame = Frame { kind, payload };
         let began = Instant::now();
@@ -126,7 +122,11 @@ impl<'a> Link<'a> {
     }
 
     pub(super) fn tell(&self, message: &impl Serialize) -> Result<()> {
-        self.send(Kind::Message, serde_json::to_vec(message).map_err(|cause| broken(cause.to_string()))?)
+        self.send(
+            Kind::Message,
+            serde_json::to_vec(message)
+                .map_err(|cause| Error::from(LauncherError::CannotEncode { cause: Arc::new(cause) }))?,
+        )
     }
 
     /// Gives the number of bytes sent.
@@ -190,15 +190,15 @@ impl Frame {
 }
 
 pub(super) fn out_of_turn() -> Error {
-    broken("the other end does not speak as land does")
+    LauncherError::OutOfTurn.into()
 }
 
 fn explain(cause: Break) -> Error {
-    broken(match cause {
-        Break::Ended => "the stream ended before a verdict",
-        Break::Cut => "the stream was cut",
-        Break::Garbled => "the stream is garbled; the launcher must start one worker and pass its bytes unchanged",
-        Break::Terminal => "the stream goes through a terminal; take -t, --tty or --pty out of gate.launcher",
+    Error::Launcher(match cause {
+        Break::Ended => LauncherError::StreamEnded,
+        Break::Cut => LauncherError::StreamCut,
+        Break::Garbled => LauncherError::StreamGarbled,
+        Break::Terminal => LauncherError::StreamThroughTerminal,
     })
 }
 

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use super::link::{Link, broken, out_of_turn};
+use super::link::{Link, out_of_turn};
 use super::messages::{Part, Stock, TransferHeader, is_id};
-use crate::error::{Error, IoContext, Result};
+use crate::error::{GitError, IoContext, Result};
 use crate::gate::job::Job;
 use crate::gate::lfs::{self, Storage};
 use crate::gate::submodules::Copies;
@@ -58,7 +58,7 @@ impl Source {
             }
         }
         if !missing.is_empty() {
-            return Err(lfs::missing(&missing, ""));
+            return Err(lfs::missing(&missing, None));
         }
         Ok(Self { part, git_dir: git_dir.to_owned(), contents })
     }
@@ -78,8 +78,11 @@ impl Source {
                 }
                 None if submodule.is_optional || if_absent == IfAbsent::LeaveOut => {}
                 None => {
-                    let message = format!("commit {commit} of the submodule {} is missing", submodule.path);
-                    return Err(Error::internal("git_failed", message));
+                    return Err(GitError::MissingSubmoduleCommit {
+                        commit: commit.clone(),
+                        path: submodule.path.to_string(),
+                    }
+                    .into());
                 }
             }
         }
@@ -110,7 +113,7 @@ impl Source {
         if !wanted.is_empty() {
             let known = repository.present_among(&stock.commits)?;
             let request = PackRequest { wanted: &wanted, known: &known, shallow: &shallow };
-            pack = Some(repository.make_pack(&request, folder, &|| link.is_over())?.map_err(broken)?);
+            pack = Some(repository.make_pack(&request, folder, &|| link.is_over())??);
         }
 
         link.tell(&TransferHeader { has_pack: pack.is_some(), shallow: Vec::from_iter(shallow), tags })?;

@@ -7,10 +7,10 @@ use std::time::Duration;
 
 use super::cache::{ReceiveLock, WorkerCache};
 use super::frames::Kind;
-use super::link::{Link, Noise, broken, out_of_turn};
+use super::link::{Link, Noise, out_of_turn};
 use super::messages::{Answer, CopiedFile, GateRequest, VERSION};
 use crate::config::Check;
-use crate::error::{Error, IoContext, Result};
+use crate::error::{Error, IoContext, LauncherError, Result};
 use crate::gate::checks::SlotRun;
 use crate::gate::job::{Report, Verdict};
 use crate::gate::slot::{Slot, note};
@@ -26,19 +26,21 @@ pub fn work(
 ) -> Result<()> {
     let link = Link::open(input, output, Noise::default(), is_signalled);
     // We speak second, because `kubectl run` loses what a pod prints before it has attached.
-    let theirs = link.receive().and_then(|frame| frame.expecting(Kind::Version)).map_err(|_| {
-        Error::usage("no_runner", "no runner spoke on stdin; a launcher has to pass its own stdin on", "land doctor")
-    })?;
+    let theirs = link.receive().and_then(|frame| frame.expecting(Kind::Version)).map_err(|_| Error::NoRunnerSpoke)?;
     link.send(Kind::Version, VERSION.into())?;
     let mut outcome = match theirs == VERSION.as_bytes() {
         true => serve(&link).and_then(|verdict| link.tell(&verdict)),
-        false => Err(broken(format!("the runner is {}, and this is {VERSION}", String::from_utf8_lossy(&theirs)))),
+        false => Err(LauncherError::OtherRunnerVersion {
+            theirs: String::from_utf8_lossy(&theirs).into_owned(),
+            ours: VERSION,
+        }
+        .into()),
     };
     if is_signalled() {
-        outcome = Err(broken("the job was ended by a signal"));
+        outcome = Err(Error::from(LauncherError::Signalled));
     }
     if let Err(error) = &outcome {
-        let _ = link.tell(&Answer::Trouble(error.message.clone()));
+        let _ = link.tell(&Answer::Trouble(error.to_string()));
     }
     link.flush_and_close();
     outcome
@@ -51,8 +53,7 @@ fn serve(link: &Link<'_>) -> Result<Answer> {
     }
     let (cache, receive_lock) = WorkerCache::open(&request.project, link)?;
     let outcome = take_in(&cache, receive_lock, &request, link).and_then(|()| run(&cache, &request, link));
-    let is_gits_doing = |code| matches!(code, "git_failed" | "no_repository");
-    if outcome.as_ref().is_err_and(|error| is_gits_doing(error.code)) && !link.is_over() {
+    if outcome.as_ref().is_err_and(|error| error.is_git_failure() || error.is_no_repository()) && !link.is_over() {
         cache.mark_damaged();
     }
     outcome
@@ -86,13 +87,13 @@ fn run(cache: &WorkerCache, request: &GateRequest, link: &Link<'_>) -> Result<An
 
     if report.verdict == Verdict::Stopped || wait_until(time_to_doubt(&report), || link.is_over()) {
         slot.clear_note(note::TRUSTED);
-        return Err(broken("the run was ended early"));
+        return Err(LauncherError::EndedEarly.into());
     }
     if matches!(&report.verdict, Verdict::Red { check, .. } if check == Check::CHECKOUT)
         && cache.is_damaged(&request.parts)
     {
         cache.mark_damaged();
-        return Err(broken("its repository is damaged, and will be made anew"));
+        return Err(LauncherError::DepotDamaged.into());
     }
     Ok(Answer::Verdict { tree: repo.tree_of(&job.commit)?, digest: job.digest.clone(), report })
 }
@@ -100,12 +101,8 @@ fn run(cache: &WorkerCache, request: &GateRequest, link: &Link<'_>) -> Result<An
 /// A scheduler ends a job by signalling its processes one after another, so the gate may die, or
 /// exit 0 from a handler, just before our own signal comes. A verdict waits this long for that.
 fn time_to_doubt(report: &Report) -> Duration {
-    let looks_killed = |cause: &str| {
-        cause.starts_with("was killed")
-            || [129, 130, 137, 143].iter().any(|status| cause.ends_with(&format!(" {status}")))
-    };
     Duration::from_millis(match &report.verdict {
-        Verdict::Red { cause, .. } if looks_killed(cause) => 2000,
+        Verdict::Red { looks_killed: true, .. } => 2000,
         Verdict::Red { .. } => 500,
         _ => 100,
     })
@@ -116,7 +113,7 @@ fn receive_copies(copies: &[CopiedFile], inbox: &Path, link: &Link<'_>) -> Resul
     for CopiedFile { path, mode, link: points_at } in copies {
         let path = inbox.join(path);
         if is_behind_link(&path, inbox) || path.is_symlink() {
-            return Err(broken("a copied file lies behind a copied link"));
+            return Err(LauncherError::CopyBehindLink.into());
         }
         let folder = path.parent().unwrap_or(inbox);
         os::create_private_folder(folder).doing("create", folder)?;

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::error::{Error, IoContext, Result};
+use crate::error::{DriverFailure, Error, GitError, IoContext, Result};
 use crate::folder;
 use crate::git::command::Git;
 use crate::git::{Fault, Repo};
@@ -87,14 +87,16 @@ impl Driver {
         let text = |name: &str| read(name).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         let file = text("file")?;
         let driver = format!("the merge driver {:?} (`{}`)", self.name, self.command.as_deref().unwrap_or_default());
-        let said = match text("said")?.trim() {
-            "" => String::new(),
-            words => format!(": {}", shorten(words, 600)),
-        };
-        let failed = |how: &str| {
-            let hint = format!("mend what this shows: git config {}", quote(&format!("merge.{}.driver", self.name)));
-            let message = format!("{driver} {how} for {file}, so nobody is blamed{said}");
-            Fault::Driver(Error::internal("merge_driver_failed", message).with_hint(hint))
+        let output = Some(shorten(text("said")?.trim(), 600)).filter(|words| !words.is_empty());
+        let said = output.as_ref().map(|words| format!(": {words}")).unwrap_or_default();
+        let failed = |failure| {
+            Fault::Driver(Error::Git(GitError::MergeDriverFailed {
+                name: self.name.clone(),
+                command: self.command.clone().unwrap_or_default(),
+                file: file.clone(),
+                failure,
+                output: output.clone(),
+            }))
         };
         let remark = |dropped_the_change, what: String| {
             Ok(Some(Remark {
@@ -107,8 +109,8 @@ impl Driver {
         // A shell gives 126 and 127 for a command that it cannot start, and 128 and more for a signal.
         match text("status").ok().and_then(|status| status.trim().parse::<u8>().ok()) {
             Some(0) => {}
-            Some(126 | 127) => return Err(failed("could not start")),
-            Some(129..=192) | None => return Err(failed("was killed")),
+            Some(126 | 127) => return Err(failed(DriverFailure::CouldNotStart)),
+            Some(129..=192) | None => return Err(failed(DriverFailure::Killed)),
             Some(status) => return remark(false, format!("exited with status {status} for {file}{said}")),
         }
 

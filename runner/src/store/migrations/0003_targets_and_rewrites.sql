@@ -65,3 +65,8 @@ CREATE TABLE removed_commits (commit_id TEXT PRIMARY KEY) WITHOUT ROWID;
 
 -- After a rebuild of staging: the landed entry whose commits this one lands again. They begin after `fork`.
 ALTER TABLE entries ADD COLUMN lands_again INTEGER REFERENCES entries;
+
+-- The entry whose verdict a notice tells. Earlier notices of a rejection name it only at the start of their message.
+ALTER TABLE notices ADD COLUMN entry INTEGER;
+UPDATE notices SET entry = (SELECT id FROM entries WHERE instr(notices.message, branch || ' (#' || entries.id || ')') = 1)
+WHERE kind = 'rejected';

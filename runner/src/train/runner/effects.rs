@@ -7,9 +7,9 @@ use land_core::engine::{Effect, Engine, Input, PauseCause};
 use super::Runner;
 use super::session::Session;
 use super::tasks::{Ended, Tasks};
-use crate::error::{Error, Result};
+use crate::error::{BugError, Error, Result};
 use crate::model::{Pause, Standing, State};
-use crate::process::{interrupted, wait_until};
+use crate::process::wait_until;
 use crate::queue;
 use crate::store::Tx;
 use crate::train::{pauses, promote, publish, rewrite, staging};
@@ -54,13 +54,15 @@ impl<'a> Driver<'a> {
                 (Ok(None), _) => return Ok(()),
                 (Err(_), _) if self.runner.must_stop() => {
                     self.drop_base()?;
-                    return Err(interrupted());
+                    return Err(Error::Interrupted);
                 }
                 // Not even the pause can be written, so the first fault is the one to tell.
-                (Err(error), Some(fault)) => return Err(Error { message: fault.message, ..error }),
+                (Err(error), Some(fault)) => {
+                    return Err(Error::PauseNotRecorded { first_fault: fault.message, source: Box::new(error) });
+                }
                 (Err(error), None) => {
                     tracing::warn!(%error, "an effect has failed");
-                    Input::Failed(pauses::fault_of(&error, self.runner.project))
+                    Input::Failed(self.runner.fault_of(&error))
                 }
             };
         }
@@ -71,7 +73,7 @@ impl<'a> Driver<'a> {
         let mut answer = None;
         for effect in effects {
             if self.runner.poll() {
-                return Err(interrupted());
+                return Err(Error::Interrupted);
             }
             if !matches!(effect, Effect::Look | Effect::Wait | Effect::ShowStandings(_)) {
                 tracing::info!(?effect);
@@ -176,7 +178,7 @@ impl<'a> Driver<'a> {
         let started = Instant::now();
         while started.elapsed() < LOOK_EVERY {
             if self.runner.poll() {
-                return Err(interrupted());
+                return Err(Error::Interrupted);
             }
             if self.runner.project.store.revision()? != self.known_revision {
                 return Ok(Input::QueueChanged);
@@ -221,5 +223,5 @@ pub(super) fn put_tested_entries_back(tx: &Tx<'_>) -> Result<()> {
 }
 
 fn no_base() -> Error {
-    Error::internal("io", "the engine asked for work on a base that is not loaded")
+    BugError::BaseNotLoaded.into()
 }

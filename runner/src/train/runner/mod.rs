@@ -13,11 +13,10 @@ use std::time::{Duration, Instant};
 use self::effects::Driver;
 use super::{housekeeping, pauses};
 use crate::clock::{Timestamp, WallClock};
-use crate::error::Result;
+use crate::error::{Advise, Error, LeaseError, Result};
 use crate::failpoint;
 use crate::lease::Lease;
 use crate::model::{RunEnd, RunOutcome};
-use crate::process::interrupted;
 use crate::process::{Stop, wait_until};
 use crate::project::Project;
 use crate::store::Tx;
@@ -45,6 +44,8 @@ pub struct Options<'a> {
     pub stop: Stop,
     /// Called often while it works, to draw progress.
     pub on_tick: &'a dyn Fn(),
+    /// Gives the code and the hint that are stored with a pause or a failed promote.
+    pub advise: Advise,
 }
 
 struct Runner<'a> {
@@ -62,7 +63,7 @@ pub fn run(project: &Project, options: Options<'_>) -> Result<()> {
     let ended = runner.recover().and_then(|()| runner.serve());
     match ended {
         Err(_) if runner.has_lost_lease() => Err(crate::lease::lost()),
-        Err(error) if error.code == "interrupted" => {
+        Err(error) if error.is_interrupted() => {
             runner.write(|tx| tx.announce_work().and_then(|()| tx.release_lease()))?;
             Err(error)
         }
@@ -76,8 +77,12 @@ impl Runner<'_> {
         self.lease.write(&self.project.store, change)
     }
 
+    fn fault_of(&self, error: &Error) -> land_core::engine::Fault {
+        pauses::fault_of(error, self.project, self.options.advise)
+    }
+
     fn has_lost_lease(&self) -> bool {
-        self.lease.check(&self.project.store).is_err_and(|error| error.code == "lease_lost")
+        self.lease.check(&self.project.store).is_err_and(|error| matches!(error, Error::Lease(LeaseError::Lost)))
     }
 
     fn must_stop(&self) -> bool {
@@ -166,7 +171,7 @@ impl Runner<'_> {
             && started.elapsed() < WATCH_RETRY
         {
             if self.poll() {
-                return Err(interrupted());
+                return Err(Error::Interrupted);
             }
             std::thread::sleep(WATCH_TICK);
         }

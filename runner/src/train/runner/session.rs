@@ -11,7 +11,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::Runner;
 use super::tasks::{GateRun, Tasks};
 use crate::config::{Loaded, Policy};
-use crate::error::{Error, Result};
+use crate::error::{BugError, Error, GateError, Result};
 use crate::failpoint;
 use crate::gate::{Green, Report, Verdict};
 use crate::model::{CommitId, EntryId, EntryState, Pause, Purpose, Reason, Rejection, RunId, RunResult, State};
@@ -221,7 +221,7 @@ impl Session<'_> {
             }
             Problem::Rejected(_) => Obstacle::Unreplayable,
             Problem::NeedsRegeneration(_) => Obstacle::NeedsRegeneration,
-            Problem::OutOfOrder(error) => Obstacle::Fault(pauses::fault_of(error, self.runner.project)),
+            Problem::OutOfOrder(error) => Obstacle::Fault(self.runner.fault_of(error)),
         };
         tracing::info!(%car, ?obstacle, "cannot assemble");
         self.last_problem = Some((car, problem));
@@ -285,12 +285,8 @@ impl Session<'_> {
             Verdict::Red { check, .. } => Some(Failure { check: check.into(), hint }),
             Verdict::Stopped => return Ok(Input::RunAborted { run: run.id, fault: None }),
             Verdict::Unavailable(cause) => {
-                let error =
-                    Error::pending("gate_unavailable", format!("the gate could not run: {cause}"), "land doctor");
-                return Ok(Input::RunAborted {
-                    run: run.id,
-                    fault: Some(pauses::fault_of(&error, self.runner.project)),
-                });
+                let error = Error::from(GateError::Unavailable { cause });
+                return Ok(Input::RunAborted { run: run.id, fault: Some(self.runner.fault_of(&error)) });
             }
         };
         let passed = report.passed.into_iter().map(CheckName::from).collect();
@@ -395,5 +391,5 @@ impl Session<'_> {
 }
 
 fn unreported(car: EntryId) -> Error {
-    Error::internal("io", format!("the engine acted on a problem of #{car} that was not reported"))
+    BugError::UnreportedProblem { car }.into()
 }

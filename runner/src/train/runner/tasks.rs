@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use super::Runner;
 use crate::config::Policy;
-use crate::error::Error;
+use crate::error::BugError;
 use crate::gate::{self, Job, Report, Verdict};
 use crate::model::{EntryId, GateDigest, Run, RunId};
 use crate::process::Stop;
@@ -21,7 +21,6 @@ use crate::train::regenerate::{Regenerated, Regeneration};
 /// After this long, the other cars stop waiting for a regeneration.
 const SLOW_REGENERATION: Duration = Duration::from_secs(10);
 const TICK: Duration = Duration::from_millis(40);
-const PANICKED: &str = "land itself failed while it ran; the runner's log has the details";
 
 /// A gate run of the queue, with what it tests.
 pub(super) struct GateRun {
@@ -132,9 +131,10 @@ impl Tasks {
         let (repo, lease, agent) =
             (runner.project.repo.clone(), Arc::clone(&runner.lease), runner.options.agent.to_owned());
         let target = runner.project.store.target();
+        let advise = runner.options.advise;
         self.start(Work::Promote, move |should_stop| {
             let result = Project::open_for(repo, target)
-                .and_then(|project| promote::automatically(&project, &lease, &agent, should_stop));
+                .and_then(|project| promote::automatically(&project, &lease, &agent, advise, should_stop));
             if let Err(error) = result {
                 tracing::warn!(%error, "cannot record how the automatic promote went");
             }
@@ -191,7 +191,7 @@ impl Tasks {
         Some(match (task.work, output) {
             (Work::Run(gate_run), Output::Report(report)) => Ended::Run(gate_run, report),
             (Work::Run(gate_run), _) => {
-                Ended::Run(gate_run, Report::without_verdict(Verdict::Unavailable(PANICKED.into())))
+                Ended::Run(gate_run, Report::without_verdict(Verdict::Unavailable(BugError::Panicked.to_string())))
             }
             // Nobody waits for it any more, and its failure to finish says nothing about the command.
             (Work::Regeneration { .. }, _) if task.stop.is_requested() => return None,
@@ -199,7 +199,7 @@ impl Tasks {
                 Ended::Regeneration(car, regeneration, result)
             }
             (Work::Regeneration { car, regeneration, .. }, _) => {
-                Ended::Regeneration(car, regeneration, Regenerated::OutOfOrder(Error::internal("io", PANICKED)))
+                Ended::Regeneration(car, regeneration, Regenerated::OutOfOrder(BugError::Panicked.into()))
             }
             (Work::Promote, _) => Ended::Promote,
         })

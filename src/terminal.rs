@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::io::Write;
 
 use anstyle::{AnsiColor, Style};
-use land_runner::{Error, ErrorKind};
+
+use crate::error::Error;
+use crate::problem::{Kind, Problem};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Tone {
@@ -93,11 +95,12 @@ impl Screen {
         self.toned(Tone::Strong, "  next: ").line(hint);
     }
 
-    pub fn problem(&mut self, problem: &Error) {
+    pub fn problem(&mut self, error: &Error) {
+        let problem = Problem::from(error);
         match problem.kind {
-            ErrorKind::Internal | ErrorKind::Usage => self.toned(Tone::Bad, "error: "),
-            ErrorKind::Refused => self.toned(Tone::Bad, "✗ "),
-            ErrorKind::Pending => self.toned(Tone::Warning, "… "),
+            Kind::Internal | Kind::Usage => self.toned(Tone::Bad, "error: "),
+            Kind::Refused => self.toned(Tone::Bad, "✗ "),
+            Kind::Pending => self.toned(Tone::Warning, "… "),
         };
         let (first, rest) = problem.message.split_once('\n').unwrap_or((&problem.message, ""));
         self.line(first);

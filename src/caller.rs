@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use land_runner::config::Loaded;
 use land_runner::git::Repo;
 use land_runner::model::AgentName;
-use land_runner::{Error, Project, Result, train};
+use land_runner::{Project, train};
+
+use crate::error::{Result, UsageError};
 
 /// The limit on one MCP, hook or HTTP message.
 pub const LARGEST_MESSAGE: usize = 16 * 1024 * 1024;
@@ -49,15 +51,13 @@ impl Caller {
         let from_environment = || std::env::var("LAND_AGENT").ok().filter(|name| !name.trim().is_empty());
         match given.map(str::to_owned).or_else(from_environment) {
             None => Ok(repo.worktree_name()),
-            Some(name) if name.trim().is_empty() || name.len() > LONGEST_NAME => {
-                Err(Error::usage("bad_agent", "an agent's name is 1 to 255 bytes long", "land --agent NAME …"))
-            }
+            Some(name) if name.trim().is_empty() || name.len() > LONGEST_NAME => Err(UsageError::BadAgent.into()),
             Some(name) => Ok(name.trim().to_owned()),
         }
     }
 
     /// The policy in force, with a warning if the caller's copy differs from it.
-    pub fn policy(&self) -> Result<Loaded> {
+    pub fn policy(&self) -> land_runner::Result<Loaded> {
         let loaded = self.project.policy()?;
         if !self.has_checked_drift.replace(true) {
             self.warnings.borrow_mut().extend(loaded.drift(&self.project.repo));
@@ -68,12 +68,15 @@ impl Caller {
     /// Learns what other clones have landed, where staging is shared with them.
     pub fn fetch_shared_staging(&self, should_stop: &dyn Fn() -> bool) -> Result<()> {
         let policy = self.project.policy()?.policy;
-        match policy.push_staging.then(|| train::fetch(&self.project.repo, &policy, should_stop)) {
-            Some(Err(error)) if error.code == "remote_unreachable" => {
+        if !policy.push_staging {
+            return Ok(());
+        }
+        match train::fetch(&self.project.repo, &policy, should_stop) {
+            Err(error) if error.is_remote_unreachable() => {
                 self.warn(format!("{} may be behind the remote's: {error}", policy.staging));
                 Ok(())
             }
-            fetched => fetched.unwrap_or(Ok(())),
+            fetched => Ok(fetched?),
         }
     }
 
@@ -91,5 +94,5 @@ pub fn check_length(what: &str, text: &str) -> Result<()> {
     if text.len() <= LONGEST_TEXT {
         return Ok(());
     }
-    Err(Error::usage("too_long", format!("the {what} is over the limit of 16 KiB"), format!("shorten the {what}")))
+    Err(UsageError::TextTooLong { what: what.to_string() }.into())
 }

@@ -22,7 +22,7 @@ pub struct Outcome {
 
 impl Outcome {
     /// The way on after a red gate.
-    pub(super) const FIX_IT: &str = "land sync, fix it, commit, then land enqueue";
+    pub const FIX_IT: &str = "land sync, fix it, commit, then land enqueue";
 
     /// The entry with its message, its hint and an excerpt of its red log.
     pub fn of(entry: Entry) -> Self {
