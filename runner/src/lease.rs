@@ -12,7 +12,7 @@ use crate::lock::open_lock_file;
 use crate::model::TargetId;
 use crate::os::{ProcessId, Signal, is_locked};
 use crate::project::Project;
-use crate::store::{Holder, Store, Tx};
+use crate::store::{LeaseHolder, Store, Tx};
 use crate::{failpoint, gate};
 
 /// No write of a running process takes this long.
@@ -32,7 +32,7 @@ pub struct Lease {
 /// The runner that holds the lease now.
 #[derive(Debug, Clone)]
 pub struct LiveRunner {
-    pub holder: Holder,
+    pub holder: LeaseHolder,
     pub last_sign_of_life: Timestamp,
 }
 
@@ -60,7 +60,7 @@ pub fn live_runner(project: &Project) -> Result<Option<LiveRunner>> {
     Ok(project.store.holder()?.and_then(|holder| alive(project, holder)))
 }
 
-fn alive(project: &Project, holder: Holder) -> Option<LiveRunner> {
+fn alive(project: &Project, holder: LeaseHolder) -> Option<LiveRunner> {
     let path = lock_path(project, holder.epoch);
     (!holder.released && is_locked(&path))
         .then(|| LiveRunner { last_sign_of_life: Timestamp::modified(&path).unwrap_or(holder.since), holder })
@@ -70,7 +70,7 @@ pub(crate) fn lost() -> Error {
     LeaseError::Lost.into()
 }
 
-fn busy(holder: &Holder) -> Error {
+fn busy(holder: &LeaseHolder) -> Error {
     Error::from(LeaseError::Busy { pid: holder.process.pid, epoch: holder.epoch })
 }
 

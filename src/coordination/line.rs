@@ -33,12 +33,13 @@ fn was_heard_within(project: &Project, id: i64, span: Duration) -> bool {
     Timestamp::modified(&place_file(project, id)).is_some_and(|touched| touched.elapsed() < span)
 }
 
-pub struct Place {
+/// A waiter's position in the line for a claim.
+pub struct WaitTicket {
     pub id: i64,
     file: File,
 }
 
-impl Place {
+impl WaitTicket {
     pub fn take(
         project: &Project,
         tx: &Tx<'_>,
@@ -117,7 +118,7 @@ pub struct Ahead {
 
 impl Ahead {
     /// Everyone, for whoever has no place.
-    pub fn of(project: &Project, place: Option<&Place>) -> Result<Self> {
+    pub fn of(project: &Project, place: Option<&WaitTicket>) -> Result<Self> {
         let mut ahead = Self { waiters: Vec::new(), for_claims: Waits::default() };
         for waiter in tables::waiters::<Vec<Area>>(&project.store)? {
             if place.is_some_and(|place| place.id <= waiter.id) {

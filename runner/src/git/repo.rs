@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use super::command::Git;
-use super::settings::Settings;
+use super::settings::RepoFormat;
 use crate::error::{IoContext, Result};
 use crate::os;
 use crate::text::sha256_hex;
@@ -15,7 +15,7 @@ pub struct Repo {
     common_dir: PathBuf,
     git_dir: PathBuf,
     work_tree: Option<PathBuf>,
-    settings: OnceCell<Settings>,
+    settings: OnceCell<RepoFormat>,
     /// Opened on first use; `None` where `gix` cannot open this repository.
     in_process: OnceCell<Option<gix::Repository>>,
 }
@@ -101,8 +101,8 @@ impl Repo {
         self.in_process().filter(|_| self.settings().ref_storage.as_deref().is_none_or(|storage| storage == "files"))
     }
 
-    pub(super) fn settings(&self) -> &Settings {
-        self.settings.get_or_init(|| Settings::read(&self.common_dir))
+    pub(super) fn settings(&self) -> &RepoFormat {
+        self.settings.get_or_init(|| RepoFormat::read(&self.common_dir))
     }
 
     /// The folder that has `refs` or `reftable`.

@@ -19,7 +19,7 @@ const KNOWN_EXTENSIONS: [&str; 7] = [
 
 /// The default is for a configuration that we cannot read: everything is then left to git.
 #[derive(Clone, Default)]
-pub(super) struct Settings {
+pub(super) struct RepoFormat {
     /// We know every extension in use.
     pub is_understood: bool,
     /// `files` or `reftable`, perhaps with `://FOLDER`.
@@ -47,7 +47,7 @@ fn moves_work_tree(file: &File) -> bool {
     mentions(file, "core", "worktree") || may_be_on(file, "core", "bare")
 }
 
-impl Settings {
+impl RepoFormat {
     pub fn read(common_dir: &Path) -> Self {
         let Some(file) = read(common_dir.join("config")) else { return Self::default() };
         let is_known = |name: &str| KNOWN_EXTENSIONS.iter().any(|known| known.eq_ignore_ascii_case(name));

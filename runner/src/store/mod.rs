@@ -22,6 +22,6 @@ pub use connection::{Queries, Store, Tx, from_json, to_json};
 pub use entries::NewEntry;
 pub use events::{ChainBreak, ChainFault, Event, EventFilter};
 pub use moves::{Move, MoveKind};
-pub use queue::Holder;
+pub use queue::LeaseHolder;
 pub use runs::NewRun;
 pub use values::Params;

@@ -8,7 +8,7 @@ use crate::os::ProcessId;
 
 /// The last process to take the lease.
 #[derive(Debug, Clone)]
-pub struct Holder {
+pub struct LeaseHolder {
     pub epoch: i64,
     pub process: ProcessId,
     /// Who started it, and so whose environment it has.
@@ -20,9 +20,9 @@ pub struct Holder {
 
 impl Queries {
     /// The last process to take the lease, whether or not it is alive.
-    pub fn holder(&self) -> Result<Option<Holder>> {
+    pub fn holder(&self) -> Result<Option<LeaseHolder>> {
         self.first("SELECT * FROM lease WHERE target = ?", [self.target], |row| {
-            Ok(Holder {
+            Ok(LeaseHolder {
                 epoch: row.get("epoch")?,
                 process: from_json(row, "process")?,
                 agent: row.get("agent")?,

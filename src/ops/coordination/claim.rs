@@ -13,7 +13,7 @@ use super::{Claim, Finding, Holder, check_ttl, required_text};
 use crate::coordination::catch_up::{self, CatchUp};
 use crate::coordination::endings::{self, Ending, scopes_of};
 use crate::coordination::event::CoordinationEvent;
-use crate::coordination::line::{Ahead, Place};
+use crate::coordination::line::{Ahead, WaitTicket};
 use crate::coordination::scope::Scopes;
 use crate::coordination::tables::{self, NewClaim, Recipient};
 use crate::coordination::{findings, holders, named, notices, seat, upkeep};
@@ -94,7 +94,7 @@ struct Claimant<'a> {
     steal: Option<&'a str>,
     may_wait: bool,
     /// Present while it is in line.
-    place: Option<Place>,
+    place: Option<WaitTicket>,
 }
 
 impl Claimant<'_> {
@@ -124,8 +124,14 @@ impl Claimant<'_> {
             if is_granted || circle.is_some() {
                 self.place.take().map_or(Ok(()), |place| place.leave(project, tx))?;
             } else if self.may_wait && self.place.is_none() {
-                self.place =
-                    Some(Place::take(project, tx, agent, self.branch.as_deref(), self.intent, &self.scopes.areas)?);
+                self.place = Some(WaitTicket::take(
+                    project,
+                    tx,
+                    agent,
+                    self.branch.as_deref(),
+                    self.intent,
+                    &self.scopes.areas,
+                )?);
             }
             if is_granted {
                 return self.grant(tx, holders);

@@ -99,20 +99,20 @@ impl Subject {
 }
 
 /// A worktree that was made for a review.
-struct Checkout {
+struct ReviewWorktree {
     reviewer: AgentName,
     branch: BranchName,
     head: CommitId,
     path: PathBuf,
 }
 
-fn checkouts(project: &Project) -> Result<Vec<Checkout>> {
+fn checkouts(project: &Project) -> Result<Vec<ReviewWorktree>> {
     let mut checkouts = Vec::new();
     for event in project.store.events(&EventFilter { kind: Some(CHECKED_OUT.into()), ..EventFilter::default() })? {
         if let Some(CoordinationEvent::ReviewStarted { branch, head, path }) = event.read()
             && let Some(reviewer) = event.agent
         {
-            checkouts.push(Checkout { reviewer: reviewer.into(), branch, head, path: path.into() });
+            checkouts.push(ReviewWorktree { reviewer: reviewer.into(), branch, head, path: path.into() });
         }
     }
     Ok(checkouts)
@@ -120,9 +120,9 @@ fn checkouts(project: &Project) -> Result<Vec<Checkout>> {
 
 /// In a review worktree, an agent that gives no name is whoever checked it out. Otherwise an
 /// author could approve its own work by mistake, and one reviewer could count twice.
-fn reviewer(caller: &Caller, checkouts: &[Checkout]) -> AgentName {
+fn reviewer(caller: &Caller, checkouts: &[ReviewWorktree]) -> AgentName {
     let repo = &caller.project.repo;
-    let is_here = |checkout: &&Checkout| Some(checkout.path.as_path()) == repo.work_tree();
+    let is_here = |checkout: &&ReviewWorktree| Some(checkout.path.as_path()) == repo.work_tree();
     let made_by = checkouts.iter().rfind(is_here).map(|checkout| checkout.reviewer.clone());
     made_by.filter(|_| caller.agent == repo.worktree_name()).unwrap_or_else(|| caller.agent.clone())
 }
@@ -135,7 +135,7 @@ pub fn review(caller: &Caller, name: &str, verdict: &Verdict) -> Result<Reviewed
     let (Subject { branch, head, fork, entry }, reviewer) = (&subject, reviewer(caller, &checkouts));
 
     // A branch's name follows its author's new heads, which the reviewer has not seen.
-    let is_own = |checkout: &&Checkout| checkout.reviewer == reviewer && checkout.branch == name;
+    let is_own = |checkout: &&ReviewWorktree| checkout.reviewer == reviewer && checkout.branch == name;
     let checked_out = checkouts.iter().rfind(is_own).map(|checkout| checkout.head.as_str());
     if let Some(seen) = verdict.head.as_deref().or(checked_out)
         && repo.resolve(seen)?.as_ref() != Some(head)

@@ -8,7 +8,7 @@ use super::frames::{Frame, Kind};
 use super::launcher::Launcher;
 use super::link::{Link, Noise, out_of_turn};
 use super::messages::{Answer, CopiedFile, GateRequest, VERSION};
-use super::sources::{IfAbsent, Source, gather};
+use super::sources::{IfAbsent, LocalPart, gather};
 use crate::config::{CommandLine, Policy};
 use crate::error::{Error, IoContext, LauncherError, Result};
 use crate::gate::checks::failed_checkout;
@@ -42,7 +42,7 @@ pub(in crate::gate) struct Dispatch<'a> {
 /// A request, and where on this machine the repositories and files are that the worker may ask for.
 struct PreparedRequest {
     request: GateRequest,
-    sources: Vec<Source>,
+    sources: Vec<LocalPart>,
     copies: Vec<PathBuf>,
 }
 
@@ -84,14 +84,14 @@ impl Dispatch<'_> {
     }
 
     /// The worker has no access to any server, so a checkout here downloads what nobody has fetched yet.
-    fn gather(&self) -> Result<Vec<Source>> {
+    fn gather(&self) -> Result<Vec<LocalPart>> {
         gather(self.repo, self.job, IfAbsent::Fail).or_else(|_| {
             self.slot.check_out(&self.job.commit)?;
             gather(self.repo, self.job, IfAbsent::LeaveOut)
         })
     }
 
-    fn prepare(&self, sources: Vec<Source>) -> Result<PreparedRequest> {
+    fn prepare(&self, sources: Vec<LocalPart>) -> Result<PreparedRequest> {
         let gate = &self.policy.gate;
         let mut job = self.job.clone();
         for name in gate.send_env.iter().filter(|name| !is_kept_from_gates(name.as_ref())) {

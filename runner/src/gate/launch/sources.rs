@@ -14,7 +14,7 @@ use crate::git::{GitDir, PackRequest, Repo, tag_targets};
 use crate::text::sha256_hex;
 
 /// A part of the tree, and where it is on this machine.
-pub(super) struct Source {
+pub(super) struct LocalPart {
     pub part: Part,
     git_dir: PathBuf,
     /// The contents of each of the part's LFS files.
@@ -30,9 +30,9 @@ pub(super) enum IfAbsent {
 }
 
 /// Fails with `git_failed`, and the name, if a submodule's commit or an LFS file is not on this machine.
-pub(super) fn gather(repo: &Repo, job: &Job, if_absent: IfAbsent) -> Result<Vec<Source>> {
+pub(super) fn gather(repo: &Repo, job: &Job, if_absent: IfAbsent) -> Result<Vec<LocalPart>> {
     let part = Part { names: Vec::new(), commit: job.commit.clone(), base: job.base.clone(), lfs: Vec::new() };
-    let own = Source::new(part, repo.common_dir(), &[repo.common_dir().to_owned()])?;
+    let own = LocalPart::new(part, repo.common_dir(), &[repo.common_dir().to_owned()])?;
     let mut sources = Vec::new();
     match repo.file_at(&job.commit, ".gitmodules")? {
         Some(_) => own.add_with_submodules(&Copies::of(repo), if_absent, &mut sources)?,
@@ -41,7 +41,7 @@ pub(super) fn gather(repo: &Repo, job: &Job, if_absent: IfAbsent) -> Result<Vec<
     Ok(sources)
 }
 
-impl Source {
+impl LocalPart {
     fn new(mut part: Part, git_dir: &Path, copies: &[PathBuf]) -> Result<Self> {
         let storages: Vec<Storage> = copies.iter().filter_map(|copy| Storage::of(copy).ok().flatten()).collect();
         let pointers = if storages.is_empty() { Vec::new() } else { GitDir(git_dir).lfs_pointers_of(&part.commit)? };
