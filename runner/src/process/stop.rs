@@ -4,8 +4,6 @@ use crate::os;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-/// The error of work that ended early because it was asked to stop.
-
 /// A request to stop, shared between threads. A child also stops when its parent does.
 #[derive(Debug, Clone, Default)]
 pub struct Stop {

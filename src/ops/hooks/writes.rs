@@ -11,7 +11,7 @@ use crate::error::{CoordinationError, Error, Result};
 use crate::ops::coordination::Writer;
 use crate::ops::{Caller, real_path};
 
-/// Refuses with the code `held` if another agent holds one of the files. Each file's own worktree
+/// Refuses if another agent holds one of the files. Each file's own worktree
 /// says who is writing. With `deliver`, the writer's notices come back.
 pub fn before_edit(files: &[PathBuf], agent: Option<&str>, hook: &str, deliver: bool) -> Result<Option<String>> {
     let writers = by_worktree(files, agent)?;
