@@ -73,7 +73,7 @@ impl Caller {
         }
         match train::fetch(&self.project.repo, &policy, should_stop) {
             Err(error) if error.is_remote_unreachable() => {
-                self.warn(format!("{} may be behind the remote's: {error}", policy.staging));
+                self.warn(format!("{} may be behind the remote's: {error}", policy.target.staging));
                 Ok(())
             }
             fetched => Ok(fetched?),

@@ -35,7 +35,7 @@ struct Standing {
 impl Standing {
     fn of(project: &Project) -> Result<Option<Self>> {
         let repo = &project.repo;
-        let staging = repo.branch_tip(&project.policy()?.policy.staging)?;
+        let staging = repo.branch_tip(&project.policy()?.policy.target.staging)?;
         let Some((head, staging)) = repo.resolve("HEAD")?.zip(staging) else { return Ok(None) };
         Ok(work::start_of(project, &head, &staging)?.map(|start| Self { head, start, staging }))
     }

@@ -21,7 +21,7 @@ const MAIN_REWRITTEN: &str = "main_rewritten";
 
 /// Tells the author of each open entry that staging has started again. `again` are the entries that the rebuild made.
 pub fn tell_of_rebuild(project: &Project, loaded: &Loaded, again: &[Entry]) -> Result<()> {
-    let (main, staging) = (&loaded.policy.main, &loaded.policy.staging);
+    let (main, staging) = (&loaded.policy.target.main, &loaded.policy.target.staging);
     project.store.write(|tx| {
         for entry in tx.open_entries()? {
             let is_again = again.iter().any(|other| other.id == entry.id);

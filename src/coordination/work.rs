@@ -36,7 +36,8 @@ pub fn start_in(project: &Project, graph: &Graph, head: &CommitId, staging: &Com
 
 pub fn has_unlanded_commits(project: &Project, branch: &str) -> Result<bool> {
     let (repo, loaded) = (&project.repo, project.policy()?);
-    let (Some(head), Some(staging)) = (repo.branch_tip(branch)?, repo.branch_tip(&loaded.policy.staging)?) else {
+    let (Some(head), Some(staging)) = (repo.branch_tip(branch)?, repo.branch_tip(&loaded.policy.target.staging)?)
+    else {
         return Ok(false);
     };
     let graph = repo.graph(&[&head], &[&staging, &loaded.main_tip])?;

@@ -133,7 +133,7 @@ fn resume_after_rewrite(caller: &Caller, way_out: AfterRewrite) -> Result<Option
     train::fetch(&project.repo, &caller.policy()?.policy, &|| false)?;
     let loaded = caller.policy()?;
     let Some(rewrite) = train::find_rewrite(project, &loaded)? else {
-        return Err(QueueError::NotRewritten { main: loaded.policy.main.as_str().into() }.into());
+        return Err(QueueError::NotRewritten { main: loaded.policy.target.main }.into());
     };
     if matches!(way_out, AfterRewrite::Keep) {
         train::keep(project, &loaded, &rewrite, &caller.agent)?;
@@ -144,7 +144,7 @@ fn resume_after_rewrite(caller: &Caller, way_out: AfterRewrite) -> Result<Option
     if !wait_until(REBUILD_PATIENCE, || {
         project.store.pending_move(MoveKind::Rebuild).is_ok_and(|pending| pending.is_none())
     }) {
-        caller.warn(format!("the runner has yet to move {}\n  next: land status", loaded.policy.staging));
+        caller.warn(format!("the runner has yet to move {}\n  next: land status", loaded.policy.target.staging));
     }
     Ok(Some(Rebuilt { start, old_tip_ref, entries: entries.into_iter().map(Outcome::without_log).collect() }))
 }

@@ -12,18 +12,19 @@ pub mod events;
 pub mod hooks;
 pub mod init;
 pub mod install;
+mod lookup;
 pub mod promote;
 mod reply;
 pub mod runner;
 pub mod show;
 pub mod stats;
 pub mod status;
-mod target;
+
 pub mod trial;
 pub mod wait;
 pub mod worktrees;
 
 pub use crate::caller::{Caller, LARGEST_MESSAGE, check_length};
 pub use crate::outcome::Outcome;
+pub use lookup::{branch_and_head, branch_named, find_entry, real_path};
 pub use reply::{Answer, Reply};
-pub use target::{branch_and_head, branch_named, find_entry, real_path};

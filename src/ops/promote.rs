@@ -75,7 +75,10 @@ pub fn promote(caller: &Caller, request: &Promote, patience: Patience<'_>) -> Re
     if request.dry_run {
         let plan = promotion.plan()?;
         if plan.main_is_ahead {
-            caller.warn(format!("{} has commits that the runner will first take into {}", policy.main, policy.staging));
+            caller.warn(format!(
+                "{} has commits that the runner will first take into {}",
+                policy.target.main, policy.target.staging
+            ));
         } else if let Err(obstacle) = promotion.check_way_is_clear(&plan) {
             caller.warn(format!("{obstacle}\n  next: {}", Problem::from(&obstacle).hint));
         }
@@ -114,7 +117,7 @@ fn check_proposal(policy: &Policy, branch: &str) -> Result<()> {
     if policy.remote.is_none() {
         return Err(PromoteError::NoRemote.into());
     }
-    if !is_branch_name(branch) || branch == policy.main || branch == policy.staging {
+    if !is_branch_name(branch) || policy.target.has_branch(branch) {
         return Err(PromoteError::BadProposalName { branch: branch.to_string() }.into());
     }
     Ok(())
@@ -128,7 +131,7 @@ fn reply(caller: &Caller, request: &Promote, plan: PromotePlan, promoted: Promot
         Promoted::Red { run, cause } => (false, Some(run), Some(cause)),
     };
     let subject = |commit: CommitId| Ok(Subject { subject: caller.project.repo.commit(&commit)?.subject(), commit });
-    let (main, log) = (loaded.policy.main, run.map(|run| run.log));
+    let (main, log) = (loaded.policy.target.main.to_string(), run.map(|run| run.log));
     let proposal = request.branch.as_ref().filter(|_| moved);
     Ok(PromoteReply {
         hint: proposal

@@ -7,6 +7,8 @@ use serde_json::{Value, json};
 use super::ledger::in_checkout;
 use crate::support::{Finished, Place, Sandbox, TestRepo};
 
+use land_runner::model::QueueEvent;
+
 fn fixtures() -> Vec<PathBuf> {
     let entries = std::fs::read_dir(in_checkout("tests/compat/stores")).unwrap();
     entries.map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()).collect()
@@ -129,4 +131,24 @@ fn a_runner_that_is_at_work_during_the_upgrade_loses_and_doubles_nothing() {
     assert_eq!(number("SELECT count(*) FROM moves WHERE outcome IS NULL"), 0);
     assert!(epoch() > 3, "it would find itself fenced off");
     repo.land(["events", "--verify"]).success();
+}
+
+#[test]
+fn the_queues_events_are_read_and_written_as_they_were_released() {
+    let repo = restore(&in_checkout("tests/compat/stores/2"));
+    let database = repo.database();
+    let mut statement = database.prepare("SELECT kind, data FROM events").unwrap();
+    let rows = statement.query_map((), |row| Ok((row.get::<_, String>(0)?, row.get::<_, String>(1)?))).unwrap();
+    let mut compared = 0;
+    for (kind, data) in rows.map(Result::unwrap) {
+        let stored = format!(r#"{{"kind":"{kind}","data":{data}}}"#);
+        match serde_json::from_str::<QueueEvent>(&stored) {
+            Ok(event) => {
+                assert_eq!(serde_json::to_string(&event).unwrap(), stored);
+                compared += 1;
+            }
+            Err(error) => assert!(kind.starts_with("claim") || kind == "finding", "{stored}: {error}"),
+        }
+    }
+    assert!(compared > 0);
 }

@@ -16,7 +16,7 @@ pub fn load_incoming(repo: &Repo, current: &Loaded, commit: &CommitId) -> Result
     let origin = format!("{POLICY_FILE} at {}", commit.short());
     let mut keys = parse(&bytes, &origin)?.1;
     overlay(&mut keys, &read_overrides(repo)?);
-    let main = named_main(&keys).unwrap_or_else(|| current.policy.main.clone());
+    let main = named_main(&keys).unwrap_or_else(|| current.policy.target.main.to_string());
     let (policy, fingerprint) =
         checked(keys, &main).map_err(|complaint| PolicyFlaw::BadKeys { origin: origin.clone(), complaint })?;
     if repo.branch_tip(&main)?.is_none() {
@@ -34,12 +34,13 @@ pub fn load_incoming(repo: &Repo, current: &Loaded, commit: &CommitId) -> Result
 /// A clone that has not pulled must not gate by rules that the project has left behind.
 pub(super) fn newer_on_remote(repo: &Repo, local: &Loaded) -> Option<Loaded> {
     let remote = Remote { repo, name: local.policy.remote.as_deref()?, should_stop: &|| false };
-    let tip = remote.last_seen(&local.policy.main).ok()?.filter(|tip| *tip != local.main_tip)?;
+    let tip = remote.last_seen(&local.policy.target.main).ok()?.filter(|tip| *tip != local.main_tip)?;
     let theirs = load_incoming(repo, local, &tip).ok().filter(|theirs| theirs.bytes != local.bytes)?;
     let own = repo.graph(&[&local.main_tip], &[&tip]).ok()?;
     let fork =
         if own.contains(&local.main_tip) { own.commits_and_fork(&local.main_tip).1? } else { local.main_tip.clone() };
     let is_newer = repo.file_at(&fork, POLICY_FILE).ok()? == repo.file_at(&local.main_tip, POLICY_FILE).ok()?;
-    let names_the_same = (&theirs.policy.main, &theirs.policy.remote) == (&local.policy.main, &local.policy.remote);
+    let names_the_same =
+        (&theirs.policy.target.main, &theirs.policy.remote) == (&local.policy.target.main, &local.policy.remote);
     if is_newer && names_the_same { Some(Loaded { source: Source::Fetched, ..theirs }) } else { None }
 }

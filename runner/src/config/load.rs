@@ -41,7 +41,7 @@ impl Loaded {
     pub fn with_gate(self) -> Result<Self> {
         match &self.source {
             _ if !self.policy.checks().is_empty() => Ok(self),
-            Source::Missing => Err(ConfigError::NotSetUp { main: self.policy.main.as_str().into() }.into()),
+            Source::Missing => Err(ConfigError::NotSetUp { main: self.policy.target.main }.into()),
             _ => Err(ConfigError::NoGate.into()),
         }
     }
@@ -50,7 +50,7 @@ impl Loaded {
     pub fn drift(&self, repo: &Repo) -> Option<String> {
         let working_copy = read_file(&repo.work_tree()?.join(POLICY_FILE)).ok()??;
         let keys = |bytes| parse(bytes, POLICY_FILE).ok().map(|(_, keys)| keys);
-        let main = &self.policy.main;
+        let main = &self.policy.target.main;
         if working_copy == self.bytes || keys(&working_copy) == keys(&self.bytes) {
             return None;
         }
@@ -118,7 +118,7 @@ pub(super) fn read_overrides(repo: &Repo) -> Result<toml::Table> {
 pub(super) fn checked(keys: toml::Table, main: &str) -> Result<(Policy, String), String> {
     let fingerprint = sha256_hex(format!("{main} {keys:?}"));
     let policy = keys.try_into().map_err(|error: toml::de::Error| error.message().to_owned())?;
-    let policy = Policy { main: main.into(), ..policy };
+    let policy = Policy::with_main(policy, main);
     policy.check().map(|()| (policy, fingerprint))
 }
 

@@ -7,17 +7,21 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::values::{CommandLine, Globs, Span};
-use crate::model::{GateDigest, Strategy};
+use crate::model::{BranchName, GateDigest, Strategy, Target, TargetId};
 use crate::text::sha256_hex;
 
 const MOST_SLOTS: usize = 256;
 
+/// The rules for one target.
 #[derive(Debug, Clone, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(remote = "Self", default, deny_unknown_fields)]
 pub struct Policy {
-    /// Empty until `load` fills in the branch that it found.
-    pub main: String,
-    pub staging: String,
+    /// The branches that work lands on. If the file names no main, that is empty until `load` has found it.
+    #[serde(skip)]
+    pub target: Target,
+    /// These two keys are moved into `target` as they are read.
+    main: Option<BranchName>,
+    staging: Option<BranchName>,
     pub remote: Option<String>,
     pub protected: Globs,
     pub push_staging: bool,
@@ -30,11 +34,26 @@ pub struct Policy {
     pub worktree: Worktree,
 }
 
+impl<'de> Deserialize<'de> for Policy {
+    fn deserialize<D: serde::Deserializer<'de>>(keys: D) -> Result<Self, D::Error> {
+        // `remote = "Self"` makes the derived reader a plain method, which this calls.
+        let mut policy = Self::deserialize(keys)?;
+        if let Some(main) = policy.main.take() {
+            policy.target.main = main;
+        }
+        if let Some(staging) = policy.staging.take() {
+            policy.target.staging = staging;
+        }
+        Ok(policy)
+    }
+}
+
 impl Default for Policy {
     fn default() -> Self {
         Self {
-            main: String::new(),
-            staging: "staging".into(),
+            target: Target { id: TargetId::DEFAULT, main: BranchName::default(), staging: "staging".into() },
+            main: None,
+            staging: None,
             remote: None,
             protected: Globs::default(),
             push_staging: false,
@@ -174,8 +193,10 @@ pub struct Worktree {
 }
 
 impl Policy {
-    pub fn staging_ref(&self) -> String {
-        format!("refs/heads/{}", self.staging)
+    /// The same policy, with this branch as main.
+    pub(super) fn with_main(mut self, main: &str) -> Self {
+        self.target.main = main.into();
+        self
     }
 
     /// `gate.command` first, then the named checks.
@@ -209,12 +230,12 @@ impl Policy {
 
     /// The rules that span several keys.
     pub(super) fn check(&self) -> Result<(), String> {
-        for (key, name) in [("main", &self.main), ("staging", &self.staging)] {
+        for (key, name) in [("main", &self.target.main), ("staging", &self.target.staging)] {
             if !crate::git::is_branch_name(name) {
                 return Err(format!("`{key}` is {name:?}, which git does not accept as a branch name"));
             }
         }
-        if self.main == self.staging {
+        if self.target.main == self.target.staging {
             return Err("`main` and `staging` name the same branch".into());
         }
         match &self.remote {

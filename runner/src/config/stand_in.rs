@@ -19,7 +19,7 @@ pub fn stand_in(repo: &Repo, last_staging: Option<String>) -> Policy {
         .unwrap_or_else(|| last_staging.into_iter().map(|name| ("staging".into(), name.into())).collect());
     overlay(&mut keys, &overrides);
     keys.entry("main").or_insert(main.as_str().into());
-    keys.try_into().unwrap_or_else(|_| Policy { main, ..Policy::default() })
+    keys.try_into().unwrap_or_else(|_| Policy::default().with_main(&main))
 }
 
 fn last_readable(repo: &Repo, main: &str) -> Option<toml::Table> {

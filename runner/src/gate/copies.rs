@@ -19,7 +19,7 @@ pub fn ignored_files_to_copy(repo: &Repo, policy: &Policy) -> Result<Option<(Pat
     if patterns.is_empty() {
         return Ok(None);
     }
-    let Some(root) = repo.policy_worktree(&policy.main)? else { return Ok(None) };
+    let Some(root) = repo.policy_worktree(&policy.target.main)? else { return Ok(None) };
     let globs = Vec::from_iter(patterns.iter().map(|pattern| Globs::from_root(pattern)));
     let mut files = Vec::new();
     for path in git::untracked_files_matching(&root, &globs)? {

@@ -6,7 +6,7 @@ use land_core::experiment::Caches;
 use serde::{Deserialize, Serialize};
 
 use crate::config::{Check, CommandLine, Globs, Policy, Span};
-use crate::model::{BranchName, CommitId, TreeId};
+use crate::model::{BranchName, CommitId, GateDigest, TreeId};
 
 /// All that a slot needs for a run. It holds no path of this machine.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -20,7 +20,7 @@ pub struct Job {
     pub caches: Caches,
     /// Run the set-up even if its inputs are unchanged.
     pub force_setup: bool,
-    pub digest: String,
+    pub digest: GateDigest,
     pub setup: Option<CommandLine>,
     pub setup_inputs: Globs,
     pub keep: Globs,
@@ -41,7 +41,7 @@ impl Job {
             checks: policy.checks(),
             caches: Caches::Warm,
             force_setup: false,
-            digest: policy.gate_digest().into(),
+            digest: policy.gate_digest(),
             setup: gate.setup,
             setup_inputs: gate.setup_inputs,
             keep: gate.keep,

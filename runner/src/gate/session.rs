@@ -47,7 +47,7 @@ pub fn run_now(
     let Project { repo, store } = project;
     let run = store.write(|tx| tx.start_run(&job.as_run(purpose, &[], epoch), &repo.logs_dir()))?;
     let report = super::execute(repo, policy, &run, job, epoch, should_stop);
-    store.write(|tx| report.record(tx, &run, &job.digest.as_str().into(), None))?;
+    store.write(|tx| report.record(tx, &run, &job.digest, None))?;
     match report.verdict {
         Verdict::Stopped => Err(Error::Interrupted),
         Verdict::Unavailable(cause) => Err(GateError::Unavailable { cause }.into()),

@@ -408,7 +408,7 @@ impl<'a> Assembler<'a> {
         rejection.with = others.iter().map(|other| other.id).collect();
         let labels = some_of(&others.iter().map(Entry::label).collect::<Vec<_>>());
         let conflict = match others.len() {
-            0 => format!("it conflicts with {}", self.policy.staging),
+            0 => format!("it conflicts with {}", self.policy.target.staging),
             1 => format!("it conflicts with {labels}, which has landed"),
             _ => format!("it conflicts with {labels}, which have landed"),
         };

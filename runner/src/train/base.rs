@@ -62,7 +62,7 @@ impl Base {
             };
             match merged {
                 Ok(tree) => {
-                    let message = format!("Merge {} into {}\n", upstream.name, loaded.policy.staging);
+                    let message = format!("Merge {} into {}\n", upstream.name, loaded.policy.target.staging);
                     commit = Committer::new(repo)?.write_new(tree, vec![commit, upstream.tip.clone()], &message)?;
                 }
                 Err(divergence) => {

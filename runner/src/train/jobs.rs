@@ -21,7 +21,7 @@ pub(super) fn job_for(
 ) -> Result<Option<Job>> {
     let mut job = Job::new(policy, train.tip().clone(), project.repo.tree_of(train.tip())?, staging.clone());
     let required = gate::checks_for_staging(&project.repo, policy, staging, train.tip())?;
-    let mut cached = project.store.green_checks(&job.tree, &job.digest.as_str().into())?;
+    let mut cached = project.store.green_checks(&job.tree, &job.digest)?;
     if matches!(experiment.purpose, Purpose::Control | Purpose::Retry) {
         // Evidence for blame comes from the whole gate as written, in case one check leans on another.
         cached.clear();

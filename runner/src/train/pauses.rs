@@ -14,7 +14,7 @@ use crate::text::{quote, sha256_hex, some_of};
 
 /// Stands for the refs and the policy that a `base_red` pause was about.
 pub fn base_context(repo: &Repo, loaded: &Loaded) -> Result<String> {
-    let staging = repo.branch_tip(&loaded.policy.staging)?;
+    let staging = repo.branch_tip(&loaded.policy.target.staging)?;
     let upstreams: Vec<_> =
         upstream::all(repo, loaded)?.into_iter().map(|upstream| (upstream.name, upstream.tip)).collect();
     Ok(sha256_hex(format!("{} {staging:?} {upstreams:?}", loaded.fingerprint)))
@@ -40,8 +40,8 @@ fn whose_environment(starter: &str) -> String {
 pub(super) fn base_red(repo: &Repo, loaded: &Loaded, base: &Base, run: &Run, starter: &str) -> Result<Pause> {
     let policy = &loaded.policy;
     let what = match base.commit == base.staging {
-        true => format!("{} itself", policy.staging),
-        false => format!("{} with {}'s new commits", policy.staging, policy.main),
+        true => format!("{} itself", policy.target.staging),
+        false => format!("{} with {}'s new commits", policy.target.staging, policy.target.main),
     };
     let message = format!("{what} is red, so nobody is blamed: {}. {}", how_it_failed(run), whose_environment(starter));
     let lacking = upstream::missing_from(repo, loaded, &base.staging)?;
@@ -67,11 +67,11 @@ pub(super) fn diverged(Divergence { upstream, files, note }: &Divergence, policy
     let hint = format!(
         "git switch -c merge-{0} {1} && git merge {0}, settle the conflict, commit, then land enqueue",
         upstream.tip.short(),
-        quote(&policy.staging)
+        quote(&policy.target.staging)
     );
     Pause::new(
         PauseReason::MainDiverged,
-        format!("{} {cause} {}{note}", upstream.name, policy.staging),
+        format!("{} {cause} {}{note}", upstream.name, policy.target.staging),
         hint,
         Timestamp::now(),
     )

@@ -69,7 +69,7 @@ pub(super) fn automatically(
         Err(error) if error.is_main_ahead() || should_stop() => Ok(()),
         Err(error) => {
             let advice = advise(&error);
-            let staging = project.repo.branch_tip(&project.policy()?.policy.staging)?;
+            let staging = project.repo.branch_tip(&project.policy()?.policy.target.staging)?;
             let event = QueueEvent::PromoteFailed {
                 commit: staging,
                 code: advice.code.into(),
@@ -152,23 +152,22 @@ impl Promotion<'_> {
         let policy = &loaded.policy;
         let (mut remote_main, mut remote_tip) = (None, None);
         if let Some(remote) = staging::remote(repo, policy, self.should_stop) {
-            let branch = self.branch.unwrap_or(&policy.main);
+            let branch = self.branch.unwrap_or(&policy.target.main);
             if policy.push_staging {
-                let marker = Remote::marker_of(&policy.main);
-                [remote_main, remote_tip, _, _] = remote.fetch([&policy.main, branch, &policy.staging, &marker])?;
+                let marker = Remote::marker_of(&policy.target.main);
+                [remote_main, remote_tip, _, _] =
+                    remote.fetch([&policy.target.main, branch, &policy.target.staging, &marker])?;
             } else {
-                [remote_main, remote_tip] = remote.fetch([&policy.main, branch])?;
+                [remote_main, remote_tip] = remote.fetch([&policy.target.main, branch])?;
             }
             loaded = self.project.policy()?.with_gate()?;
         }
         let staging = staging::latest(self.project, &loaded)?;
         let commit = self.to.clone().unwrap_or(staging.clone());
         if !repo.is_ancestor(&commit, &staging)? {
-            return Err(MoveError::NotOnStaging {
-                commit: commit.clone(),
-                staging: loaded.policy.staging.as_str().into(),
-            }
-            .into());
+            return Err(
+                MoveError::NotOnStaging { commit: commit.clone(), staging: loaded.policy.target.staging }.into()
+            );
         }
         // The commits are those that are new to whichever main is furthest behind.
         let mut commits = Vec::new();
@@ -197,12 +196,12 @@ impl Promotion<'_> {
     /// Fails with whatever would stop the promote even after a green gate.
     pub fn check_way_is_clear(&self, plan: &PromotePlan) -> Result<()> {
         let PromotePlan { loaded, commit, .. } = plan;
-        let (repo, main) = (&self.project.repo, &loaded.policy.main);
+        let (repo, main) = (&self.project.repo, &loaded.policy.target.main);
         if let Some(rewrite) = rewrite::find(self.project, loaded)?.filter(rewrite::Rewrite::would_come_back) {
             return Err(rewrite.refusal());
         }
         if self.project.store.pending_move(MoveKind::Rebuild)?.is_some() {
-            return Err(MoveError::RebuildPending { staging: loaded.policy.staging.as_str().into() }.into());
+            return Err(MoveError::RebuildPending { staging: loaded.policy.target.staging.clone() }.into());
         }
         if plan.main_is_ahead {
             return Err(MoveError::MainAhead { main: main.as_str().into(), commit: commit.clone() }.into());
@@ -229,7 +228,7 @@ impl Promotion<'_> {
         job.caches = Caches::Wiped;
         // A tree that is green in a warm slot may have been red in a clean checkout since.
         if self.reuse && !project.store.has_failed_its_last_promote(&job.tree)? {
-            let cached = project.store.green_checks(&job.tree, &job.digest.as_str().into())?;
+            let cached = project.store.green_checks(&job.tree, &job.digest)?;
             job.checks.retain(|check| !cached.contains(check.name.as_str()));
         }
         if job.checks.is_empty() {
@@ -245,13 +244,13 @@ impl Promotion<'_> {
         let policy = &loaded.policy;
         let now = project.policy()?;
         if now.main_tip != loaded.main_tip {
-            return Err(changed_meanwhile(Changed::Branch(policy.main.as_str().into())));
+            return Err(changed_meanwhile(Changed::Branch(policy.target.main.clone())));
         }
         if now.fingerprint != loaded.fingerprint {
             return Err(changed_meanwhile(Changed::Policy));
         }
         if !project.repo.is_ancestor(green.commit(), &staging::latest(project, &now)?)? {
-            return Err(changed_meanwhile(Changed::Branch(policy.staging.as_str().into())));
+            return Err(changed_meanwhile(Changed::Branch(policy.target.staging.clone())));
         }
         self.check_way_is_clear(plan)?;
 
@@ -259,7 +258,7 @@ impl Promotion<'_> {
         let to = Destination {
             kind: if self.branch.is_some() { MoveKind::Proposal } else { MoveKind::Promotion },
             remote,
-            branch: self.branch.unwrap_or(&policy.main),
+            branch: self.branch.unwrap_or(&policy.target.main),
             from: if remote.is_some() { remote_tip.as_ref() } else { Some(&loaded.main_tip) },
         };
         if mover.move_main(&to, green).map_err(|error| explain_pending(project, to.kind, error))? != Published::Done {

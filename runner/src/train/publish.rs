@@ -117,7 +117,7 @@ pub fn move_staging(
     should_stop: &dyn Fn() -> bool,
 ) -> Result<Published> {
     let repo = &project.repo;
-    BranchMove { repo, branch: &policy.staging, from: green.staging(), to: green.commit() }.check()?;
+    BranchMove { repo, branch: &policy.target.staging, from: green.staging(), to: green.commit() }.check()?;
     let remote = policy.remote.as_deref().filter(|_| policy.push_staging);
     let from = if remote.is_some() { staging::shared_tip(repo, policy)? } else { Some(green.staging().clone()) };
     if let Some(from) = &from
@@ -132,7 +132,7 @@ pub fn move_staging(
         }
         tx.intend(
             MoveKind::Landing,
-            (remote, &policy.staging.as_str().into()),
+            (remote, &policy.target.staging),
             from.as_ref(),
             green.commit(),
             green.checks(),

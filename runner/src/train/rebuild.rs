@@ -44,23 +44,23 @@ pub fn rebuild(project: &Project, loaded: &Loaded, rewrite: &Rewrite, agent: &st
     let policy = &loaded.policy;
     let local_main = local_main_after(project, loaded, rewrite)?;
     let start = tip_of(&rewrite.upstreams, UpstreamKind::SharedStaging).unwrap_or(&local_main).clone();
-    BranchMove { repo, branch: &policy.staging, from: &rewrite.staging, to: &start }.check()?;
+    BranchMove { repo, branch: &policy.target.staging, from: &rewrite.staging, to: &start }.check()?;
     let unpromoted = unpromoted_entries(project, rewrite)?;
 
     let old_tip_ref = format!("{OLD_TIPS}/{}", rewrite.staging.short());
     repo.transaction(&[RefEdit::set(&old_tip_ref, rewrite.staging.as_str())]).because("before the rebuild").commit()?;
     let entries = store.write(|tx| {
         if tx.pending_move(MoveKind::Landing)?.is_some()
-            || repo.branch_tip(&policy.staging)?.as_ref() != Some(&rewrite.staging)
+            || repo.branch_tip(&policy.target.staging)?.as_ref() != Some(&rewrite.staging)
         {
-            return Err(MoveError::StagingIsMoving { staging: policy.staging.as_str().into() }.into());
+            return Err(MoveError::StagingIsMoving { staging: policy.target.staging.clone() }.into());
         }
         if local_main != loaded.main_tip {
-            tx.intend_rebuild(&policy.main.as_str().into(), &loaded.main_tip, &local_main)?;
+            tx.intend_rebuild(&policy.target.main, &loaded.main_tip, &local_main)?;
         }
-        tx.intend_rebuild(&policy.staging.as_str().into(), &rewrite.staging, &start)?;
+        tx.intend_rebuild(&policy.target.staging, &rewrite.staging, &start)?;
         rewrite.accept(tx)?;
-        tx.replace_taken_in(&policy.main, &local_main)?;
+        tx.replace_taken_in(&policy.target.main, &local_main)?;
         let mut entries = Vec::new();
         for (old, commits) in &unpromoted {
             entries.push(queue::enqueue_again(tx, old, commits)?);
@@ -100,7 +100,7 @@ fn local_main_after(project: &Project, loaded: &Loaded, rewrite: &Rewrite) -> Re
     let repo = &project.repo;
     let policy = &loaded.policy;
     let remote = policy.remote.clone().unwrap_or_default();
-    let main: BranchName = policy.main.as_str().into();
+    let main: BranchName = policy.target.main.clone();
     let on_remote = tip_of(&rewrite.upstreams, UpstreamKind::RemoteMain);
     let refuse = |upstream: &Upstream, cleanup| {
         Err(MoveError::DroppedCommitsRemain { upstream: upstream.name.to_string(), cleanup: Box::new(cleanup) }.into())
@@ -113,7 +113,7 @@ fn local_main_after(project: &Project, loaded: &Loaded, rewrite: &Rewrite) -> Re
         let new_main = on_remote.unwrap_or(&loaded.main_tip);
         return refuse(
             upstream,
-            Cleanup::PushStaging { remote, staging: policy.staging.as_str().into(), new_main: new_main.clone() },
+            Cleanup::PushStaging { remote, staging: policy.target.staging.clone(), new_main: new_main.clone() },
         );
     }
     let Some(local) = still_in(UpstreamKind::LocalMain) else { return Ok(loaded.main_tip.clone()) };
@@ -123,7 +123,7 @@ fn local_main_after(project: &Project, loaded: &Loaded, rewrite: &Rewrite) -> Re
     if !repo.is_ancestor(&local.tip, old)? {
         return refuse(local, Cleanup::RebaseMain { main, old: old.clone(), new: new.clone() });
     }
-    BranchMove { repo, branch: &policy.main, from: &local.tip, to: new }.check()?;
+    BranchMove { repo, branch: &policy.target.main, from: &local.tip, to: new }.check()?;
     Ok(new.clone())
 }
 

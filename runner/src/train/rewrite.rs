@@ -199,7 +199,7 @@ fn is_step_forward(project: &Project, old: Option<&CommitId>, new: &CommitId) ->
 /// Without it, a clone that never saw a commit on main would take it for work that has yet to be promoted.
 fn read_shared_note(project: &Project, policy: &Policy) -> Result<Option<CommitId>> {
     match staging::remote(&project.repo, policy, &|| false) {
-        Some(remote) if policy.push_staging => remote.last_seen(&Remote::marker_of(&policy.main)),
+        Some(remote) if policy.push_staging => remote.last_seen(&Remote::marker_of(&policy.target.main)),
         _ => Ok(None),
     }
 }
@@ -228,7 +228,7 @@ pub(super) fn set_shared_note(
     let old = read_shared_note(project, policy)?;
     match staging::remote(&project.repo, policy, should_stop) {
         Some(remote) if policy.push_staging && old.as_ref() != Some(tip) => {
-            remote.set_marker(&policy.main, old.as_ref(), tip)
+            remote.set_marker(&policy.target.main, old.as_ref(), tip)
         }
         _ => Ok(()),
     }

@@ -12,22 +12,24 @@ pub fn ensure(project: &Project, loaded: &Loaded) -> Result<CommitId> {
     let Project { repo, store } = project;
     let policy = &loaded.policy;
     repo.note_separate_work_tree();
-    if let Some(tip) = repo.branch_tip(&policy.staging)? {
+    if let Some(tip) = repo.branch_tip(&policy.target.staging)? {
         return Ok(tip);
     }
     let start = match store.last_move_of_staging()? {
-        Some(last) if last.branch == policy.staging && repo.has_object(last.to.as_str())? => last.to,
+        Some(last) if last.branch == policy.target.staging && repo.has_object(last.to.as_str())? => last.to,
         // Staging has been renamed in the policy.
         Some(last) if repo.branch_tip(&last.branch)?.map_or(Ok(false), |old| repo.holds(&old, &last.to))? => last.to,
         _ => {
-            store.write(|tx| tx.note_taken_in(&policy.main, None, &loaded.main_tip))?;
+            store.write(|tx| tx.note_taken_in(&policy.target.main, None, &loaded.main_tip))?;
             loaded.main_tip.clone()
         }
     };
-    let created =
-        repo.transaction(&[RefEdit::swap(&policy.staging_ref(), None, start.as_str())]).because("create").commit();
+    let created = repo
+        .transaction(&[RefEdit::swap(&policy.target.staging_ref(), None, start.as_str())])
+        .because("create")
+        .commit();
     // Another command may have been quicker.
-    match repo.branch_tip(&policy.staging)? {
+    match repo.branch_tip(&policy.target.staging)? {
         Some(tip) => Ok(tip),
         None => created.map(|()| start),
     }
@@ -42,11 +44,11 @@ pub(super) fn remote<'a>(repo: &'a Repo, policy: &'a Policy, should_stop: &'a dy
 pub fn fetch(repo: &Repo, policy: &Policy, should_stop: &dyn Fn() -> bool) -> Result<()> {
     match remote(repo, policy, should_stop) {
         None => Ok(()),
-        Some(remote) if policy.push_staging => {
-            remote.fetch([&policy.main, &policy.staging, &Remote::marker_of(&policy.main)]).map(drop)
-        }
+        Some(remote) if policy.push_staging => remote
+            .fetch([&policy.target.main, &policy.target.staging, &Remote::marker_of(&policy.target.main)])
+            .map(drop),
         Some(remote) if remote.has_just_been_silent() => Ok(()),
-        Some(remote) => match remote.fetch([&policy.main]) {
+        Some(remote) => match remote.fetch([&policy.target.main]) {
             Err(error) if error.is_remote_unreachable() => {
                 tracing::warn!(%error, "landing on without the remote");
                 Ok(())
@@ -59,7 +61,7 @@ pub fn fetch(repo: &Repo, policy: &Policy, should_stop: &dyn Fn() -> bool) -> Re
 /// The tip of the remote's staging as last fetched. It is `None` unless the policy sets `push_staging`.
 pub(super) fn shared_tip(repo: &Repo, policy: &Policy) -> Result<Option<CommitId>> {
     match remote(repo, policy, &|| false) {
-        Some(remote) if policy.push_staging => remote.last_seen(&policy.staging),
+        Some(remote) if policy.push_staging => remote.last_seen(&policy.target.staging),
         _ => Ok(None),
     }
 }
@@ -80,6 +82,6 @@ pub(super) fn follow_shared(project: &Project, loaded: &Loaded, lease: &Lease) -
     if shared == local {
         return Ok(());
     }
-    let step = BranchMove { repo: &project.repo, branch: &loaded.policy.staging, from: &local, to: &shared };
+    let step = BranchMove { repo: &project.repo, branch: &loaded.policy.target.staging, from: &local, to: &shared };
     step.perform(Some(lease.ref_guard()), "follow the remote")
 }

@@ -10,7 +10,7 @@ use super::staging;
 use crate::config::{Loaded, Policy};
 use crate::error::Result;
 use crate::gate::{self, Attempt};
-use crate::model::{CommitId, Entry, LandedAs, PauseReason, Purpose, Reason, Rejection, Run};
+use crate::model::{CommitId, Entry, LandedAs, PauseReason, Purpose, Reason, Rejection, Run, Target};
 use crate::project::Project;
 
 #[derive(Debug, Clone)]
@@ -113,14 +113,14 @@ pub fn try_on_staging(
     let base = Base::find(project, loaded, should_stop)?;
     let mut tried = Trials::new(project, loaded, entry, Purpose::Try, should_stop).on(&base.staging, &base.commit)?;
     if let Tried::Failed(rejection) = &mut tried {
-        let (Policy { main, staging, .. }, store) = (&loaded.policy, &project.store);
+        let Target { main, staging, .. } = &loaded.policy.target;
         if base.commit != base.staging {
             rejection.detail += &format!(" (tried with {main}'s new commits, which land run takes into {staging})");
         }
         // A control run would double the cost of every red try, so the doubt is only told.
         if rejection.reason == Reason::Gate
             && (!gate::has_passed_every_check(project, &loaded.policy, &base.commit)?
-                || store.pause()?.is_some_and(|pause| pause.reason == PauseReason::BaseRed))
+                || project.store.pause()?.is_some_and(|pause| pause.reason == PauseReason::BaseRed))
         {
             rejection.detail += "; the gate may be red without it too, which land doctor --gate shows";
         }

@@ -34,15 +34,19 @@ pub(super) fn all(repo: &Repo, loaded: &Loaded) -> Result<Vec<Upstream>> {
     let mut upstreams = Vec::new();
     if let Some(remote) = staging::remote(repo, policy, &|| false) {
         for (kind, branch, tip) in [
-            (UpstreamKind::SharedStaging, &policy.staging, staging::shared_tip(repo, policy)?),
-            (UpstreamKind::RemoteMain, &policy.main, remote.last_seen(&policy.main)?),
+            (UpstreamKind::SharedStaging, &policy.target.staging, staging::shared_tip(repo, policy)?),
+            (UpstreamKind::RemoteMain, &policy.target.main, remote.last_seen(&policy.target.main)?),
         ] {
             if let Some(tip) = tip {
                 upstreams.push(Upstream { kind, name: name_on_remote(remote.name, branch), tip });
             }
         }
     }
-    upstreams.push(Upstream { kind: UpstreamKind::LocalMain, name: policy.main.clone(), tip: loaded.main_tip.clone() });
+    upstreams.push(Upstream {
+        kind: UpstreamKind::LocalMain,
+        name: policy.target.main.to_string(),
+        tip: loaded.main_tip.clone(),
+    });
     Ok(upstreams)
 }
 
@@ -67,8 +71,8 @@ pub fn joins_main_and_staging(project: &Project, commit: &CommitId) -> Result<bo
 /// Whether the remote's main, as last fetched, is at another commit than this clone's.
 pub(super) fn remote_main_differs(repo: &Repo, policy: &Policy) -> Result<bool> {
     let Some(remote) = staging::remote(repo, policy, &|| false) else { return Ok(false) };
-    let Some(theirs) = remote.last_seen(&policy.main)? else { return Ok(false) };
-    Ok(repo.branch_tip(&policy.main)? != Some(theirs))
+    let Some(theirs) = remote.last_seen(&policy.target.main)? else { return Ok(false) };
+    Ok(repo.branch_tip(&policy.target.main)? != Some(theirs))
 }
 
 /// Notices that an upstream has gained a commit that the base lacks, or has lost one.

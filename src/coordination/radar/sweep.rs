@@ -79,8 +79,8 @@ pub fn sweep(project: &Project, policy: &Policy, staging: &CommitId) -> Result<S
     }
     sweep.merged = meetings.len();
     for (meeting, merged) in meetings.iter().zip(merge(project, staging, &sides, &contested, &meetings)?) {
-        let other = meeting.other.map_or(&policy.staging, |other| &sides[other].name);
-        let between = [sides[meeting.side].name.clone(), other.clone()];
+        let other = meeting.other.map_or(policy.target.staging.as_str(), |other| &sides[other].name);
+        let between = [sides[meeting.side].name.clone(), other.to_owned()];
         let mut conflicting = match merged {
             Ok(files) => files,
             Err(error) => {
@@ -124,7 +124,7 @@ fn read_sides(project: &Project, policy: &Policy, staging: &CommitId, sweep: &mu
     let Project { repo, store } = project;
     let name_of = |worktree: &Worktree| {
         let branch = worktree.branch.clone().or_else(|| worktree.branch_in_progress());
-        let branch = branch.filter(|branch| *branch != policy.staging && branch != "detached HEAD");
+        let branch = branch.filter(|branch| *branch != policy.target.staging && branch != "detached HEAD");
         branch.unwrap_or_else(|| repo.name_of_worktree(&worktree.git_dir, &worktree.path))
     };
     let mut worktrees = repo.worktrees()?;
@@ -161,7 +161,9 @@ fn read_sides(project: &Project, policy: &Policy, staging: &CommitId, sweep: &mu
     }
     for (position, (name, cause)) in unreadable.iter().enumerate() {
         let later = unreadable[position + 1..].iter().map(|(name, _)| name);
-        for other in [&policy.staging].into_iter().chain(sides.iter().map(|side| &side.name)).chain(later) {
+        for other in
+            [&policy.target.staging.to_string()].into_iter().chain(sides.iter().map(|side| &side.name)).chain(later)
+        {
             sweep.unknown.push(Unknown { between: [name.clone(), other.clone()], cause: format!("{name}: {cause}") });
         }
     }

@@ -26,7 +26,7 @@ impl Reply for Radar {
 
 pub fn radar(caller: &Caller) -> Result<Radar> {
     let (repo, loaded) = (&caller.project.repo, caller.policy()?);
-    let staging = &loaded.policy.staging;
+    let staging = &loaded.policy.target.staging;
     let sweep = sweep(&caller.project, &loaded.policy, &repo.branch_tip(staging)?.unwrap_or(loaded.main_tip.clone()))?;
     let own = if sweep.conflicts.is_empty() { None } else { repo.current_branch()? };
     let rival = sweep.conflicts.iter().find_map(|pair| match &pair.between {

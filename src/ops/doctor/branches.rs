@@ -14,7 +14,7 @@ const MOVES_LOOKED_AT: u32 = 200;
 const COMMITS_SHOWN: usize = 5;
 
 pub fn remote(project: &Project, loaded: &Loaded, should_stop: &dyn Fn() -> bool) -> Result<Found> {
-    let (repo, main) = (&project.repo, &loaded.policy.main);
+    let (repo, main) = (&project.repo, &loaded.policy.target.main);
     let Some(name) = &loaded.policy.remote else {
         return Ok(Found::Fine("none is set, so nothing is fetched or pushed".into()));
     };
@@ -34,8 +34,8 @@ fn report(commits: &[String], branch: &str) -> String {
 /// Looks at what main does not have yet, since a promote gates all the rest.
 pub fn staging(project: &Project, loaded: &Loaded, should_stop: &dyn Fn() -> bool) -> Result<Found> {
     let (Project { repo, store }, policy) = (project, &loaded.policy);
-    let Some(tip) = repo.branch_tip(&policy.staging)? else {
-        return warning(format!("{} does not exist", policy.staging), "land init");
+    let Some(tip) = repo.branch_tip(&policy.target.staging)? else {
+        return warning(format!("{} does not exist", policy.target.staging), "land init");
     };
     if policy.push_staging {
         return Ok(Found::Fine("it is shared with other clones, whose landings this one has no record of".into()));
@@ -61,11 +61,12 @@ pub fn staging(project: &Project, loaded: &Loaded, should_stop: &dyn Fn() -> boo
     match strangers.as_slice() {
         [] => Ok(Found::Fine("every commit beyond main came through land".into())),
         _ if is_gated()? => {
-            warning(report(&strangers, &policy.staging), "the gate has passed since; land promote ends this")
+            warning(report(&strangers, &policy.target.staging), "the gate has passed since; land promote ends this")
         }
-        _ => {
-            failure(report(&strangers, &policy.staging), "land doctor --gate, to test them; from now on, land enqueue")
-        }
+        _ => failure(
+            report(&strangers, &policy.target.staging),
+            "land doctor --gate, to test them; from now on, land enqueue",
+        ),
     }
 }
 
@@ -73,7 +74,7 @@ pub fn staging(project: &Project, loaded: &Loaded, should_stop: &dyn Fn() -> boo
 pub fn main(project: &Project, loaded: &Loaded) -> Result<Found> {
     let (Project { repo, store }, policy) = (project, &loaded.policy);
     let promoted = store.completed_moves(MoveKind::Promotion, 1)?.pop().map(|promotion| promotion.to);
-    let staging = repo.branch_tip(&policy.staging)?;
+    let staging = repo.branch_tip(&policy.target.staging)?;
     let first_landing = store.completed_moves(MoveKind::Landing, u32::MAX)?.pop().and_then(|landing| landing.from);
     let Some(known) = promoted.or(first_landing).or(staging.clone()) else {
         return Ok(Found::Fine("land has not moved it yet".into()));
@@ -84,8 +85,8 @@ pub fn main(project: &Project, loaded: &Loaded) -> Result<Found> {
     match strangers.as_slice() {
         [] => Ok(Found::Fine(format!("every change since {} came through land, the policy aside", known.short()))),
         _ if is_taken_in => {
-            warning(report(&strangers, &policy.main), "staging has them; the next land promote ends this")
+            warning(report(&strangers, &policy.target.main), "staging has them; the next land promote ends this")
         }
-        _ => warning(report(&strangers, &policy.main), "land run, which gates them and takes them into staging"),
+        _ => warning(report(&strangers, &policy.target.main), "land run, which gates them and takes them into staging"),
     }
 }

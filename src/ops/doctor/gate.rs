@@ -19,7 +19,7 @@ const PROBE: &str = "doctor";
 
 pub fn check(project: &Project, loaded: &Loaded, whole: bool, should_stop: &dyn Fn() -> bool) -> Result<Found> {
     let (repo, policy) = (&project.repo, &loaded.policy);
-    let commit = match repo.branch_tip(&policy.staging)? {
+    let commit = match repo.branch_tip(&policy.target.staging)? {
         Some(_) => train::next_base(project, loaded, should_stop)?,
         None => loaded.main_tip.clone(),
     };
@@ -49,7 +49,7 @@ pub fn check(project: &Project, loaded: &Loaded, whole: bool, should_stop: &dyn 
     match (is_green, whole) {
         (true, true) => {
             let (checks, took) = (count(job.checks.len(), "check"), brief(began.elapsed()));
-            Ok(Found::Fine(format!("{checks} passed on {} {place}, in {took}", policy.staging)))
+            Ok(Found::Fine(format!("{checks} passed on {} {place}, in {took}", policy.target.staging)))
         }
         (true, false) => Ok(Found::Fine(format!("can start {place}; land doctor --gate runs it"))),
         (false, false) if check == PROBE => {
@@ -61,7 +61,7 @@ pub fn check(project: &Project, loaded: &Loaded, whole: bool, should_stop: &dyn 
             }
         }
         (false, _) => failure(
-            format!("{check} {cause} on {}\n{}", policy.staging, gate::excerpt(&log)),
+            format!("{check} {cause} on {}\n{}", policy.target.staging, gate::excerpt(&log)),
             format!("read {}, then enqueue a branch that mends it", run.log.display()),
         ),
     }
@@ -75,7 +75,7 @@ exit "${status:-0}""#;
     let programs = BTreeSet::from_iter(commands.filter_map(program_of));
     let argv = ["sh", "-c", script, "sh"].map(String::from).into_iter().chain(programs);
     let checks = vec![Check::always(PROBE, &CommandLine::Argv(argv.collect()))];
-    Job { checks, setup: None, digest: sha256_hex(format!("{PROBE} {}", job.digest)), ..job }
+    Job { checks, setup: None, digest: sha256_hex(format!("{PROBE} {}", job.digest)).into(), ..job }
 }
 
 /// `None` where only a shell could tell.

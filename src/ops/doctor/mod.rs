@@ -121,7 +121,7 @@ pub fn doctor(folder: &Path, whole_gate: bool, should_stop: &dyn Fn() -> bool) -
 }
 
 fn policy(repo: &Repo, loaded: &Loaded) -> Result<Found> {
-    let (main, overrides) = (&loaded.policy.main, config::override_file(repo));
+    let (main, overrides) = (&loaded.policy.target.main, config::override_file(repo));
     let commit = format!("commit {POLICY_FILE} on {main}");
     let overridden = if overrides.exists() { format!(", under {}", overrides.display()) } else { String::new() };
     match (&loaded.source, loaded.drift(repo)) {

@@ -54,7 +54,7 @@ pub(super) fn warn_of_conflict(caller: &Caller, loaded: &Loaded, staging: &Commi
     let mut files = conflicts().unwrap_or_default();
     files.retain(|file| !loaded.policy.regenerate.iter().any(|rule| rule.paths.matches(file)));
     if !files.is_empty() {
-        let (branch, staging, files) = (&new.branch, &loaded.policy.staging, some_of(&files));
+        let (branch, staging, files) = (&new.branch, &loaded.policy.target.staging, some_of(&files));
         caller.warn(format!("{branch} conflicts with {staging} in {files}\n  next: land sync, then land enqueue"));
     }
 }

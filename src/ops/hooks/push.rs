@@ -21,9 +21,8 @@ pub fn guard(repo: Repo, updates: &[Update]) -> Result<()> {
     // A broken policy neither opens a guarded branch nor stops other pushes.
     let stand_in = |_| project.as_ref().map_or_else(|| config::stand_in(&repo, None), Project::stand_in_policy);
     let policy = config::load(&repo).map_or_else(stand_in, |loaded| loaded.policy);
-    let is_guarded = |Update { branch, .. }: &&Update| {
-        *branch == policy.main || *branch == policy.staging || policy.protected.matches(branch)
-    };
+    let is_guarded =
+        |Update { branch, .. }: &&Update| policy.target.has_branch(branch) || policy.protected.matches(branch);
     let _ = project.as_ref().map(overrides::take_in_noted);
     let is_ours = |update: &&Update| match (&project, &update.commit) {
         (Some(project), Some(commit)) => project.store.intends_to_push(&update.branch, commit).unwrap_or(false),
@@ -50,8 +49,8 @@ fn describe(Update { branch, commit }: &Update) -> String {
 fn classify(policy: &Policy, Update { branch, commit }: &Update) -> GuardedPush {
     match commit {
         None => GuardedPush::Deletes(branch.as_str().into()),
-        Some(_) if *branch == policy.staging => GuardedPush::MovesStaging,
-        Some(_) if *branch == policy.main => GuardedPush::MovesMain,
+        Some(_) if *branch == policy.target.staging => GuardedPush::MovesStaging,
+        Some(_) if *branch == policy.target.main => GuardedPush::MovesMain,
         Some(_) => GuardedPush::MovesProtected(branch.as_str().into()),
     }
 }

@@ -48,13 +48,15 @@ pub fn init(folder: &Path, agent: Option<&str>, request: &Init) -> Result<(Calle
     let existing = config::load_from(&repo, main)?;
     let draft = (existing.source == Source::Missing).then(|| draft(&repo, &existing, request)).transpose()?;
     let staging = match &draft {
-        Some((_, text)) => config::parse(text.as_bytes(), POLICY_FILE).map_err(land_runner::Error::from)?.0.staging,
-        None => existing.clone().with_gate()?.policy.staging,
+        Some((_, text)) => {
+            config::parse(text.as_bytes(), POLICY_FILE).map_err(land_runner::Error::from)?.0.target.staging
+        }
+        None => existing.clone().with_gate()?.policy.target.staging,
     };
     check_staging(&repo, &existing, &staging, request)?;
 
     let caller = Caller::in_repo(repo, folder, agent)?;
-    config::remember_main(&caller.project.repo, &existing.policy.main)?;
+    config::remember_main(&caller.project.repo, &existing.policy.target.main)?;
     match &draft {
         Some((path, text)) => std::fs::write(path, text).doing("write", path)?,
         None => warn_of_unused_flags(&caller, &existing, request),
@@ -63,19 +65,22 @@ pub fn init(folder: &Path, agent: Option<&str>, request: &Init) -> Result<(Calle
     train::ensure_staging(&caller.project, &loaded)?;
     let hooks = if request.no_hooks { Vec::new() } else { crate::install::install_git_hooks(&caller)? };
     let gate = loaded.policy.checks().iter().map(|check| check.command.to_string()).collect();
-    let config::Policy { main, staging, remote, gate: config::Gate { setup, .. }, .. } = loaded.policy;
+    let config::Policy { target, remote, gate: config::Gate { setup, .. }, .. } = loaded.policy;
     let (setup, wrote) = (setup.map(|setup| setup.to_string()), draft.map(|(path, _)| path));
-    Ok((caller, Initialised { main, staging, remote, gate, setup, wrote, hooks }))
+    Ok((
+        caller,
+        Initialised { main: target.main.into(), staging: target.staging.into(), remote, gate, setup, wrote, hooks },
+    ))
 }
 
 fn draft(repo: &Repo, existing: &Loaded, request: &Init) -> Result<(PathBuf, String)> {
-    let main = &existing.policy.main;
+    let main = &existing.policy.target.main;
     let root = repo
         .policy_worktree(main)?
         .ok_or_else(|| Error::from(InstallError::NoWorktreeForPolicy { main: main.as_str().into() }))?;
     let proposal = Proposal::for_project(repo, &existing.main_tip, request.gate.as_deref())?;
-    let staging = request.staging.as_ref().unwrap_or(&existing.policy.staging);
-    if !land_runner::git::is_branch_name(staging) || staging == main {
+    let staging = request.staging.as_deref().unwrap_or(&existing.policy.target.staging);
+    if !land_runner::git::is_branch_name(staging) || *main == staging {
         return Err(InstallError::BadStagingName { staging: staging.to_string() }.into());
     }
     let remote = repo.config_value(&format!("branch.{main}.remote"))?.filter(|remote| remote != ".");
@@ -89,14 +94,14 @@ fn check_staging(repo: &Repo, existing: &Loaded, staging: &str, request: &Init) 
     if is_wanted || repo.branch_tip(staging)?.is_none_or(|tip| tip == existing.main_tip) {
         return Ok(());
     }
-    Err(InstallError::StagingExists { staging: staging.into(), main: existing.policy.main.as_str().into() }.into())
+    Err(InstallError::StagingExists { staging: staging.into(), main: existing.policy.target.main.clone() }.into())
 }
 
 fn warn_of_unused_flags(caller: &Caller, existing: &Loaded, request: &Init) {
     let policy = &existing.policy;
     let gate = policy.gate.command.as_ref().map(ToString::to_string);
     for (flag, given, in_force) in
-        [("--gate", &request.gate, gate), ("--staging", &request.staging, Some(policy.staging.clone()))]
+        [("--gate", &request.gate, gate), ("--staging", &request.staging, Some(policy.target.staging.to_string()))]
     {
         if given.is_some() && *given != in_force {
             caller.warn(format!("{POLICY_FILE} exists and was left as it is, so {flag} has no effect; edit the file"));

@@ -118,7 +118,7 @@ pub fn status(caller: &Caller, all: bool) -> Result<Status> {
         let mut entries = if all { store.all_entries()? } else { store.recently_settled(RECENT)? };
         entries.extend(lineup.entries.into_values().filter(|_| !all));
         entries.sort_by_key(|entry| entry.id);
-        let (staging, main) = (tip(&policy.staging)?, tip(&policy.main)?);
+        let (staging, main) = (tip(&policy.target.staging)?, tip(&policy.target.main)?);
         Ok(Status {
             repository: name_of(&project.repo),
             ahead: ahead(project, &main, &staging)?,

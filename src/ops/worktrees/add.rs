@@ -107,7 +107,7 @@ fn check_name(policy: &Policy, name: &str) -> Result<()> {
     let flaw = match name {
         _ if !is_branch_name(name) => WorktreeNameFlaw::NotABranchName,
         _ if name.len() > 200 => WorktreeNameFlaw::TooLong,
-        _ if name == policy.main || name == policy.staging => WorktreeNameFlaw::MainOrStaging,
+        _ if policy.target.has_branch(name) => WorktreeNameFlaw::MainOrStaging,
         _ if Worktree::is_reserved_name(name) => WorktreeNameFlaw::Reserved,
         _ => return Ok(()),
     };

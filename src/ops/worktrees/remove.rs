@@ -61,7 +61,7 @@ pub fn remove(caller: &Caller, name: &str, force: bool) -> Result<Removed> {
 pub fn prune(caller: &Caller, dry_run: bool) -> Result<Pruned> {
     let (project, loaded) = (&caller.project, caller.policy()?);
     let (trunk, all) = (Trunk::read(project, &loaded)?, project.repo.worktrees()?);
-    let is_trunk = |branch: &String| *branch == loaded.policy.main || *branch == loaded.policy.staging;
+    let is_trunk = |branch: &String| loaded.policy.target.has_branch(branch);
     let mut pruned = Pruned { removed: Vec::new(), kept: Vec::new(), dry_run };
     for worktree in all.iter().filter(|worktree| !worktree.is_main && !worktree.branch.as_ref().is_some_and(is_trunk)) {
         let mut reply = examine(&trunk, &all, worktree, true);

@@ -53,7 +53,7 @@ pub fn sync(caller: &Caller, onto: Option<&str>) -> Result<Synced> {
     let (repo, loaded) = (&caller.project.repo, caller.policy()?);
     let (worktree, trunk) = (own_worktree(repo)?, Trunk::read(&caller.project, &loaded)?);
     let (branch, from) = branch_and_head(caller, &loaded.policy, None)?;
-    let Target { name: onto, tip: base, peer } = target(caller, &trunk, &loaded.policy, onto, &branch)?;
+    let Onto { name: onto, tip: base, peer } = find_onto(caller, &trunk, &loaded.policy, onto, &branch)?;
     let replay = Replay::plan(&trunk, &branch, &from, &base, peer.as_deref());
     let follows_a_rewrite = replay.as_ref().is_ok_and(|replay| replay.has_removed_commits && !replay.has_merges);
     if !follows_a_rewrite && repo.merge_base(&from, &base)?.is_none() {
@@ -89,7 +89,8 @@ fn own_worktree(repo: &Repo) -> Result<Worktree> {
     Err(SyncError::OperationUnderWay { operation: operation.to_string() }.into())
 }
 
-struct Target {
+/// The branch that a sync puts the work on.
+struct Onto {
     name: String,
     tip: CommitId,
     /// The branch whose present work stands for its earlier commits.
@@ -97,15 +98,15 @@ struct Target {
 }
 
 /// A notice may name a branch that has landed, or is even gone, by the time that it is read.
-fn target(caller: &Caller, trunk: &Trunk<'_>, policy: &Policy, name: Option<&str>, own: &str) -> Result<Target> {
+fn find_onto(caller: &Caller, trunk: &Trunk<'_>, policy: &Policy, name: Option<&str>, own: &str) -> Result<Onto> {
     let Project { repo, store } = &caller.project;
-    let main = Target { name: policy.main.clone(), tip: trunk.main.clone(), peer: None };
-    let staging = Target { name: policy.staging.clone(), tip: trunk.staging.clone(), peer: None };
+    let main = Onto { name: policy.target.main.to_string(), tip: trunk.main.clone(), peer: None };
+    let staging = Onto { name: policy.target.staging.to_string(), tip: trunk.staging.clone(), peer: None };
     let name = match name.map(|name| name.strip_prefix("refs/heads/").unwrap_or(name)) {
         None if !trunk.is_led_by_main()? => return Ok(staging),
         None => return Ok(main),
-        Some(name) if name == policy.main => return Ok(main),
-        Some(name) if name == policy.staging => return Ok(staging),
+        Some(name) if policy.target.main == name => return Ok(main),
+        Some(name) if policy.target.staging == name => return Ok(staging),
         Some(name) if name == own => {
             return Err(SyncError::OntoItself { own: own.into() }.into());
         }
@@ -114,15 +115,15 @@ fn target(caller: &Caller, trunk: &Trunk<'_>, policy: &Policy, name: Option<&str
     let landed_head = store.latest_entry_of(name)?.filter(|entry| entry.state == State::Landed).map(|entry| entry.head);
     let peer = match repo.branch_tip(name)? {
         Some(tip) if !trunk.unlanded(&tip)?.is_empty() => {
-            return Ok(Target { name: name.into(), tip, peer: Some(name.into()) });
+            return Ok(Onto { name: name.into(), tip, peer: Some(name.into()) });
         }
         None if landed_head.is_none() => {
             return Err(UsageError::UnknownBranch { branch: name.to_string() }.into());
         }
         tip => tip.and(landed_head).map(|_| name.into()),
     };
-    caller.warn(format!("{} has every commit of {name}, so the sync is onto that", policy.staging));
-    Ok(Target { peer, ..staging })
+    caller.warn(format!("{} has every commit of {name}, so the sync is onto that", policy.target.staging));
+    Ok(Onto { peer, ..staging })
 }
 
 fn warn_of_fates(caller: &Caller, replay: &Replay) -> Result<()> {

@@ -34,7 +34,7 @@ impl Launcher {
         noise: &Noise,
     ) -> Result<(Self, ChildStdout, ChildStdin)> {
         let words = policy.gate.launcher.iter().cloned().chain(["land".into(), "gate-worker".into()]);
-        let root = repo.policy_worktree(&policy.main)?.filter(|root| root.is_dir());
+        let root = repo.policy_worktree(&policy.target.main)?.filter(|root| root.is_dir());
         let folder = root.as_deref().unwrap_or(repo.common_dir());
         let mut command = isolated_command(repo, &CommandLine::Argv(words.collect()), folder);
         if std::env::var_os(SLURM_EXPORT.0).is_none() {

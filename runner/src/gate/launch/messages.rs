@@ -9,7 +9,7 @@ use crate::folder::stays_inside;
 use crate::gate::job::{Job, Report, Verdict};
 use crate::gate::slot::Pool;
 use crate::git::LfsPointer;
-use crate::model::{CommitId, TreeId};
+use crate::model::{CommitId, GateDigest, TreeId};
 
 /// Both ends have to run the same gate code. Raise the last number when a message changes between releases.
 pub(super) const VERSION: &str = concat!("land ", env!("CARGO_PKG_VERSION"), " (protocol 2)");
@@ -73,7 +73,7 @@ pub(super) enum Answer {
     },
     Verdict {
         tree: TreeId,
-        digest: String,
+        digest: GateDigest,
         report: Report,
     },
     /// The worker gives up, through no fault of the candidate's.

@@ -130,7 +130,7 @@ impl<'a> Session<'a> {
         let mut revision = project.store.revision()?;
         let is_base_outdated = project.store.is_paused_for_person()?
             || now.fingerprint != self.loaded.fingerprint
-            || project.repo.branch_tip(&self.policy().staging)?.as_ref() != Some(&self.base.staging);
+            || project.repo.branch_tip(&self.policy().target.staging)?.as_ref() != Some(&self.base.staging);
         let mut queue = None;
         if !is_base_outdated && self.lineup_revision != Some(revision) {
             let approvals = self.policy().review.required;
@@ -253,9 +253,7 @@ impl Session<'_> {
         failpoint::reach("run-recorded");
         let suspects_files = experiment.suspects.iter().filter_map(|car| self.changed_files.get(car)).flatten();
         if let Err(error) = affected::show_as_changed(&project.repo, &mut job, suspects_files) {
-            runner.write(|tx| {
-                Report::without_verdict(Verdict::Stopped).record(tx, &run, &job.digest.as_str().into(), None)
-            })?;
+            runner.write(|tx| Report::without_verdict(Verdict::Stopped).record(tx, &run, &job.digest, None))?;
             return Err(error);
         }
 
@@ -269,7 +267,7 @@ impl Session<'_> {
             }
         }
         let id = run.id;
-        tasks.start_run(runner, policy, GateRun { run, digest: job.digest.as_str().into(), train }, job);
+        tasks.start_run(runner, policy, GateRun { run, digest: job.digest.clone(), train }, job);
         Ok(Input::RunStarted { run: id, experiment, areas })
     }
 

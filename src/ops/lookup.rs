@@ -20,7 +20,7 @@ pub fn branch_named(caller: &Caller, name: Option<&str>) -> Result<String> {
 /// A branch that may land, with its head. The default is the caller's own.
 pub fn branch_and_head(caller: &Caller, policy: &Policy, name: Option<&str>) -> Result<(BranchName, CommitId)> {
     let (repo, branch) = (&caller.project.repo, branch_named(caller, name)?);
-    if branch == policy.main || branch == policy.staging {
+    if policy.target.has_branch(&branch) {
         return Err(UsageError::NotATopicBranch { branch: branch.as_str().into() }.into());
     }
     match repo.branch_tip(&branch)? {
@@ -57,7 +57,7 @@ pub fn find_entry(caller: &Caller, name: &str) -> Result<Entry> {
 }
 
 fn is_trunk(caller: &Caller, name: &str) -> bool {
-    caller.project.policy().is_ok_and(|loaded| name == loaded.policy.main || name == loaded.policy.staging)
+    caller.project.policy().is_ok_and(|loaded| loaded.policy.target.has_branch(name))
 }
 
 fn entry_of_commit(caller: &Caller, commit: &CommitId) -> Result<Option<Entry>> {
@@ -69,7 +69,7 @@ fn entry_of_commit(caller: &Caller, commit: &CommitId) -> Result<Option<Entry>> 
         return Ok(Some(entry));
     }
     // An earlier commit of a rebased entry: the next landing above it is its own.
-    let Some(staging) = repo.branch_tip(&caller.policy()?.policy.staging)? else { return Ok(None) };
+    let Some(staging) = repo.branch_tip(&caller.policy()?.policy.target.staging)? else { return Ok(None) };
     for later in repo.first_parents(commit, &staging)? {
         if let Some(entry) = store.entry_landed_as(&later)? {
             let own = entry.landed().map(|landed| repo.first_parents(&landed.on, &later)).transpose()?;
