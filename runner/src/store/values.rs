@@ -63,7 +63,8 @@ macro_rules! stored_as {
     )+};
 }
 
-stored_as!(i64: i64, u32 => |number| (*number).into(), |number| number.try_into().ok());
+stored_as!(i64: i64 => |number| *number, Some);
+stored_as!(i64: u32 => |number| (*number).into(), |number| number.try_into().ok());
 stored_as!(bool: bool => |flag| *flag, Some);
 stored_as!(i64: EntryId, RunId, TargetId, Timestamp => |id| id.0, |number| Some(Self(number)));
 stored_as!(String: String => Clone::clone, Some);
