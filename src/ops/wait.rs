@@ -112,11 +112,29 @@ pub fn wait_for(caller: &Caller, ids: &[EntryId], patience: Patience<'_>) -> Res
         // Only advice, which must not hide the landing.
         let _ = warn_of_later_commits(caller, landed);
     }
+    let _ = warn_of_lost_landings(caller, &entries);
     Ok(Entries {
         entries: entries.into_iter().map(Outcome::of).collect(),
         paused: paused.map(Into::into),
         must_have_landed: true,
     })
+}
+
+/// Somebody may have reset staging since.
+fn warn_of_lost_landings(caller: &Caller, entries: &[Entry]) -> Result<()> {
+    let project = &caller.project;
+    let loaded = project.policy()?;
+    let on_staging = train::Landed::on(project, &train::latest_staging(project, &loaded)?);
+    let on_main = train::Landed::on(project, &loaded.main_tip);
+    for entry in entries.iter().filter(|entry| entry.state == State::Landed) {
+        if !on_staging.history_has(entry)? && !on_main.history_has(entry)? {
+            let is_latest = project.store.latest_entry_of(&entry.branch)?.is_some_and(|latest| latest.id == entry.id);
+            let command = if is_latest { "enqueue" } else { "show" };
+            let message = format!("{} landed, but {} no longer has it", entry.label(), loaded.policy.target.staging);
+            caller.warn(format!("{message}\n  next: land {command} {}", quote(&entry.branch)));
+        }
+    }
+    Ok(())
 }
 
 fn warn_of_later_commits(caller: &Caller, landed @ Entry { branch, .. }: &Entry) -> Result<()> {

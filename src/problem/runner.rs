@@ -79,6 +79,8 @@ fn of_config(error: &ConfigError) -> Problem {
 fn of_git(error: &GitError) -> Problem {
     match error {
         GitError::Failed { .. } => internal(error, "git_failed"),
+        GitError::TimedOut { .. } => internal(error, "git_killed")
+            .with_hint("raise gate.timeout, or mend what this shows: git config --get-regexp '^(filter|merge)[.]'"),
         GitError::Killed { .. } => internal(error, "git_killed"),
         GitError::DiskFull { .. } => internal(error, "disk_full").with_hint(FREE_SPACE).starts_the_runner(),
         GitError::RefLocked { .. } => internal(error, "ref_locked")
@@ -233,7 +235,12 @@ fn how_to_clear(obstacle: &CheckoutObstacle, worktree: &Path) -> String {
     let place = quote(&worktree.to_string_lossy());
     match obstacle {
         CheckoutObstacle::UnknownFolder => "run this in the main worktree: land worktree list".into(),
-        CheckoutObstacle::FolderMissing => format!("bring it back, or: git worktree remove --force {place}"),
+        CheckoutObstacle::FolderMissing => format!(
+            "if it was moved, run git worktree repair in its new place; if it is gone for good: git worktree remove {place}"
+        ),
+        CheckoutObstacle::FolderNotLinked => {
+            format!("if it is to belong to this repository and to no other copy: git worktree repair {place}")
+        }
         CheckoutObstacle::OperationUnderWay { operation } => format!("finish or abort the {operation} in {place}"),
         CheckoutObstacle::FilesInTheWay { .. } => format!("move those files or edits away in {place}"),
         CheckoutObstacle::GitRefused { .. } => "git status".into(),

@@ -9,6 +9,7 @@ use land_runner::model::CommitId;
 use land_runner::os::{self, ProcessId, RunningProcess};
 use land_runner::text::{count, quote, some_of};
 
+use super::replay::lost_to_drivers;
 use super::{Trunk, submodules};
 use crate::error::Loss;
 
@@ -40,8 +41,21 @@ pub fn losses(trunk: &Trunk<'_>, worktree: &Worktree) -> Result<Vec<Loss>> {
             }
         });
     }
+    for commit in dropped_commits(trunk, worktree)? {
+        let subject = trunk.project.repo.commit(&commit)?.subject();
+        let message = format!("a merge driver dropped {} {subject} when the rest landed", commit.short());
+        let hint = format!("see git show {}, and make that change again after land sync", commit.short());
+        found.push(Loss::new("dropped_commit", message, hint));
+    }
     submodules::in_git_folders(worktree, trunk.project.repo.common_dir(), &mut found)?;
     Ok(found)
+}
+
+/// The commits that count as landed, though a merge driver left nothing of them.
+pub(super) fn dropped_commits(trunk: &Trunk<'_>, worktree: &Worktree) -> Result<Vec<CommitId>> {
+    let Some(head) = &worktree.head else { return Ok(Vec::new()) };
+    let graph = trunk.project.repo.graph(&[head], &[&trunk.staging, &trunk.main])?;
+    lost_to_drivers(trunk, &graph.reachable_from(head))
 }
 
 /// A branch's commits that have not landed; on a detached HEAD, those that no ref holds either.

@@ -33,8 +33,11 @@ pub fn made_at(worktree: &Worktree) -> Option<Timestamp> {
 pub fn remove(trunk: &Trunk<'_>, worktree: &Worktree, force: bool) -> Result<Remains> {
     let repo = &trunk.project.repo;
     let own_branch = std::fs::read_to_string(worktree.git_dir.join(OWN_BRANCH)).ok();
+    // Commits stay if it cannot be told whether a merge driver dropped any.
+    let has_all_landed = losses::endangered_commits(trunk, worktree)?.is_empty()
+        && losses::dropped_commits(trunk, worktree).is_ok_and(|dropped| dropped.is_empty());
     let kept_at = match (&worktree.head, &worktree.branch) {
-        _ if losses::endangered_commits(trunk, worktree)?.is_empty() => None,
+        _ if has_all_landed => None,
         (Some(_), Some(branch)) => Some(format!("refs/heads/{branch}")),
         (Some(head), None) => {
             let name = format!("refs/land/removed/{}", head.short());

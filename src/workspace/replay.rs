@@ -2,7 +2,7 @@
 
 mod content;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use land_runner::Result;
@@ -23,6 +23,8 @@ pub struct Replay {
     pub dropped: Vec<CommitId>,
     /// The dropped ones that the peer has rewritten or given up, and that exist nowhere else.
     pub discarded: Vec<CommitId>,
+    /// The dropped ones whose entry landed without them, because of a merge driver.
+    pub lost_to_drivers: Vec<CommitId>,
     /// A reverted entry whose commits are among the kept ones.
     pub revived: Option<Entry>,
     /// One whose commits are among the dropped ones.
@@ -102,6 +104,7 @@ impl Replay {
         }
         let has_merges = kept.iter().any(is_merge);
         let mut replay = Self {
+            lost_to_drivers: lost_to_drivers(trunk, &dropped)?,
             kept,
             dropped,
             discarded,
@@ -153,6 +156,26 @@ impl Replay {
         let path = borrowed_file(repo);
         std::fs::write(&path, serde_json::json!(self.borrowed).to_string()).doing("write", &path)
     }
+}
+
+/// Those of `commits`, parents first, of which a merge driver left nothing when their entry landed.
+pub(super) fn lost_to_drivers(trunk: &Trunk<'_>, commits: &[CommitId]) -> Result<Vec<CommitId>> {
+    let mut landed_on: HashMap<CommitId, Vec<CommitId>> = HashMap::new();
+    for commit in commits {
+        for entry in trunk.project.store.entries_that_brought(commit)? {
+            // Whatever a driver drops is noted, so other landings need no second look.
+            if let Some(landed) = entry.landed().filter(|landed| landed.note.is_some())
+                && trunk.landed.history_has(&entry)?
+            {
+                landed_on.entry(landed.on.clone()).or_default().push(commit.clone());
+            }
+        }
+    }
+    let mut lost = HashSet::new();
+    for (tip, brought) in &landed_on {
+        lost.extend(Comparison::with(&trunk.project.repo, tip).rehearse(brought)?.emptied);
+    }
+    Ok(commits.iter().filter(|commit| lost.contains(commit)).cloned().collect())
 }
 
 /// What the peer wrote itself, by its reflog. Commits that only passed through it may be ours.

@@ -54,3 +54,14 @@ fn a_drivers_own_conflict_comes_with_its_words() {
     let repo = with_driver("echo no such module >&2; exit 1");
     repo.branch("second").write("list", list(&[9])).land(["enqueue", "--wait"]).exits(3).says("no such module");
 }
+
+#[test]
+fn a_commit_that_a_driver_dropped_is_kept_by_prune_and_told_by_sync() {
+    let repo = with_driver("true");
+    let partly = repo.branch("partly").write("list", list(&[9]));
+    let dropped = partly.head();
+    land(&partly.write("new.txt", "new"));
+    let pruned = repo.json(["worktree", "prune"]);
+    assert_eq!(pruned["kept"][0]["causes"][0]["kind"], "dropped_commit", "{pruned}");
+    partly.land(["sync"]).success().says("a merge driver dropped").says(&dropped[..7]);
+}

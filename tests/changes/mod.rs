@@ -3,6 +3,7 @@
 mod drivers;
 mod entries;
 mod faulty_cars;
+mod hangs;
 mod replaying;
 mod worktrees;
 

@@ -109,3 +109,11 @@ fn commands_run_as_in_ci_unless_the_policy_says_otherwise() {
         assert_eq!(repo.sandbox.read("seen"), expected);
     }
 }
+
+#[test]
+fn a_remote_with_a_relative_address_can_be_fetched_from() {
+    let repo = TestRepo::with_policy("gate.command = 'git fetch --quiet beside'");
+    repo.git(["clone", "--quiet", "--bare", ".", "../beside.git"]);
+    repo.git(["remote", "add", "beside", "../beside.git"]);
+    repo.branch("topic").write("a", "").land(["try"]).success();
+}

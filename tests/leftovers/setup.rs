@@ -66,3 +66,54 @@ fn a_set_up_that_failed_halfway_leaves_no_dependencies() {
     assert!(!is_green(&repo, "broken", "touch broken"));
     assert!(is_green(&repo, "whole", "true"));
 }
+
+#[test]
+fn the_settings_and_hooks_of_a_skipped_set_up_are_there_and_those_of_a_check_are_not() {
+    let setup = "git config core.hooksPath .husky/_; git config --unset app.old; echo true >.git/hooks/pre-commit";
+    let gate = "git config core.hooksPath && test -e .git/hooks/pre-commit && ! git config app.old \
+                && ! git config app.check && git config app.check 1";
+    let repo = with_setup(setup, gate, "");
+    repo.git(["config", "app.old", "1"]);
+    assert!(is_green(&repo, "one", "true") && is_green(&repo, "two", "git config app.unrelated 1"));
+    assert_eq!(count(&repo, "setups"), 1);
+}
+
+#[test]
+fn a_set_up_that_makes_a_tag_runs_each_time() {
+    let repo = with_setup("git tag v0", "git describe --tags --exact-match", "");
+    assert!(is_green(&repo, "one", "true") && is_green(&repo, "two", "true"));
+}
+
+#[test]
+fn the_files_that_a_set_up_names_and_lists_of_requirements_are_its_inputs() {
+    let repo = with_setup("test ! -e install || sh ./install", "true", "");
+    assert!(is_green(&repo, "whole", "echo true >install"));
+    assert!(!is_green(&repo, "broken", "echo false >install"));
+    assert!(is_green(&repo, "none", "true"));
+    for (number, file) in ["dev-requirements.txt", "p/requirements.in", "constraints-3.txt"].iter().enumerate() {
+        let before = count(&repo, "setups");
+        assert!(is_green(&repo, &format!("list{number}"), &format!("touch {file}; git add {file}")));
+        assert!(is_green(&repo, &format!("plain{number}"), "true"));
+        assert_eq!(count(&repo, "setups"), before + 2, "{file}");
+    }
+}
+
+#[test]
+fn what_a_check_adds_to_the_dependencies_goes_and_what_it_changes_is_installed_again() {
+    let install = "mkdir -p node_modules/x; echo whole >node_modules/x/index.js";
+    let look = "grep -q whole node_modules/x/index.js && mkdir node_modules/@gen node_modules/x/made";
+    let repo = with_setup(install, &format!("{look} && if [ -e harm ]; then echo >node_modules/x/index.js; fi"), "");
+    assert!(is_green(&repo, "one", "true") && is_green(&repo, "two", "touch harm"));
+    assert_eq!(count(&repo, "setups"), 1);
+    assert!(is_green(&repo, "three", "true"));
+    assert_eq!(count(&repo, "setups"), 2);
+}
+
+#[test]
+fn a_retry_installs_for_its_own_tree() {
+    // Nothing tells that the set-up reads the files in `wanted`.
+    let install = "mkdir -p node_modules/x; git ls-files wanted >node_modules/x/list";
+    let repo = with_setup(install, r#"test "$(git ls-files wanted)" = "$(cat node_modules/x/list)""#, "");
+    assert!(is_green(&repo, "first", "true"));
+    repo.branch("good").write("wanted/more", "").land(["enqueue", "--wait"]).success();
+}

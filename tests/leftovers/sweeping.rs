@@ -22,8 +22,12 @@ done <"$SANDBOX/files"'''
 #[test]
 fn only_dependencies_and_caches_that_track_their_inputs_stay() {
     let ignored = "dist\nnode_modules\n__pycache__\nenv\n*.egg-info\n.mypy_cache\n.husky/_\nclone\n*.gen\n";
-    let repo = project(LITTERING, &[(".gitignore", ignored), ("p/a/package.json", "{}")]);
+    let repo = project(
+        LITTERING,
+        &[(".gitignore", ignored), ("package.json", "{}"), ("p/a/package.json", "{}"), ("fixture/a", "")],
+    );
     let stay = [
+        "node_modules/left-pad/package.json",
         "node_modules/left-pad/index.js",
         "node_modules/.bin/tool",
         "p/a/node_modules/.pnpm/x/index.js",
@@ -35,6 +39,8 @@ fn only_dependencies_and_caches_that_track_their_inputs_stay() {
     ];
     let go = [
         "dist/old.js",
+        "node_modules/@generated/client/index.js",
+        "fixture/node_modules/x/package.json",
         "dist/node_modules/bundled/index.js",
         "p/a/x.gen",
         "p/a/.git/HEAD",
@@ -67,10 +73,14 @@ fn submodules_are_swept_by_the_same_rules() {
     let library = crate::support::Place::new(&repo.sandbox, "library");
     library.git(["init", "--quiet"]);
     library.commit_file(".gitignore", "dist\nnode_modules\n");
+    library.commit_file("package.json", "{}");
     let url = library.path("").display().to_string();
     repo.git(["-c", "protocol.file.allow=always", "submodule", "--quiet", "add", &url, "lib"]);
     repo.commit_all("Add a submodule");
-    assert_eq!(survivors(&repo, &["lib/dist/x", "lib/node_modules/x/y"], "true"), ["lib/node_modules/x/y"]);
+    assert_eq!(
+        survivors(&repo, &["lib/dist/x", "lib/node_modules/x/package.json"], "true"),
+        ["lib/node_modules/x/package.json"]
+    );
 }
 
 #[test]

@@ -131,3 +131,31 @@ fn a_last_commit_that_regenerating_would_drop_is_not_lost_behind_other_work() {
     repo.land(["run"]).success().says("would drop the whole change");
     assert_eq!(repo.rejected(), ["b"]);
 }
+
+#[test]
+fn nothing_of_a_rejected_branch_is_left_for_the_next_regeneration() {
+    let repo = repo_with("mkdir -p build; cp deps/* build; ls build >deps.lock");
+    repo.commit_file(".gitignore", "build\n");
+    let branches = [adding(&repo, "a"), adding(&repo, "bad").write("flaw", "BAD"), adding(&repo, "c")];
+    for branch in branches {
+        branch.enqueue();
+        repo.land(["run"]).success();
+    }
+    assert_eq!(repo.file_on("staging", "deps.lock").unwrap(), "a\nc\n");
+}
+
+#[test]
+fn an_outage_shows_under_a_gate_that_tests_only_what_changed() {
+    let repo = TestRepo::plain(&[]);
+    repo.commit_file("deps.lock", "");
+    let repo = repo.managed(
+        r#"gate.command = 'git diff --quiet "$LAND_BASE" HEAD -- deps.lock || test ! -e "$SANDBOX/outage"'
+        regenerate = [{ paths = ['deps.lock'], command = 'false' }]"#,
+    );
+    adding(&repo, "a").land(["enqueue", "--wait"]).success();
+    repo.wait_for_runner_to_end();
+    repo.sandbox.write("outage", "");
+    adding(&repo, "b").enqueue();
+    repo.land(["run"]).exits(4);
+    assert_eq!(repo.entry("b")["state"], "queued");
+}

@@ -140,3 +140,19 @@ fn a_detached_runner_finds_a_checkout_whose_git_folder_is_elsewhere() {
     branch.land(["promote"]).success();
     assert_eq!(moved.read("b.txt"), "b");
 }
+
+#[test]
+fn after_a_move_or_a_copy_the_hint_is_to_repair_the_worktree() {
+    let repo = TestRepo::new();
+    repo.branch("topic").write("a", "").enqueue();
+    repo.land(["run"]).success();
+    repo.git(["switch", "--quiet", "--create", "side"]);
+    repo.git(["worktree", "add", "--quiet", "../trunk", "main"]);
+    assert!(repo.command("cp", ["-a", ".", "../copy"]).status().unwrap().success());
+    repo.at("../copy").land(["promote"]).says("does not link back").says("git worktree repair");
+
+    fs::rename(repo.path("../trunk"), repo.path("../moved")).unwrap();
+    repo.land(["promote"]).says("git worktree repair");
+    repo.at("../moved").git(["worktree", "repair"]);
+    repo.land(["promote"]).success();
+}

@@ -227,3 +227,13 @@ fn the_demo_shows_each_fate_and_leaves_nothing() {
     assert_eq!(std::fs::read_dir(nowhere.sandbox.path("tmp")).unwrap().count(), 1);
     assert!(!nowhere.sandbox.path("cache").exists());
 }
+
+#[test]
+fn a_wait_warns_of_a_landing_that_staging_has_lost() {
+    let repo = TestRepo::new();
+    repo.branch("topic").write("a", "").enqueue();
+    repo.land(["run"]).success();
+    assert!(!repo.json(["wait", "topic"]).to_string().contains("no longer has it"));
+    repo.git(["branch", "--force", "staging", "main"]);
+    repo.land(["wait", "topic"]).success().says("staging no longer has it").says("land enqueue topic");
+}

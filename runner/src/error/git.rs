@@ -3,12 +3,14 @@
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use land_core::id::CommitId;
 use land_core::name::BranchName;
 
 use super::Error;
 use super::after;
+use crate::clock::brief;
 use crate::text::some_of;
 
 /// Git could not do what it was asked.
@@ -20,6 +22,8 @@ pub enum GitError {
     Killed { subcommand: String, complaint: String },
     #[error("git {subcommand} failed: {complaint}")]
     DiskFull { subcommand: String, complaint: String },
+    #[error("git {subcommand} timed out after {}; a filter or a merge driver may hang", brief(*.limit))]
+    TimedOut { subcommand: String, limit: Duration },
     #[error("git update-ref failed: {complaint}")]
     RefLocked { complaint: String },
     #[error("git read-tree failed: {complaint}")]
@@ -107,4 +111,6 @@ pub enum DriverFailure {
     CouldNotStart,
     #[error("was killed")]
     Killed,
+    #[error("timed out after {}", brief(*.0))]
+    TimedOut(Duration),
 }

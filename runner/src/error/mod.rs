@@ -129,6 +129,16 @@ impl Error {
         matches!(self.root(), Self::Interrupted)
     }
 
+    /// Whether we ended git, because it was told to stop or had run out of time.
+    pub fn is_cut_short(&self) -> bool {
+        use GitError::{MergeDriverFailed, TimedOut};
+        self.is_interrupted()
+            || matches!(
+                self.root(),
+                Self::Git(TimedOut { .. } | MergeDriverFailed { failure: DriverFailure::TimedOut(_), .. })
+            )
+    }
+
     /// Whether the remote did not answer, or would not let us in.
     pub fn is_remote_unreachable(&self) -> bool {
         matches!(self.root(), Self::Remote(RemoteError::Unreachable { .. }))

@@ -44,6 +44,8 @@ pub enum CheckoutObstacle {
     UnknownFolder,
     #[error("that folder is missing")]
     FolderMissing,
+    #[error("that folder does not link back to this repository, as after a move or a copy")]
+    FolderNotLinked,
     #[error("a {operation} is under way there")]
     OperationUnderWay { operation: String },
     #[error("these would be overwritten there: {}", some_of(.paths))]

@@ -15,7 +15,7 @@ use crate::error::{Error, GateError, Result};
 use crate::failpoint;
 use crate::git::Repo;
 use crate::lock::open_lock_file;
-use crate::process::{Ending, Watch};
+use crate::process::{Ending, Limit, Watch};
 use crate::text::some_of;
 
 /// Lines of our own in a log begin with this.
@@ -56,8 +56,10 @@ impl SlotRun<'_> {
             slot.wipe()?;
         }
         slot.clear_note(note::TRUSTED);
-        match slot.check_out(&job.commit) {
+        let limit = Limit::for_git(job.timeout.map(|limit| limit.0), self.should_stop);
+        match slot.check_out(&job.commit, limit) {
             Ok(()) => passed.push(Check::CHECKOUT.into()),
+            Err(error) if error.is_interrupted() => return Ok(Verdict::Stopped),
             // It may be the candidate's doing, as with a lost submodule commit; staging's own run will tell.
             Err(error) if error.is_git_failure() && self.repo.has_object(job.commit.as_str())? => {
                 return failed_checkout(&error, self.output);
@@ -70,7 +72,7 @@ impl SlotRun<'_> {
             Err(error) => {
                 self.say(&format!("starting from nothing, since the last run's files would not go: {}", error))?;
                 slot.wipe()?;
-                slot.check_out(&job.commit)?;
+                slot.check_out(&job.commit, limit)?;
                 SweptSlot::sweep(self.repo, slot, job, files)?
             }
         };
@@ -78,14 +80,14 @@ impl SlotRun<'_> {
         failpoint::reach("slot-ready");
 
         if let Some(setup) = &job.setup
-            && (job.force_setup || !swept.is_set_up())
+            && !swept.reuse_setup()?
         {
-            swept.start_setup()?;
+            let started = swept.start_setup()?;
             match self.step(Check::SETUP, setup)? {
                 Verdict::Green => passed.push(Check::SETUP.into()),
                 other => return Ok(other),
             }
-            let built = swept.finish_setup()?;
+            let built = swept.finish_setup(&started)?;
             if !built.is_empty() {
                 self.say(&format!(
                     "the set-up will run again next time, since what it made may depend on any file: {}. \

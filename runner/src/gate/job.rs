@@ -18,7 +18,7 @@ pub struct Job {
     /// In the order to run them.
     pub checks: Vec<Check>,
     pub caches: Caches,
-    /// Run the set-up even if its inputs are unchanged.
+    /// Drop the installed dependencies and run the set-up, even if its inputs are unchanged.
     pub force_setup: bool,
     pub digest: GateDigest,
     pub setup: Option<CommandLine>,

@@ -1,8 +1,9 @@
 //! Makes one small folder equal to another.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::tree::remove_folder;
 use crate::error::{IoContext, Result};
@@ -39,6 +40,23 @@ pub(super) fn mirror(from: &Path, to: &Path) -> Result<()> {
         fs::copy(from, to).doing("copy", from)?;
     }
     copy_time(from, to).doing("write", to)
+}
+
+/// The files that differ between two folders, or are in only one, as paths from there.
+pub(super) fn differences(one: &Path, other: &Path, spared: &[&str]) -> Vec<PathBuf> {
+    let entries = [entries_of(one), entries_of(other)].concat();
+    let mut names: BTreeSet<_> = entries.iter().filter_map(|path| path.file_name()).collect();
+    names.retain(|name| !spared.iter().any(|spared| name == spared));
+    let mut found = Vec::new();
+    for name in names {
+        let pair = [one.join(name), other.join(name)];
+        if pair.iter().any(|path| path.is_symlink()) || fs::read(&pair[0]).ok() != fs::read(&pair[1]).ok() {
+            found.push(name.into());
+        } else {
+            found.extend(differences(&pair[0], &pair[1], &[]).iter().map(|inner| Path::new(name).join(inner)));
+        }
+    }
+    found
 }
 
 /// Git tells by the time of its index which files may have changed unnoticed in that same second.

@@ -34,5 +34,5 @@ pub use launch::work;
 pub(crate) use log::Log;
 pub use session::{Attempt, run_now};
 pub(crate) use slot::{Pool, Slot};
-pub(crate) use turn::evict_runners_before;
 pub use turn::execute;
+pub(crate) use turn::{evict_runners_before, prepare_slot};

@@ -71,6 +71,12 @@ impl ConfigEntry {
     }
 }
 
+/// To git, a colon before the first slash means another host.
+fn is_relative_path(address: &[u8]) -> bool {
+    let first_part = address.split(|&byte| byte == b'/').next().unwrap_or_default();
+    !first_part.is_empty() && !first_part.starts_with(b"~") && !first_part.contains(&b':')
+}
+
 fn write_quoted(words: &[u8], text: &mut Vec<u8>) {
     text.push(b'"');
     for &byte in words {
@@ -88,7 +94,26 @@ pub(super) struct Settings(ConfigEntries);
 
 impl Settings {
     pub(super) fn of(repo: &Repo) -> Result<Self> {
-        repo.config_entries().map(Self)
+        let mut settings = Self(repo.config_entries()?);
+        settings.make_remotes_absolute(repo)?;
+        Ok(settings)
+    }
+
+    /// A remote's address may be a path from the user's checkout, which leads nowhere from a slot.
+    fn make_remotes_absolute(&mut self, repo: &Repo) -> Result<()> {
+        let rewrites = self.all().filter(|setting| setting.is_under("url."));
+        let aliases: Vec<Vec<u8>> = rewrites.filter_map(|setting| setting.value.clone()).collect();
+        for setting in self.0.local.iter_mut().filter(|setting| setting.is_under("remote.")) {
+            if (setting.key.ends_with(b".url") || setting.key.ends_with(b".pushurl"))
+                && let Some(address) = &mut setting.value
+                && is_relative_path(address)
+                && !aliases.iter().any(|alias| address.starts_with(alias))
+            {
+                let start = repo.home_of_remotes()?.unwrap_or_else(|| repo.common_dir().to_owned());
+                *address = start.join(os::os_str(address)).into_os_string().into_encoded_bytes();
+            }
+        }
+        Ok(())
     }
 
     fn all(&self) -> impl Iterator<Item = &ConfigEntry> {
@@ -150,7 +175,7 @@ impl Settings {
 }
 
 /// For its owner alone, since a remote's address can hold a password.
-fn write_file(git_dir: &Path, settings: &[ConfigEntry]) -> Result<()> {
+pub(super) fn write_file(git_dir: &Path, settings: &[ConfigEntry]) -> Result<()> {
     let mut text = Vec::new();
     for setting in settings {
         setting.write(&mut text);

@@ -20,7 +20,7 @@ use crate::git::{Checkout, Repo, SCRATCH_PREFIX};
 use crate::lock::open_lock_file;
 use crate::lock::{LiveTicket, Ticket};
 use crate::model::{CommitId, TreeId};
-use crate::process::{Group, end_abandoned_group, wait_until};
+use crate::process::{Group, Limit, end_abandoned_group, wait_until};
 
 /// The slots of one kind of work.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -55,6 +55,10 @@ pub(super) mod note {
     pub const PREPARING: &str = "preparing";
     /// What the last set-up saw.
     pub const SETUP: &str = "setup";
+    /// The files that it installed.
+    pub const INVENTORY: &str = "inventory";
+    /// A folder with the git hooks that it left.
+    pub const SETUP_HOOKS: &str = "setup-hooks";
     /// Its last run was green.
     pub const TRUSTED: &str = "trusted";
     /// The files that `worktree.copy` brought.
@@ -175,26 +179,31 @@ impl<'a> Slot<'a> {
     }
 
     /// Leaves exactly the commit's files and whatever it ignores. A damaged slot is rebuilt.
-    pub(crate) fn check_out(&self, commit: &CommitId) -> Result<()> {
+    pub(super) fn check_out(&self, commit: &CommitId, limit: Limit<'_>) -> Result<()> {
         git_folder::pin(self.repo, &self.name, commit)?;
         let was_cut_off = self.note(note::PREPARING).is_some();
         self.set_note(note::PREPARING, "")?;
-        if was_cut_off || self.reuse(commit).is_err() {
+        let is_reused = !was_cut_off
+            && match self.reuse(commit, limit) {
+                Err(error) if error.is_cut_short() => return Err(error),
+                reused => reused.is_ok(),
+            };
+        if !is_reused {
             self.wipe()?;
             git_folder::create(&self.work_tree.join(".git"), commit)?;
-            self.own_checkout()?.reset(self.repo, commit, self.base.as_ref())?;
+            self.own_checkout()?.reset(self.repo, commit, self.base.as_ref(), limit)?;
         }
         self.clear_note(note::PREPARING);
         Ok(())
     }
 
-    fn reuse(&self, commit: &CommitId) -> Result<()> {
+    fn reuse(&self, commit: &CommitId, limit: Limit<'_>) -> Result<()> {
         let checkout = self.own_checkout()?;
         if self.checkout()?.git_dir != checkout.git_dir {
             return Err(GateError::SlotLeadsElsewhere.into());
         }
         checkout.restore_git_folder()?;
-        checkout.reset(self.repo, commit, self.base.as_ref())
+        checkout.reset(self.repo, commit, self.base.as_ref(), limit)
     }
 
     /// The checkout as it should be, with no link on the way to its git folder.
@@ -204,7 +213,7 @@ impl<'a> Slot<'a> {
     }
 
     /// Removes the worktree and what we knew of it.
-    pub(crate) fn wipe(&self) -> Result<()> {
+    pub(super) fn wipe(&self) -> Result<()> {
         self.clear_note(note::SETUP);
         remove_folder(&self.work_tree)
     }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::mirror::mirror_folder;
+use super::mirror::{differences, mirror_folder};
 use super::settings::Settings;
 use super::submodules::{self, Copies};
 use super::{git_folder, lfs};
@@ -11,6 +11,7 @@ use crate::error::{IoContext, Result};
 use crate::git::{Checkout, Downloads, GitDir, Repo};
 use crate::model::CommitId;
 use crate::os;
+use crate::process::Limit;
 
 /// In a git folder, a copy of it as our last checkout left it.
 const SAVED: &str = "land-saved";
@@ -42,6 +43,11 @@ impl Checkout {
         mirror_folder(&self.git_dir, &self.git_dir.join(SAVED), &NOT_SAVED)
     }
 
+    /// The files of the git folder that have changed since our last checkout, but for those below `spared`.
+    pub(super) fn changes_in_git_folder(&self, spared: &[&str]) -> Vec<PathBuf> {
+        differences(&self.git_dir.join(SAVED), &self.git_dir, &[&NOT_SAVED, spared].concat())
+    }
+
     /// Undoes all that a gate did to the git folder: its refs, stash, settings, hooks, locks and index.
     pub(super) fn restore_git_folder(&self) -> Result<()> {
         if self.git_dir.join("modules").is_symlink() {
@@ -51,7 +57,13 @@ impl Checkout {
     }
 
     /// Leaves exactly the commit's files and whatever it ignores. For `base`, see [`Level`].
-    pub(super) fn reset(&self, repo: &Repo, commit: &CommitId, base: Option<&CommitId>) -> Result<()> {
+    pub(super) fn reset(
+        &self,
+        repo: &Repo,
+        commit: &CommitId,
+        base: Option<&CommitId>,
+        limit: Limit<'_>,
+    ) -> Result<()> {
         let settings = Settings::of(repo)?;
         let rewrites_all = git_folder::refresh(&self.git_dir, repo, &settings, commit)?;
         let has_lfs = repo.common_dir().join("lfs").is_dir() || settings.has("lfs.storage");
@@ -61,7 +73,7 @@ impl Checkout {
             downloads.objects_into = Some(repo.common_dir().join("objects"));
         }
         let copies = repo.file_at(commit, ".gitmodules")?.map(|_| Copies::of(repo));
-        self.reset_level(&Level { commit, base, copies: copies.as_ref(), rewrites_all }, &downloads)?;
+        self.reset_level(&Level { commit, base, copies: copies.as_ref(), rewrites_all }, &downloads, limit)?;
         if has_lfs && lfs::fill(self, &[repo.common_dir().to_owned()])? == lfs::Filled::FromServer {
             lfs::hand_over(self, repo.common_dir())?;
         }
@@ -73,7 +85,7 @@ impl Checkout {
         self.save_git_folder()
     }
 
-    fn reset_level(&self, level: &Level<'_>, downloads: &Downloads) -> Result<()> {
+    fn reset_level(&self, level: &Level<'_>, downloads: &Downloads, limit: Limit<'_>) -> Result<()> {
         let Level { commit, base, copies, rewrites_all } = *level;
         let index = self.index_entries()?;
         let wanted = copies.map(|_| GitDir(&self.git_dir).submodules(commit.as_str())).transpose()?.unwrap_or_default();
@@ -84,7 +96,7 @@ impl Checkout {
             // Attributes and filters decide a file's bytes on disk, even where its blob stays the same.
             self.forget_written_files()?;
         }
-        self.force_to(commit, downloads)?;
+        self.force_to(commit, downloads, limit)?;
 
         let Some(copies) = copies.filter(|_| !wanted.is_empty()) else { return Ok(()) };
         let on_base = base.map(|base| GitDir(&self.git_dir).submodules(base.as_str())).transpose()?;
@@ -97,7 +109,7 @@ impl Checkout {
             let base = base.map(|_| &before.unwrap_or(submodule).commit);
             let level = Level { commit: &submodule.commit, base, copies: Some(&copies), rewrites_all: false };
             // Its LFS contents may be in a copy alone, where the filter would not look.
-            inner.reset_level(&level, &Downloads::default())?;
+            inner.reset_level(&level, &Downloads::default(), limit)?;
             lfs::fill(&inner, &copies.git_dirs)?;
             inner.save_git_folder()?;
         }

@@ -66,6 +66,19 @@ fn with_log(path: &Path, work: impl FnOnce(&mut Log) -> Result<Report>) -> Repor
     logged.unwrap_or_else(|error| Report::without_verdict(Verdict::Unavailable(error.to_string())))
 }
 
+/// Gives a slot the job's files and nothing else, as for a gate, but runs no command in it.
+pub(crate) fn prepare_slot(
+    repo: &Repo,
+    policy: &Policy,
+    job: Job,
+    slot: &Slot<'_>,
+    should_stop: &dyn Fn() -> bool,
+    log: &mut Log,
+) -> Result<Verdict> {
+    let job = Job { setup: None, checks: Vec::new(), ..job };
+    Ok(run_here(repo, policy, &job, slot, should_stop, log)?.verdict)
+}
+
 fn run_here(
     repo: &Repo,
     policy: &Policy,

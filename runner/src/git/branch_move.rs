@@ -65,7 +65,10 @@ impl BranchMove<'_> {
                 return Err(self.blocked(&worktree, CheckoutObstacle::UnknownFolder));
             }
             if !worktree.is_present() {
-                return Err(self.blocked(&worktree, CheckoutObstacle::FolderMissing));
+                let is_a_worktree = worktree.path.join(".git").is_file();
+                let obstacle =
+                    if is_a_worktree { CheckoutObstacle::FolderNotLinked } else { CheckoutObstacle::FolderMissing };
+                return Err(self.blocked(&worktree, obstacle));
             }
             if let Some(operation) = worktree.operation() {
                 return Err(

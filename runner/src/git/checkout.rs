@@ -8,6 +8,7 @@ use super::repo::Repo;
 use crate::error::{Error, GitError, Result};
 use crate::model::{CommitId, TreeId};
 use crate::os;
+use crate::process::Limit;
 
 /// A folder of files with its git folder. It always holds the whole tree, whatever the user's settings say.
 pub(crate) struct Checkout {
@@ -119,12 +120,12 @@ impl Checkout {
     }
 
     /// Checks out `commit` over any edits, and removes the untracked files that it does not ignore.
-    pub(crate) fn force_to(&self, commit: &CommitId, downloads: &Downloads) -> Result<()> {
+    pub(crate) fn force_to(&self, commit: &CommitId, downloads: &Downloads, limit: Limit<'_>) -> Result<()> {
         let mut git = self.git().env("GIT_LFS_SKIP_SMUDGE", if downloads.lfs_contents { "0" } else { "1" });
         if let Some(objects) = &downloads.objects_into {
             git = git.env("GIT_OBJECT_DIRECTORY", objects);
         }
-        git.args(["checkout", "--quiet", "--force", "--detach", commit.as_str(), "--"]).run()?;
+        git.args(["checkout", "--quiet", "--force", "--detach", commit.as_str(), "--"]).run_within(limit)?;
         self.git().args(["clean", "-ffdq"]).run().map(drop)
     }
 

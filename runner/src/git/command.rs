@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use crate::error::{Error, GitError, Result, SetupError};
 use crate::model::CommitId;
 use crate::os;
-use crate::process::{self, Output};
+use crate::process::{self, Limit, Output};
 
 /// Variables that belong to one git command and its repository. A git hook hands these to its children.
 pub const REPOSITORY_VARIABLES: [&str; 25] = [
@@ -187,6 +187,20 @@ impl Git {
     pub(super) fn run(self) -> Result<Output> {
         let subcommand = self.subcommand.clone().unwrap_or_default();
         let output = self.output()?;
+        if output.status.success() { Ok(output) } else { Err(failure(&subcommand, &output)) }
+    }
+
+    /// Like `output`, for a command that may start a merge driver or a filter.
+    pub(super) fn output_within(mut self, limit: Limit<'_>) -> Result<Output> {
+        let subcommand = self.subcommand.unwrap_or_default();
+        let output = limit.capture(&mut self.command, self.input)?;
+        output.ok_or_else(|| GitError::TimedOut { subcommand, limit: limit.time }.into())
+    }
+
+    /// Like `run`, for a command that may start a merge driver or a filter.
+    pub(super) fn run_within(self, limit: Limit<'_>) -> Result<Output> {
+        let subcommand = self.subcommand.clone().unwrap_or_default();
+        let output = self.output_within(limit)?;
         if output.status.success() { Ok(output) } else { Err(failure(&subcommand, &output)) }
     }
 

@@ -2,13 +2,15 @@
 
 use std::path::Path;
 
+use serde::{Deserialize, Serialize};
+
 use super::command::Git;
 use super::git_dir::GitDir;
 use super::repo::Repo;
 use crate::error::Result;
 
 /// One key of git's configuration, with one value.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct ConfigEntry {
     pub key: Vec<u8>,
     /// `None` for a key that stands alone, which means true.

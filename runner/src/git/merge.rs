@@ -5,6 +5,7 @@ mod drivers;
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use gix::bstr::ByteSlice;
 use gix::objs::Kind;
@@ -15,10 +16,10 @@ pub use self::drivers::Remark;
 use super::command::{Git, failure};
 use super::fault::Fault;
 use super::repo::Repo;
-use crate::error::{IoContext, Result};
+use crate::error::{Error, GitError, IoContext, Result};
 use crate::model::{CommitId, TreeId};
 use crate::os::{self, Signal};
-use crate::process::Output;
+use crate::process::{Limit, Output};
 use crate::text::unique_name;
 
 /// The result of a merge.
@@ -52,7 +53,8 @@ pub struct MergeReport {
 /// Merges commits as the user's own git would, with their merge drivers.
 pub struct Merger<'a> {
     repo: &'a Repo,
-    drivers: OnceCell<Drivers>,
+    drivers: Rc<OnceCell<Drivers>>,
+    limit: Limit<'a>,
 }
 
 /// `merge-tree` reads attributes from its worktree, and that must not be anyone's own.
@@ -110,7 +112,15 @@ impl Scratch {
 
 impl<'a> Merger<'a> {
     pub fn new(repo: &'a Repo) -> Self {
-        Self { repo, drivers: OnceCell::new() }
+        Self { repo, drivers: Rc::default(), limit: Limit::default() }
+    }
+
+    /// The same merger, with this limit for each merge in which a driver or a filter may run.
+    pub fn within<'b>(&self, limit: Limit<'b>) -> Merger<'b>
+    where
+        'a: 'b,
+    {
+        Merger { repo: self.repo, drivers: Rc::clone(&self.drivers), limit }
     }
 
     /// Applies the change from `base` to `theirs` on top of `ours`.
@@ -147,11 +157,14 @@ impl<'a> Merger<'a> {
         let changes = self.repo.changes(Some(&our_tree), &self.repo.tree_of(theirs)?)?;
         write_attributes(self.repo, &our_tree, changes.iter().map(|change| change.path.as_slice()), &scratch.files)?;
         let mut outcome = self.attempt(&scratch, ours, theirs, false);
+        if matches!(&outcome, Err(Fault::Driver(error)) if error.is_cut_short()) {
+            return outcome;
+        }
         let is_clean =
             |outcome: &Result<MergeReport, Fault>| matches!(outcome, Ok(MergeReport { merged: Merged::Clean(_), .. }));
         if !is_clean(&outcome) && !self.drivers()?.is_empty() {
             // A driver may be a script of the project, which needs the project's files around it.
-            scratch.git(self.repo).check_out_for_drivers(ours)?;
+            scratch.git(self.repo).check_out_for_drivers(ours, self.limit).map_err(fault_of)?;
             outcome = self.attempt(&scratch, ours, theirs, false);
         }
         // Only a conflict is tried again, so that the setting never alters a clean merge.
@@ -177,7 +190,15 @@ impl<'a> Merger<'a> {
         loop {
             let records = TempDir::new_in(folder).doing("create a folder in", folder)?;
             let git = drivers.watched(scratch.git(self.repo), records.path()).merge_tree_with(renormalize);
-            let output = git.args([ours.as_str(), theirs.as_str()]).output()?;
+            let git = git.args([ours.as_str(), theirs.as_str()]);
+            // Renormalizing runs filters.
+            let output = if drivers.is_empty() && !renormalize { git.output() } else { git.output_within(self.limit) };
+            let output = output.map_err(|error| match error {
+                Error::Git(GitError::TimedOut { limit, .. }) => {
+                    Fault::Driver(drivers.overrun(records.path(), limit).unwrap_or(error))
+                }
+                error => fault_of(error),
+            })?;
             if let Some(merged) = read_merge(&output) {
                 return Ok(MergeReport { merged, remarks: drivers.remarks(self.repo, records.path())? });
             }
@@ -231,6 +252,11 @@ impl<'a> Merger<'a> {
     }
 }
 
+/// What hangs is a program that only some merges need, so other merges can go on.
+fn fault_of(error: Error) -> Fault {
+    if error.is_cut_short() { Fault::Driver(error) } else { Fault::Machine(error) }
+}
+
 /// `None` if git made no merge. Exit status 1 also stands for some errors; only a conflict comes with a tree.
 fn read_merge(output: &Output) -> Option<Merged> {
     let mut records = output.records().into_iter();
@@ -261,12 +287,15 @@ impl Git {
     }
 
     pub(super) fn merge_commits(self, ours: &CommitId, theirs: &CommitId) -> Result<Merged> {
-        let output = self.merge_tree().args([ours.as_str(), theirs.as_str()]).output()?;
+        let output = self.merge_tree().args([ours.as_str(), theirs.as_str()]).output_within(Limit::default())?;
         read_merge(&output).ok_or_else(|| failure("merge-tree", &output))
     }
 
     /// Writes all the files of a commit to an empty worktree.
-    pub(super) fn check_out_for_drivers(self, commit: &CommitId) -> Result<()> {
-        self.config("core.sparseCheckout=false").args(["read-tree", "--reset", "-u", commit.as_str()]).run().map(drop)
+    pub(super) fn check_out_for_drivers(self, commit: &CommitId, limit: Limit<'_>) -> Result<()> {
+        self.config("core.sparseCheckout=false")
+            .args(["read-tree", "--reset", "-u", commit.as_str()])
+            .run_within(limit)
+            .map(drop)
     }
 }

@@ -161,18 +161,16 @@ impl Remote<'_> {
         }
     }
 
-    /// Where the user would run git, since a remote's address may be a path from there.
-    fn home(&self) -> Result<Option<PathBuf>> {
-        Ok(self.repo.policy_worktree("")?.filter(|root| root.join(".git").exists()))
-    }
-
     fn git_for_fetching(&self) -> Result<Git> {
-        Ok(self.home()?.map_or_else(|| self.repo.git(), |root| Git::at(&root.join(".git"), Some(&root))))
+        Ok(self
+            .repo
+            .home_of_remotes()?
+            .map_or_else(|| self.repo.git(), |root| Git::at(&root.join(".git"), Some(&root))))
     }
 
     /// With nothing for the pre-push hook to inherit that the user's own push would not give it.
     fn git_for_pushing(&self) -> Result<Git> {
-        let git = match self.home()? {
+        let git = match self.repo.home_of_remotes()? {
             Some(root) => Git::as_user(&root),
             None => Git::as_user(self.repo.common_dir()).env("GIT_DIR", "."),
         };
@@ -232,6 +230,13 @@ impl Remote<'_> {
             Failure::SilentFor(limit) => format!("no answer for {}", brief(limit)),
         };
         Error::from(RemoteError::Unreachable { remote: self.name.to_string(), complaint: words })
+    }
+}
+
+impl Repo {
+    /// Where the user would run git, since a remote's address may be a path from there.
+    pub(crate) fn home_of_remotes(&self) -> Result<Option<PathBuf>> {
+        Ok(self.policy_worktree("")?.filter(|root| root.join(".git").exists()))
     }
 }
 

@@ -19,10 +19,10 @@ use crate::os::{self, ProcessId, Signal, marked_members, signal_group};
 
 const WATCHDOG: &str = "trap '' TERM INT HUP; read -r line; kill -s TERM 0; kill -s CONT 0; sleep 2; kill -s KILL 0";
 /// Between TERM and KILL.
-const GRACE: Duration = Duration::from_secs(3);
+pub(super) const GRACE: Duration = Duration::from_secs(3);
 /// How long output may keep coming after the command itself has ended.
 const LINGER: Duration = Duration::from_millis(500);
-const TICK: Duration = Duration::from_millis(25);
+pub(super) const TICK: Duration = Duration::from_millis(25);
 
 /// How a watched command ended.
 #[derive(Debug)]

@@ -11,6 +11,7 @@ use crate::config::Policy;
 use crate::error::{Error, GitError, Result};
 use crate::git::{Committer, Fault, Graph, Merger};
 use crate::model::{BranchName, CommitId, Entry, EntryId, Landing, Reason, Rejection};
+use crate::process::Limit;
 use crate::project::Project;
 use crate::text::some_of;
 
@@ -90,8 +91,13 @@ impl<'a> Assembler<'a> {
         }
     }
 
-    /// Replays the entries in order on `base`. This runs none of the project's commands, so it is quick.
-    pub fn build(&mut self, base: &CommitId, entries: &[&Entry]) -> Result<Result<Train, NotAssembled>> {
+    /// Replays the entries in order on `base`. This runs none of the project's commands but merge drivers.
+    pub fn build(
+        &mut self,
+        base: &CommitId,
+        entries: &[&Entry],
+        should_stop: &dyn Fn() -> bool,
+    ) -> Result<Result<Train, NotAssembled>> {
         let mut train = Train { base: base.clone(), cars: Vec::new() };
         let landed = Landed::on(self.project, base);
         for (position, entry) in entries.iter().enumerate() {
@@ -99,7 +105,7 @@ impl<'a> Assembler<'a> {
             if !self.coupled.contains_key(&key) {
                 let _span = tracing::info_span!("replay", entry = %entry.id, onto = %train.tip()).entered();
                 let walked = self.walk(base, &entries[position..]).map_err(Halt::from);
-                let problem = match walked.and_then(|()| self.couple(&train, &landed, entry)) {
+                let problem = match walked.and_then(|()| self.couple(&train, &landed, entry, should_stop)) {
                     Ok(Ok(coupled)) => {
                         tracing::info!(commit = %coupled.landing.commit, note = coupled.landing.note, "replayed");
                         self.coupled.insert(key.clone(), Rc::new(coupled));
@@ -125,7 +131,7 @@ impl<'a> Assembler<'a> {
         should_stop: &dyn Fn() -> bool,
     ) -> Result<Result<Train, Rejection>> {
         loop {
-            match self.build(base, &[entry])?.map_err(|failure| failure.problem) {
+            match self.build(base, &[entry], should_stop)?.map_err(|failure| failure.problem) {
                 Ok(train) => return Ok(Ok(train)),
                 Err(Problem::Rejected(rejection)) => return Ok(Err(rejection)),
                 Err(Problem::OutOfOrder(error)) => return Err(error),
@@ -214,6 +220,7 @@ impl<'a> Assembler<'a> {
         train: &Train,
         landed: &Landed<'_>,
         entry: &Entry,
+        should_stop: &dyn Fn() -> bool,
     ) -> Result<Result<Coupled, Rejection>, Halt> {
         let (repo, tip) = (&self.project.repo, train.tip());
         let sources = self.graph.reachable_from(&entry.head);
@@ -243,10 +250,14 @@ impl<'a> Assembler<'a> {
             self.check_not_reverted(landed, entry)?;
             Replayed::At(Arrival::already_at(tip))
         } else {
+            let is_withdrawn =
+                || entry.state.is_open() && self.project.store.entry(entry.id).is_ok_and(|now| !now.state.is_open());
+            let should_stop = || should_stop() || is_withdrawn();
+            let limit = Limit::for_git(self.policy.gate.timeout.map(|limit| limit.0), &should_stop);
             let replay = Replay {
                 project: self.project,
                 policy: &self.policy,
-                merger: &self.merger,
+                merger: &self.merger.within(limit),
                 committer: self.committer()?,
                 regenerated: &self.regenerated,
                 regeneration_failure: None,

@@ -7,6 +7,7 @@ use crate::config::Loaded;
 use crate::error::Result;
 use crate::git::{Committer, Merged, Merger, Repo};
 use crate::model::{CommitId, TreeId};
+use crate::process::Limit;
 use crate::project::Project;
 use crate::store::MoveKind;
 
@@ -88,7 +89,9 @@ fn merged_tree(
     upstream: &Upstream,
     should_stop: &dyn Fn() -> bool,
 ) -> Result<Result<TreeId, Divergence>> {
-    let (tree, files) = match merge(project, staging, &upstream.tip, fork)? {
+    let limit = Limit::for_git(loaded.policy.gate.timeout.map(|limit| limit.0), should_stop);
+    let merger = Merger::new(&project.repo).within(limit);
+    let (tree, files) = match merge(project, &merger, staging, &upstream.tip, fork)? {
         Merged::Clean(tree) => return Ok(Ok(tree)),
         Merged::Conflict { tree, files } => (tree, files),
     };
@@ -106,10 +109,15 @@ fn merged_tree(
 
 /// Merges main into staging. If main has received a pull request of ours under other hashes, what we proposed
 /// counts as a parent of main. Otherwise every line that staging has changed again since would conflict.
-fn merge(project: &Project, staging: &CommitId, main: &CommitId, fork: &CommitId) -> Result<Merged> {
+fn merge(
+    project: &Project,
+    merger: &Merger<'_>,
+    staging: &CommitId,
+    main: &CommitId,
+    fork: &CommitId,
+) -> Result<Merged> {
     let repo = &project.repo;
-    let merger = Merger::new(repo);
-    match latest_merged_proposal(project, staging, main)? {
+    match latest_merged_proposal(project, merger, staging, main)? {
         // If staging has taken the merge in already, git finds the right base by itself.
         Some(MergedProposal { proposed, merged_as }) if !repo.is_ancestor(&merged_as, fork)? => {
             merger.merge(staging, &repo.scaffold_commit(&repo.tree_of(main)?, &[main.clone(), proposed])?)
@@ -126,12 +134,13 @@ pub(super) struct MergedProposal {
 
 pub(super) fn latest_merged_proposal(
     project: &Project,
+    merger: &Merger<'_>,
     staging: &CommitId,
     main: &CommitId,
 ) -> Result<Option<MergedProposal>> {
     for proposal in project.store.completed_moves(MoveKind::Proposal, PROPOSALS_SEARCHED)? {
         if project.repo.holds(staging, &proposal.to)?
-            && let Some(merged_as) = first_commit_with(&project.repo, main, &proposal.to)?
+            && let Some(merged_as) = first_commit_with(&project.repo, merger, main, &proposal.to)?
         {
             return Ok(Some(MergedProposal { proposed: proposal.to, merged_as }));
         }
@@ -140,12 +149,16 @@ pub(super) fn latest_merged_proposal(
 }
 
 /// The first commit of main that has all that the proposal changed.
-fn first_commit_with(repo: &Repo, main: &CommitId, proposal: &CommitId) -> Result<Option<CommitId>> {
+fn first_commit_with(
+    repo: &Repo,
+    merger: &Merger<'_>,
+    main: &CommitId,
+    proposal: &CommitId,
+) -> Result<Option<CommitId>> {
     let Some(start) = repo.merge_base(main, proposal)? else { return Ok(None) };
     if start == *proposal {
         return Ok(Some(start));
     }
-    let merger = Merger::new(repo);
     let proposed_files = repo.changed_paths(&start, proposal)?;
     let mut before = start.clone();
     let mut tries = 0;

@@ -35,7 +35,8 @@ pub(super) fn job_for(
     job.checks.sort_by_key(|check| Some(check.name.as_str()) != experiment.first.as_deref());
     job.branches = train.cars.iter().map(|car| car.branch.clone()).collect();
     job.caches = experiment.caches;
-    job.force_setup = experiment.forced.contains(Check::SETUP);
+    // A retry decides a rejection, so it must not rest on what was installed for another tree.
+    job.force_setup = experiment.forced.contains(Check::SETUP) || experiment.purpose == Purpose::Retry;
     Ok(Some(job))
 }
 

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use super::affected;
 use crate::config::{Check, Policy, Regenerate};
 use crate::error::{Error, GateError, Result};
-use crate::gate::{self, Caches, Job, Log, Pool, Report, Slot, Verdict, copy_ignored_files, ignored_files_to_copy};
+use crate::gate::{self, Caches, Job, Log, Pool, Report, Slot, Verdict};
 use crate::git::Repo;
 use crate::lock::{FairLock, LockRequest};
 use crate::model::{CommitId, EntryId, GateDigest, Purpose, TreeId};
@@ -101,7 +102,7 @@ impl Regeneration {
         let mut result = commands.run_on(&with_branch, Caches::Warm)?;
         if result.is_err() {
             if let Err(failure) = commands.run_on(&self.tip, Caches::Wiped)? {
-                return commands.explain_failure_on(&self.tip, &failure);
+                return commands.explain_failure_on(&self.tip, &self.key.files, &failure);
             }
             result = commands.run_on(&with_branch, Caches::Wiped)?;
         }
@@ -129,10 +130,12 @@ struct Commands<'a> {
 impl Commands<'_> {
     /// The commands fail without the branch too. That is an outage if they have ever worked, or if the gate is down
     /// as well. Otherwise the rule is wrong, and waiting would not help.
-    fn explain_failure_on(&self, tip: &CommitId, failure: &str) -> Result<Regenerated> {
+    fn explain_failure_on(&self, tip: &CommitId, files: &[String], failure: &str) -> Result<Regenerated> {
         let Project { repo, store } = self.project;
         if !store.has_ever_regenerated()? {
-            let job = Job { force_setup: true, ..Job::new(self.policy, tip.clone(), repo.tree_of(tip)?, tip.clone()) };
+            let mut job =
+                Job { force_setup: true, ..Job::new(self.policy, tip.clone(), repo.tree_of(tip)?, tip.clone()) };
+            affected::show_as_changed(repo, &mut job, files.iter())?;
             if gate::run_now(self.project, self.policy, (Purpose::Control, self.epoch), &job, self.should_stop)?
                 .is_green
             {
@@ -177,12 +180,12 @@ impl Commands<'_> {
         let ticket =
             FairLock::new(repo.state_dir().join("regenerating")).join(&LockRequest::new("regenerate", usize::MAX))?;
         let slot = Slot::acquire(repo, Pool::Regenerate, &ticket)?;
-        if caches == Caches::Wiped {
-            slot.wipe()?;
-        }
-        slot.check_out(commit)?;
-        if let Some((from, copies)) = ignored_files_to_copy(repo, self.policy)? {
-            copy_ignored_files(&from, &copies, &slot.work_tree)?;
+        let job = Job { caches, ..Job::new(self.policy, commit.clone(), repo.tree_of(commit)?, commit.clone()) };
+        match gate::prepare_slot(repo, self.policy, job, &slot, self.should_stop, log)? {
+            Verdict::Green => {}
+            Verdict::Red { check, cause, .. } => return Ok(Err(format!("the {check} for regenerating {cause}"))),
+            Verdict::Stopped => return Err(Error::Interrupted),
+            Verdict::Unavailable(cause) => return Err(GateError::Unavailable { cause }.into()),
         }
         for rule in &self.rules {
             if let Some(failure) = self.run_rule(&slot, rule, log)? {

@@ -11,6 +11,7 @@ use super::upstream::{self, Upstream, UpstreamKind};
 use crate::clock::{Timestamp, WallClock};
 use crate::config::{Loaded, Policy};
 use crate::error::{Error, MoveError, Result};
+use crate::git::Merger;
 use crate::git::Remote;
 use crate::lease::Lease;
 use crate::model::{CommitId, Pause, PauseReason};
@@ -82,7 +83,7 @@ pub fn find(project: &Project, loaded: &Loaded) -> Result<Option<Rewrite>> {
     }
     // A squashed pull request has its work on staging under other hashes.
     for old in &old_tips {
-        if let Some(merged) = latest_merged_proposal(project, &staging, &old.tip)?
+        if let Some(merged) = latest_merged_proposal(project, &Merger::new(repo), &staging, &old.tip)?
             && dropped.contains(&merged.merged_as)
         {
             let mains = upstreams.iter().filter(|upstream| upstream.kind != UpstreamKind::SharedStaging);

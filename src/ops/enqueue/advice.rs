@@ -1,14 +1,20 @@
 //! What an author should know as a branch goes into the queue.
 
+use std::time::Duration;
+
 use land_runner::config::Loaded;
 use land_runner::git::{Merged, Merger, Worktree};
 use land_runner::model::{CommitId, Entry, PauseReason, Strategy};
+use land_runner::process::Limit;
 use land_runner::store::NewEntry;
 use land_runner::text::{count, quote, some_of};
 use land_runner::{Project, queue, train};
 
 use crate::error::{QueueError, Result};
 use crate::ops::Caller;
+
+/// A merge driver that takes longer is ended, and there is no warning of a conflict.
+const TIME_FOR_WARNING: Duration = Duration::from_secs(2);
 
 pub(super) fn check_committed(
     caller: &Caller,
@@ -46,7 +52,10 @@ pub(super) fn warn_of_conflict(caller: &Caller, loaded: &Loaded, staging: &Commi
         if own_fork != new.fork && !has_landed {
             return Ok(Vec::new());
         }
-        match Merger::new(repo).apply(fork, staging, &new.head)? {
+        match Merger::new(repo)
+            .within(Limit::for_git(Some(TIME_FOR_WARNING), &|| false))
+            .apply(fork, staging, &new.head)?
+        {
             Merged::Conflict { files, .. } if has_landed || repo.is_ancestor(fork, staging)? => Ok(files),
             _ => Ok(Vec::new()),
         }

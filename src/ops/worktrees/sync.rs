@@ -153,6 +153,11 @@ fn warn_of_fates(caller: &Caller, replay: &Replay) -> Result<()> {
         let message = format!("{} was reverted, and its change is now gone from this branch too", entry.label());
         caller.warn(format!("{message}\n  to build on it, revert the revert that this names: land show {}", entry.id));
     }
+    for commit in replay.lost_to_drivers.iter().filter(|_| !replay.has_merges) {
+        let named = format!("{} {}", commit.short(), caller.project.repo.commit(commit)?.subject());
+        let message = format!("a merge driver dropped {named} when the rest landed, and this branch no longer has it");
+        caller.warn(format!("{message}\n  to make that change again, see: git show {}", commit.short()));
+    }
     if !replay.discarded.is_empty() && !replay.has_merges {
         let describe = |id: &CommitId| Ok(format!("{} {}", id.short(), caller.project.repo.commit(id)?.subject()));
         let listed = some_of(&replay.discarded.iter().map(describe).collect::<Result<Vec<_>>>()?);

@@ -1,6 +1,6 @@
 //! What the files say of a branch's commits, where the queue has no record of them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use land_runner::Result;
 use land_runner::git::{Committer, MergeReport, Merged, Merger, Remark, Repo};
@@ -91,7 +91,7 @@ impl<'a> Comparison<'a> {
     /// Picks the commits without touching a file, as far as they apply.
     pub(super) fn rehearse(&self, commits: &[CommitId]) -> Result<Rehearsal> {
         let mut tip = self.onto.clone();
-        let mut rehearsal = Rehearsal { tree: None, remarks: Vec::new(), overruled_drivers: BTreeSet::new() };
+        let mut rehearsal = Rehearsal::default();
         for commit in commits {
             let Some(parent) = self.parent_of(commit)? else { return Ok(rehearsal) };
             let MergeReport { merged, remarks } = self.merger.outcome_of_applying(&parent, &tip, commit)?;
@@ -100,6 +100,7 @@ impl<'a> Comparison<'a> {
             for remark in remarks {
                 if becomes_empty && remark.dropped_the_change {
                     rehearsal.overruled_drivers.insert(remark.driver);
+                    rehearsal.emptied.insert(commit.clone());
                 } else {
                     rehearsal.remarks.push(remark);
                 }
@@ -138,4 +139,6 @@ pub struct Rehearsal {
     pub remarks: Vec<Remark>,
     /// The merge drivers that would leave nothing of a commit, so that git would drop it.
     pub overruled_drivers: BTreeSet<String>,
+    /// The commits of which they would leave nothing.
+    pub(super) emptied: HashSet<CommitId>,
 }

@@ -19,7 +19,7 @@ use crate::gate::log::Log;
 use crate::gate::slot::{Pool, Slot};
 use crate::git::Repo;
 use crate::os::{self, host_name};
-use crate::process::wait_until;
+use crate::process::{Limit, wait_until};
 use crate::text::{sha256_hex, shorten};
 
 const SECONDS_BEFORE_RETRY: [u64; 3] = [1, 3, 6];
@@ -86,7 +86,8 @@ impl Dispatch<'_> {
     /// The worker has no access to any server, so a checkout here downloads what nobody has fetched yet.
     fn gather(&self) -> Result<Vec<LocalPart>> {
         gather(self.repo, self.job, IfAbsent::Fail).or_else(|_| {
-            self.slot.check_out(&self.job.commit)?;
+            let limit = Limit::for_git(self.job.timeout.map(|limit| limit.0), self.should_stop);
+            self.slot.check_out(&self.job.commit, limit)?;
             gather(self.repo, self.job, IfAbsent::LeaveOut)
         })
     }

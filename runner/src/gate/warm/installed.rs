@@ -58,6 +58,28 @@ pub(super) fn copied_files<'a>(
     copied
 }
 
+/// What is in a `node_modules` as if it were a package, though no package manager put it there.
+pub(super) fn false_packages(node_modules: &Path) -> Vec<PathBuf> {
+    let name_of = |path: &Path| path.strip_prefix(node_modules).unwrap_or(path).to_string_lossy().into_owned();
+    let mut packages = Vec::new();
+    for entry in entries_of(node_modules) {
+        if name_of(&entry).starts_with('@') && is_real_folder(&entry) {
+            packages.extend(entries_of(&entry));
+        } else if !name_of(&entry).starts_with('.') {
+            packages.push(entry);
+        }
+    }
+    // Npm lists what it has installed.
+    let record = read_json(&node_modules.join(".package-lock.json"));
+    let is_listed = |package: &Path| {
+        let key = format!("node_modules/{}", name_of(package));
+        record["packages"].as_object().is_none_or(|listed| listed.contains_key(&key))
+    };
+    packages
+        .retain(|package| !(package.is_symlink() || (package.join("package.json").is_file() && is_listed(package))));
+    packages
+}
+
 fn size_of_file(path: &Path) -> Option<u64> {
     path.symlink_metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len())
 }

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::time::Duration;
 
 use crate::error::{DriverFailure, Error, GitError, IoContext, Result};
 use crate::folder;
@@ -71,13 +72,29 @@ cp %A "$land_call/result" && echo $land_status >"$land_call/status" && test $lan
     pub(super) fn remarks(&self, repo: &Repo, records: &Path) -> Result<Vec<Remark>, Fault> {
         let mut remarks = Vec::new();
         for call in folder::entries_of(records) {
-            let number = call.file_stem().and_then(|stem| stem.to_str()?.parse::<usize>().ok());
-            if let Some(driver) = number.and_then(|number| self.0.get(number)) {
+            if let Some(driver) = self.driver_of(&call) {
                 remarks.extend(driver.remark_on(repo, &call)?);
             }
         }
         remarks.sort_by(|one, other| one.file.cmp(&other.file));
         Ok(remarks)
+    }
+
+    /// Names the driver that was still running when a merge ran over `limit`, if one was.
+    pub(super) fn overrun(&self, records: &Path, limit: Duration) -> Option<Error> {
+        let call = folder::entries_of(records).into_iter().find(|call| !call.join("status").exists())?;
+        let driver = self.driver_of(&call)?;
+        Some(Error::Git(GitError::MergeDriverFailed {
+            name: driver.name.clone(),
+            command: driver.command.clone().unwrap_or_default(),
+            file: String::from_utf8_lossy(&std::fs::read(call.join("file")).ok()?).into_owned(),
+            failure: DriverFailure::TimedOut(limit),
+            output: None,
+        }))
+    }
+
+    fn driver_of(&self, call: &Path) -> Option<&Driver> {
+        self.0.get(call.file_stem()?.to_str()?.parse::<usize>().ok()?)
     }
 }
 

@@ -14,6 +14,7 @@ use super::merge::{Merged, merge_folder, write_attributes};
 use super::repo::Repo;
 use crate::error::{IoContext, Result};
 use crate::model::{CommitId, TreeId};
+use crate::process::Limit;
 
 /// Reads the repository's objects, and writes new ones to a folder that goes when this is dropped.
 pub struct Overlay {
@@ -68,7 +69,7 @@ impl Overlay {
 
     /// Writes all the files of a commit to the folder in which merge drivers run.
     pub fn check_out(&self, commit: &CommitId) -> Result<()> {
-        self.git().check_out_for_drivers(commit)
+        self.git().check_out_for_drivers(commit, Limit::default())
     }
 
     /// Says whether [`Self::check_out`] has been called.
@@ -84,7 +85,7 @@ impl Overlay {
     /// Merges each pair, all in one spawn. `None` if git fails on any, and always with git 2.38.
     pub fn merge_all(&self, pairs: &[[CommitId; 2]]) -> Option<Vec<Merged>> {
         let input = String::from_iter(pairs.iter().map(|[ours, theirs]| format!("{ours} {theirs}\n")));
-        let output = self.git().merge_tree().arg("--stdin").input(input).run().ok()?;
+        let output = self.git().merge_tree().arg("--stdin").input(input).run_within(Limit::default()).ok()?;
         let read = |answer: &str| {
             let mut fields = answer.split('\0');
             match (fields.next()?, TreeId::parse(fields.next()?)?) {

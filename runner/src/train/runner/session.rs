@@ -204,7 +204,7 @@ impl<'a> Session<'a> {
 /// Assembling and gating.
 impl Session<'_> {
     fn assemble(&mut self, cars: &[EntryId]) -> Result<Result<Train, NotAssembled>> {
-        self.assembler.build(&self.base.commit, &self.lineup.entries_of(cars))
+        self.assembler.build(&self.base.commit, &self.lineup.entries_of(cars), &|| self.runner.poll())
     }
 
     pub(super) fn try_assembling(&mut self, cars: Vec<EntryId>) -> Result<Input> {
