@@ -71,7 +71,7 @@ impl Caller {
         if !policy.push_staging {
             return Ok(());
         }
-        match train::fetch(&self.project.repo, &policy, should_stop) {
+        match train::fetch(&self.project, &policy, should_stop) {
             Err(error) if error.is_remote_unreachable() => {
                 self.warn(format!("{} may be behind the remote's: {error}", policy.target.staging));
                 Ok(())

@@ -7,7 +7,7 @@ use land_runner::text::count;
 
 use super::invocation::{Invocation, Render};
 use super::progress::while_gating;
-use super::queue::Sequel;
+use super::queue::AfterEnqueue;
 use super::{Screen, Tone};
 use crate::ops::promote::{Promote, PromoteReply, promote};
 use crate::ops::wait::Patience;
@@ -39,7 +39,7 @@ pub enum Command {
         #[arg(value_name = "ID|BRANCH")]
         entry: String,
         #[command(flatten)]
-        sequel: Sequel,
+        afterwards: AfterEnqueue,
     },
 }
 
@@ -52,8 +52,9 @@ impl Command {
                     promote(caller, &Promote { to, reuse, dry_run, branch }, patience)
                 })
             }),
-            Self::Revert { entry, sequel } => invocation
-                .perform(|caller| sequel.follow(invocation, caller, enqueue::revert(caller, &entry, sequel.no_run)?)),
+            Self::Revert { entry, afterwards } => invocation.perform(|caller| {
+                afterwards.follow(invocation, caller, enqueue::revert(caller, &entry, afterwards.no_run)?)
+            }),
         }
     }
 }

@@ -130,7 +130,7 @@ fn end_pause(caller: &Caller) -> Result<Option<Pause>> {
 
 fn resume_after_rewrite(caller: &Caller, way_out: AfterRewrite) -> Result<Option<Rebuilt>> {
     let project = &caller.project;
-    train::fetch(&project.repo, &caller.policy()?.policy, &|| false)?;
+    train::fetch(project, &caller.policy()?.policy, &|| false)?;
     let loaded = caller.policy()?;
     let Some(rewrite) = train::find_rewrite(project, &loaded)? else {
         return Err(QueueError::NotRewritten { main: loaded.policy.target.main }.into());

@@ -79,6 +79,8 @@ impl Replay {
                 done_with.extend(graph.parents(commit).unwrap_or_default().iter().chain([commit]));
             }
         }
+        let copies = land_runner::train::copies_of_removed(trunk.project, &commits)?;
+        replaced.extend(copies.iter().cloned());
         let is_discarded = |commit: &&CommitId| {
             rewritten.contains(commit) && !done_with.contains(commit) && !replaced.contains(commit)
         };
@@ -111,7 +113,7 @@ impl Replay {
             revived,
             undone,
             has_merges,
-            has_removed_commits: !removed.is_empty(),
+            has_removed_commits: !removed.is_empty() || !copies.is_empty(),
             rehearsal: Rehearsal::default(),
             repair: None,
             borrowed,

@@ -74,6 +74,61 @@ fn neither_a_sync_nor_the_same_head_again_brings_it_back() {
 }
 
 #[test]
+fn entries_land_again_in_their_old_order_whatever_their_priority() {
+    let repo = TestRepo::new();
+    leak(&repo);
+    stage(&repo, &["first"]);
+    repo.branch_from("urgent", "staging")
+        .write("first.txt", "edited")
+        .land(["enqueue", "--wait", "--priority", "5"])
+        .success();
+    repo.wait_for_runner_to_end();
+    repo.git(["reset", "--quiet", "--hard", "HEAD~"]);
+    repo.land(["resume", "--rebuild", "--no-run"]).success();
+    repo.land(["run"]).success();
+    assert_eq!(repo.staged_subjects(), ["Add first", "Write first.txt"]);
+}
+
+#[test]
+fn a_copy_of_the_commit_stays_away_too_and_an_amended_one_lands() {
+    let repo = TestRepo::new();
+    let key = leak(&repo).head();
+    let rebased = repo.branch("rebased").write("rebased.txt", "");
+    repo.git(["reset", "--quiet", "--hard", "HEAD~"]);
+    repo.land(["resume", "--rebuild", "--no-run"]).success();
+    stage(&repo, &["moved-on"]);
+    rebased.git(["rebase", "--quiet", "staging"]);
+    rebased.land(["enqueue", "--wait"]).success().says("removed from main");
+
+    let picker = repo.branch("picker").write("own.txt", "");
+    picker.git(["cherry-pick", &key]);
+    picker.land(["enqueue", "--wait"]).exits(3).says("land sync drops it");
+    picker.land(["sync"]).success();
+    picker.land(["enqueue", "--wait"]).success();
+    assert_never_had_the_key(&repo, "staging");
+
+    picker.git(["cherry-pick", &key]);
+    picker.save("key.txt", "harmless");
+    picker.git(["commit", "--quiet", "--all", "--amend", "--no-edit"]);
+    picker.land(["enqueue", "--wait"]).success();
+    assert_eq!(repo.git(["ls-tree", "--name-only", "staging", "key.txt", "own.txt", "rebased.txt"]).lines().count(), 3);
+}
+
+#[test]
+fn a_commit_that_was_pulled_and_then_purged_is_no_hotfix() {
+    let (repo, origin) = Origin::with_clone("");
+    let colleague = origin.another_clone("colleague");
+    colleague.commit_file("key.txt", "secret");
+    colleague.git(["push", "--quiet"]);
+    repo.git(["pull", "--quiet", "origin", "main"]);
+    origin.git(["update-ref", "refs/heads/main", "main~"]);
+    assert_paused(&repo);
+    repo.land(["resume", "--keep", "--no-run"]).success();
+    repo.land(["promote"]).success();
+    assert!(origin.file_on("main", "key.txt").is_some());
+}
+
+#[test]
 fn keep_lets_the_commit_return_and_a_pause_by_hand_hides_nothing() {
     let repo = TestRepo::new();
     leak(&repo);

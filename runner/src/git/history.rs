@@ -146,6 +146,15 @@ impl Repo {
         Ok(answer.and_then(|output| CommitId::parse(&output.text())))
     }
 
+    /// The newest commit of the local `branch` that the ref `upstream` has ever pointed at, by its reflog.
+    pub fn fork_point(&self, upstream: &str, branch: &str) -> Result<Option<CommitId>> {
+        if self.ref_target(upstream).is_ok_and(|target| target.is_some()) {
+            let question = ["merge-base", "--fork-point", upstream, &format!("refs/heads/{branch}")];
+            return Ok(self.git().args(question).ask()?.and_then(|answer| CommitId::parse(&answer.text())));
+        }
+        Ok(None)
+    }
+
     /// Any expression for a commit, as the caller's worktree reads it.
     pub fn resolve(&self, revision: &str) -> Result<Option<CommitId>> {
         super::check_name_length(revision)?;

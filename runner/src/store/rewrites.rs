@@ -1,6 +1,6 @@
 //! What is needed to notice a rewrite of main, and to keep the removed commits away afterwards.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::connection::{Queries, Tx, to_json};
 use crate::error::Result;
@@ -20,6 +20,15 @@ impl Queries {
         let sql = "SELECT commit_id FROM json_each(?) CROSS JOIN removed_commits ON commit_id = value";
         Ok(self.all(sql, [to_json(&commits)], |row| row.get(0))?.into_iter().collect())
     }
+
+    pub(crate) fn has_removed_commits(&self) -> Result<bool> {
+        self.value("SELECT EXISTS (SELECT 1 FROM removed_commits)", ())
+    }
+
+    /// The commits with this origin that a person has removed from main.
+    pub(crate) fn removed_with_origin(&self, origin: &str) -> Result<Vec<CommitId>> {
+        self.all("SELECT commit_id FROM removed_commits WHERE origin = ?", [origin], |row| row.get(0))
+    }
 }
 
 impl Tx<'_> {
@@ -33,12 +42,13 @@ impl Tx<'_> {
         self.execute("REPLACE INTO taken_in VALUES (?, ?, ?)", (self.target, upstream, tip)).map(drop)
     }
 
-    /// Notes commits that main has dropped, and with them the authors' commits that landed as those.
-    pub(crate) fn note_removed(&self, commits: &BTreeSet<CommitId>) -> Result<()> {
+    /// Notes commits that main has dropped, each with its origin, and with them the authors' commits that landed as those.
+    pub(crate) fn note_removed(&self, commits: &BTreeMap<CommitId, String>) -> Result<()> {
         let sql = "INSERT OR IGNORE INTO removed_commits
-                   SELECT value FROM json_each(?1)
-                   UNION SELECT commit_id FROM json_each(?1) CROSS JOIN entries ON landed_commit = value
-                         CROSS JOIN entry_commits ON entry = entries.id WHERE landed_on <> landed_commit";
+                   SELECT key, value FROM json_each(?1)
+                   UNION SELECT commit_id, NULL FROM json_each(?1) CROSS JOIN entries ON landed_commit = key
+                         CROSS JOIN entry_commits ON entry = entries.id WHERE landed_on <> landed_commit
+                   ORDER BY 2 DESC";
         self.execute(sql, [to_json(commits)]).map(drop)
     }
 }

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use super::landed::Landed;
 use super::regenerate::{Regenerated, Regeneration, RegenerationKey};
+use super::removed::copies_of_removed;
 use super::replay::{Arrival, Halt, Replay, Replayed, Unlanded};
 use crate::config::Policy;
 use crate::error::{Error, GitError, Result};
@@ -17,7 +18,7 @@ use crate::text::some_of;
 
 /// One entry, replayed.
 #[derive(Debug)]
-pub struct Coupled {
+pub struct ReplayedCar {
     pub landing: Landing,
     pub branch: BranchName,
     pub changed: BTreeSet<String>,
@@ -28,7 +29,7 @@ pub struct Coupled {
 #[derive(Debug, Clone)]
 pub struct Train {
     pub base: CommitId,
-    pub cars: Vec<Rc<Coupled>>,
+    pub cars: Vec<Rc<ReplayedCar>>,
 }
 
 impl Train {
@@ -70,7 +71,7 @@ pub struct Assembler<'a> {
     graph_base: Option<CommitId>,
     walked: HashSet<CommitId>,
     /// The same car on the same tip is the same commit, so a gated train is published as it was gated.
-    coupled: HashMap<(CommitId, EntryId), Rc<Coupled>>,
+    replayed: HashMap<(CommitId, EntryId), Rc<ReplayedCar>>,
     /// The commits in which no flaw was found.
     sound: HashSet<CommitId>,
 }
@@ -86,7 +87,7 @@ impl<'a> Assembler<'a> {
             graph: Graph::default(),
             graph_base: None,
             walked: HashSet::new(),
-            coupled: HashMap::new(),
+            replayed: HashMap::new(),
             sound: HashSet::new(),
         }
     }
@@ -102,13 +103,13 @@ impl<'a> Assembler<'a> {
         let landed = Landed::on(self.project, base);
         for (position, entry) in entries.iter().enumerate() {
             let key = (train.tip().clone(), entry.id);
-            if !self.coupled.contains_key(&key) {
+            if !self.replayed.contains_key(&key) {
                 let _span = tracing::info_span!("replay", entry = %entry.id, onto = %train.tip()).entered();
                 let walked = self.walk(base, &entries[position..]).map_err(Halt::from);
-                let problem = match walked.and_then(|()| self.couple(&train, &landed, entry, should_stop)) {
-                    Ok(Ok(coupled)) => {
-                        tracing::info!(commit = %coupled.landing.commit, note = coupled.landing.note, "replayed");
-                        self.coupled.insert(key.clone(), Rc::new(coupled));
+                let problem = match walked.and_then(|()| self.replay_car(&train, &landed, entry, should_stop)) {
+                    Ok(Ok(replayed_car)) => {
+                        tracing::info!(commit = %replayed_car.landing.commit, note = replayed_car.landing.note, "replayed");
+                        self.replayed.insert(key.clone(), Rc::new(replayed_car));
                         None
                     }
                     Ok(Err(rejection)) => Some(Problem::Rejected(rejection)),
@@ -118,7 +119,7 @@ impl<'a> Assembler<'a> {
                     return Ok(Err(NotAssembled { car: entry.id, problem }));
                 }
             }
-            train.cars.extend(self.coupled.get(&key).cloned());
+            train.cars.extend(self.replayed.get(&key).cloned());
         }
         Ok(Ok(train))
     }
@@ -176,8 +177,8 @@ impl<'a> Assembler<'a> {
             note,
         };
         let changed = self.project.repo.changed_paths(base, &entry.head)?;
-        let coupled = Coupled { landing, branch: entry.branch.clone(), changed, sources: Vec::new() };
-        self.coupled.insert((base.clone(), entry.id), Rc::new(coupled));
+        let replayed_car = ReplayedCar { landing, branch: entry.branch.clone(), changed, sources: Vec::new() };
+        self.replayed.insert((base.clone(), entry.id), Rc::new(replayed_car));
         Ok(())
     }
 
@@ -215,13 +216,13 @@ impl<'a> Assembler<'a> {
         Ok(())
     }
 
-    fn couple(
+    fn replay_car(
         &mut self,
         train: &Train,
         landed: &Landed<'_>,
         entry: &Entry,
         should_stop: &dyn Fn() -> bool,
-    ) -> Result<Result<Coupled, Rejection>, Halt> {
+    ) -> Result<Result<ReplayedCar, Rejection>, Halt> {
         let (repo, tip) = (&self.project.repo, train.tip());
         let sources = self.graph.reachable_from(&entry.head);
         let unlanded = match entry.reverts.map(|_| repo.commit(&entry.head)).transpose()? {
@@ -231,20 +232,18 @@ impl<'a> Assembler<'a> {
             }
             Some(_) => return Ok(Err(Rejection::new(Reason::Unreplayable, "what it reverts is no longer on staging"))),
         };
-        let Some(unlanded) = unlanded else {
+        let Some(mut unlanded) = unlanded else {
             let shallow = if repo.is_shallow() { " in this shallow clone (git fetch --unshallow)" } else { "" };
             return Ok(Err(Rejection::new(
                 Reason::Unreplayable,
                 format!("its history is unrelated to staging's{shallow}"),
             )));
         };
-        if unlanded.has_removed_commits
-            && !self.project.store.removed_among(std::slice::from_ref(&entry.head))?.is_empty()
-        {
-            let detail =
-                "its commits were removed from main; if they are meant to return, cherry-pick them as new commits";
-            return Ok(Err(Rejection::new(Reason::Unreplayable, detail)));
+        if let Some(rejection) = self.leave_out_copies_of_removed(entry, &mut unlanded)? {
+            return Ok(Err(rejection));
         }
+        // An entry of the old staging has other entries' commits below its own, and does not stand for those.
+        let sources = if entry.lands_again.is_some() { unlanded.commits.clone() } else { sources };
         self.check_commits(&unlanded.commits)?;
         let mut replayed = if unlanded.commits.is_empty() {
             self.check_not_reverted(landed, entry)?;
@@ -261,6 +260,7 @@ impl<'a> Assembler<'a> {
                 committer: self.committer()?,
                 regenerated: &self.regenerated,
                 regeneration_failure: None,
+                has_regenerated: false,
                 entry,
                 unlanded: &unlanded,
                 notes: Vec::new(),
@@ -291,7 +291,7 @@ impl<'a> Assembler<'a> {
                 let note = if notes.is_empty() { None } else { Some(notes.join("; ")) };
                 let landing =
                     Landing { entry: entry.id, on: tip.clone(), commit, brings: unlanded.commits, rewritten, note };
-                Ok(Ok(Coupled { landing, branch: entry.branch.clone(), changed, sources }))
+                Ok(Ok(ReplayedCar { landing, branch: entry.branch.clone(), changed, sources }))
             }
             Replayed::Conflict { files, note } => {
                 let involved = train.cars.iter().filter(|car| overlaps(&car.changed, &files));
@@ -299,6 +299,28 @@ impl<'a> Assembler<'a> {
                 Ok(Err(Rejection { files, with, ..Rejection::new(Reason::Conflict, note) }))
             }
         }
+    }
+
+    /// Copies at the start of the branch are left out. It gives a rejection if there are others, or nothing else.
+    fn leave_out_copies_of_removed(&self, entry: &Entry, unlanded: &mut Unlanded) -> Result<Option<Rejection>> {
+        let copies = copies_of_removed(self.project, &unlanded.commits)?;
+        if !unlanded.has_merges {
+            let leading = unlanded.commits.iter().take_while(|commit| copies.contains(commit)).count();
+            unlanded.landed_heads.extend(unlanded.commits.drain(..leading));
+            unlanded.has_removed_commits |= leading > 0;
+        }
+        let is_head_removed = unlanded.has_removed_commits
+            && !self.project.store.removed_among(std::slice::from_ref(&entry.head))?.is_empty();
+        let detail = match unlanded.commits.iter().find(|commit| copies.contains(commit)) {
+            Some(copy) => {
+                format!("its commit {} copies one that was removed from main; land sync drops it", copy.short())
+            }
+            None if is_head_removed || copies.contains(&entry.head) => "its commits were removed from main; \
+                to bring one back, make it anew: git cherry-pick --no-commit COMMIT, then git commit with a new message"
+                .to_owned(),
+            None => return Ok(None),
+        };
+        Ok(Some(Rejection::new(Reason::Unreplayable, detail)))
     }
 
     fn check_commits(&mut self, commits: &[CommitId]) -> Result<(), Fault> {

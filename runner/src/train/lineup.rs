@@ -13,7 +13,8 @@ use crate::store::Queries;
 #[derive(Default)]
 pub struct Lineup {
     pub entries: HashMap<EntryId, Entry>,
-    /// What a rebuild took off staging comes first. The rest go by priority, then by age; a parent moves up to just ahead of its first child.
+    /// What a rebuild took off staging comes first, in its old order. The rest go by priority, then by age;
+    /// a parent moves up to just ahead of its first child.
     pub cars: Vec<Car>,
     /// The entries that may not ride yet.
     pub waiting: HashMap<EntryId, WaitingFor>,
@@ -22,7 +23,10 @@ pub struct Lineup {
 impl Lineup {
     pub fn read(store: &Queries, approvals_required: u32) -> Result<Self> {
         let (mut open, parents) = (store.open_entries()?, store.dependencies()?);
-        open.sort_by_key(|entry| (entry.lands_again.is_none(), Reverse(entry.priority), entry.id));
+        open.sort_by_key(|entry| match entry.lands_again {
+            Some(_) => (0, Reverse(0), entry.id),
+            None => (1, Reverse(entry.priority), entry.id),
+        });
         let mut pending: Vec<(EntryId, bool)> = open.iter().rev().map(|entry| (entry.id, false)).collect();
         let entries: HashMap<EntryId, Entry> = open.into_iter().map(|entry| (entry.id, entry)).collect();
         let (mut cars, mut waiting, mut seen) = (Vec::new(), HashMap::new(), HashSet::new());

@@ -115,7 +115,7 @@ fn explain_pending(project: &Project, kind: MoveKind, error: Error) -> Error {
 }
 
 impl Promotion<'_> {
-    /// Gates and moves. It fails with `main_ahead` if the runner has to take main into staging first.
+    /// Gates and moves. It fails if the runner has to take main into staging first.
     #[tracing::instrument(name = "promote", skip_all)]
     pub fn run(&self) -> Result<(PromotePlan, Promoted)> {
         let project = self.project;
@@ -153,13 +153,16 @@ impl Promotion<'_> {
         let (mut remote_main, mut remote_tip) = (None, None);
         if let Some(remote) = staging::remote(repo, policy, self.should_stop) {
             let branch = self.branch.unwrap_or(&policy.target.main);
-            if policy.push_staging {
-                let marker = Remote::marker_of(&policy.target.main);
-                [remote_main, remote_tip, _, _] =
-                    remote.fetch([&policy.target.main, branch, &policy.target.staging, &marker])?;
-            } else {
-                [remote_main, remote_tip] = remote.fetch([&policy.target.main, branch])?;
-            }
+            rewrite::fetch_watching_main(self.project, policy, || {
+                if policy.push_staging {
+                    let marker = Remote::marker_of(&policy.target.main);
+                    [remote_main, remote_tip, _, _] =
+                        remote.fetch([&policy.target.main, branch, &policy.target.staging, &marker])?;
+                } else {
+                    [remote_main, remote_tip] = remote.fetch([&policy.target.main, branch])?;
+                }
+                Ok(true)
+            })?;
             loaded = self.project.policy()?.with_gate()?;
         }
         let staging = staging::latest(self.project, &loaded)?;

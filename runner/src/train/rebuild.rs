@@ -134,7 +134,7 @@ fn unpromoted_entries(project: &Project, rewrite: &Rewrite) -> Result<Vec<(Entry
         rewrite.upstreams.iter().chain(&rewrite.old_tips).map(|upstream| &upstream.tip).collect();
     let mut entries = Vec::new();
     for commit in repo.graph(&[&rewrite.staging], &upstreams)?.reachable_from(&rewrite.staging) {
-        if !rewrite.dropped.contains(&commit)
+        if !rewrite.dropped.contains_key(&commit)
             && let Some(entry) = store.entry_landed_as(&commit)?
             && let Some(landed) = entry.landed()
         {

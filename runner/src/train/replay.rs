@@ -70,6 +70,8 @@ pub(super) struct Replay<'a> {
     pub regenerated: &'a HashMap<RegenerationKey, Regenerated>,
     /// Why the last conflict that a rule covered is still a conflict.
     pub regeneration_failure: Option<String>,
+    /// Some conflict was settled by regenerating, which may have rewritten any generated file.
+    pub has_regenerated: bool,
     pub entry: &'a Entry,
     pub unlanded: &'a Unlanded,
     pub notes: Vec<String>,
@@ -99,6 +101,9 @@ impl Replay<'_> {
         let Unlanded { commits, has_merges, .. } = self.unlanded;
         if *has_merges {
             let tree = self.net_change(tip)?;
+            if let Ok(tree) = &tree {
+                self.note_changes_taken_back(tip, &repo.scaffold_commit(tree, &[])?)?;
+            }
             return self.in_one_commit(tip, tree, "it contains merge commits, so its net change is one commit");
         }
         let keeps_commits = strategy == Strategy::Rebase || (strategy == Strategy::Squash && commits.len() == 1);
@@ -109,7 +114,7 @@ impl Replay<'_> {
         let picked_tree = repo.tree_of(&picked.tip)?;
         if let Some(tree) = self.correction(tip, &picked.tip)? {
             if let Ok(tree) = &tree {
-                self.note_second_thoughts(tip, &repo.scaffold_commit(tree, &[])?)?;
+                self.note_changes_taken_back(tip, &repo.scaffold_commit(tree, &[])?)?;
             }
             return self.in_one_commit(
                 tip,
@@ -118,7 +123,7 @@ impl Replay<'_> {
             );
         }
         if picked.is_folded || picked.dropped_any {
-            self.note_second_thoughts(tip, &picked.tip)?;
+            self.note_changes_taken_back(tip, &picked.tip)?;
         }
         if keeps_commits && !picked.is_folded {
             return Ok(self.arrived(tip, picked.tip, picked.rewritten)?);
@@ -256,7 +261,8 @@ impl Replay<'_> {
         };
         let repo = &self.project.repo;
         let changes = repo.changes(Some(tree), &repo.tree_of(picked)?)?;
-        let is_generated = |path: &String| self.policy.regenerate.iter().any(|rule| rule.paths.matches(path));
+        let is_generated =
+            |path: &String| self.has_regenerated && self.policy.regenerate.iter().any(|rule| rule.paths.matches(path));
         // Git moves a conflicting file aside as `path~COMMIT`.
         let is_unsure = |path: &String| {
             let rests = unsure.iter().filter_map(|file| path.strip_prefix(file.as_str()));
@@ -288,7 +294,7 @@ impl Replay<'_> {
     }
 
     /// Where a branch changes a file and changes it back, and staging has changed it too, the author is told which stands.
-    fn note_second_thoughts(&mut self, tip: &CommitId, result: &CommitId) -> Result<()> {
+    fn note_changes_taken_back(&mut self, tip: &CommitId, result: &CommitId) -> Result<()> {
         let repo = &self.project.repo;
         let Some(fork) = self.fork()? else { return Ok(()) };
         let (mut touched, mut before) = (BTreeSet::new(), &fork);
@@ -365,6 +371,7 @@ impl Replay<'_> {
             }
             Some(Regenerated::OutOfOrder(_)) | None => return Err(Halt::NotRegenerated(Box::new(regeneration))),
         };
+        self.has_regenerated = true;
         self.notes.push(format!("a conflict in {} was settled by regenerating", some_of(&files)));
         self.notes.dedup();
         Ok(Ok(tree))

@@ -3,9 +3,10 @@
 //! The store keeps the newest tip of each upstream that staging has taken in. If an upstream no longer
 //! contains that tip, somebody has reset it or rewritten its history, and the next promote would undo that.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::base::{Base, latest_merged_proposal};
+use super::removed::origin_of;
 use super::staging;
 use super::upstream::{self, Upstream, UpstreamKind};
 use crate::clock::{Timestamp, WallClock};
@@ -31,7 +32,8 @@ pub struct Rewrite {
     pub(super) upstreams: Vec<Upstream>,
     /// The upstreams that have lost commits, each with the tip that it had.
     pub(super) old_tips: Vec<Upstream>,
-    pub(super) dropped: BTreeSet<CommitId>,
+    /// Each dropped commit, with the origin that its copies share.
+    pub(super) dropped: BTreeMap<CommitId, String>,
     /// The upstreams that still have some of the dropped commits.
     pub(super) still_in: Vec<Upstream>,
     pub(super) staging: CommitId,
@@ -92,6 +94,7 @@ pub fn find(project: &Project, loaded: &Loaded) -> Result<Option<Rewrite>> {
         }
     }
     tracing::info!(dropped = dropped.len(), ?old_tips, "an upstream was rewritten");
+    let dropped = dropped.into_iter().map(|id| Ok((id.clone(), origin_of(repo, &id)?))).collect::<Result<_>>()?;
     Ok(Some(Rewrite { upstreams, old_tips, dropped, still_in, staging, is_in_staging }))
 }
 
@@ -134,6 +137,43 @@ impl Rewrite {
         }
         Ok(())
     }
+}
+
+/// Runs `fetch`, which says whether it reached the remote, and notes if the remote has dropped what this clone pulled.
+///
+/// No runner may ever have seen such a commit on the remote. Only git's record of the remote-tracking branch
+/// then tells it from a hotfix that has yet to be pushed.
+pub(super) fn fetch_watching_main(
+    project: &Project,
+    policy: &Policy,
+    fetch: impl FnOnce() -> Result<bool>,
+) -> Result<()> {
+    let Project { repo, store } = project;
+    let Some(remote) = staging::remote(repo, policy, &|| false) else { return Ok(()) };
+    // This comes first, so that a pull during the fetch cannot look like a loss.
+    let pulled =
+        repo.fork_point(&format!("refs/remotes/{}/{}", remote.name, policy.target.main), &policy.target.main)?;
+    let was_reached = fetch()?;
+    let (true, Some(pulled), Some(tip)) = (was_reached, pulled, remote.last_seen(&policy.target.main)?) else {
+        return Ok(());
+    };
+    let name = upstream::name_on_remote(remote.name, &policy.target.main);
+    // Each such commit counts once, so that `land resume --keep` is the last word on it.
+    let name_of_last_loss = format!("{name} as pulled");
+    let taken_in = store.tips_taken_in()?;
+    if taken_in.get(&name_of_last_loss) == Some(&pulled) || repo.is_ancestor(&pulled, &tip)? {
+        return Ok(());
+    }
+    let has_newer_loss = match taken_in.get(&name) {
+        Some(old) => repo.has_object(old.as_str())? && repo.is_ancestor(&pulled, old)?,
+        None => false,
+    };
+    store.write(|tx| {
+        if !has_newer_loss {
+            tx.replace_taken_in(&name, &pulled)?;
+        }
+        tx.replace_taken_in(&name_of_last_loss, &pulled)
+    })
 }
 
 /// Fails, and pauses the queue, if going on would bring back what main has dropped.

@@ -1,10 +1,11 @@
 //! Where staging is: in this clone, and on the remote when clones share it.
 
+use super::rewrite;
 use crate::config::{Loaded, Policy};
 use crate::error::Result;
 use crate::git::{BranchMove, RefEdit, Remote, Repo};
 use crate::lease::Lease;
-use crate::model::CommitId;
+use crate::model::{CommitId, Target};
 use crate::project::Project;
 
 /// The tip of the local staging. A missing branch is made again where `land` last left it, or else at main.
@@ -41,21 +42,24 @@ pub(super) fn remote<'a>(repo: &'a Repo, policy: &'a Policy, should_stop: &'a dy
 }
 
 /// Learns where the remote's branches are. Only a shared staging makes it an error if the remote is away.
-pub fn fetch(repo: &Repo, policy: &Policy, should_stop: &dyn Fn() -> bool) -> Result<()> {
-    match remote(repo, policy, should_stop) {
-        None => Ok(()),
-        Some(remote) if policy.push_staging => remote
-            .fetch([&policy.target.main, &policy.target.staging, &Remote::marker_of(&policy.target.main)])
-            .map(drop),
-        Some(remote) if remote.has_just_been_silent() => Ok(()),
-        Some(remote) => match remote.fetch([&policy.target.main]) {
+pub fn fetch(project: &Project, policy: &Policy, should_stop: &dyn Fn() -> bool) -> Result<()> {
+    let Some(remote) = remote(&project.repo, policy, should_stop) else { return Ok(()) };
+    let Target { main, staging, .. } = &policy.target;
+    rewrite::fetch_watching_main(project, policy, || {
+        if policy.push_staging {
+            return remote.fetch([main, staging, &Remote::marker_of(main)]).map(|_| true);
+        }
+        if remote.has_just_been_silent() {
+            return Ok(false);
+        }
+        match remote.fetch([main]) {
             Err(error) if error.is_remote_unreachable() => {
                 tracing::warn!(%error, "landing on without the remote");
-                Ok(())
+                Ok(false)
             }
-            fetched => fetched.map(drop),
-        },
-    }
+            fetched => fetched.map(|_| true),
+        }
+    })
 }
 
 /// The tip of the remote's staging as last fetched. It is `None` unless the policy sets `push_staging`.

@@ -44,7 +44,7 @@ pub enum Command {
         #[arg(value_name = "BRANCH")]
         branches: Vec<String>,
         #[command(flatten)]
-        sequel: Sequel,
+        afterwards: AfterEnqueue,
         /// Enqueue the commits even though tracked files have uncommitted changes
         #[arg(long)]
         allow_dirty: bool,
@@ -126,7 +126,7 @@ pub enum Command {
 
 // What to do once an entry is in the queue. Clap would take a doc comment for the command's own.
 #[derive(Args)]
-pub struct Sequel {
+pub struct AfterEnqueue {
     #[command(flatten)]
     waiting: Waiting,
     /// Start no runner
@@ -134,7 +134,7 @@ pub struct Sequel {
     pub no_run: bool,
 }
 
-impl Sequel {
+impl AfterEnqueue {
     pub fn follow(&self, invocation: &Invocation, caller: &Caller, accepted: Entries) -> Result<Entries> {
         if !self.waiting.is_wanted() {
             return Ok(accepted);
@@ -168,10 +168,10 @@ impl Command {
                     Err(error) => invocation.fail(error),
                 }
             }
-            Self::Enqueue { branches, sequel, allow_dirty, priority, after, summary, meta } => {
-                let (no_run, meta) = (sequel.no_run, meta.into_iter().collect());
+            Self::Enqueue { branches, afterwards, allow_dirty, priority, after, summary, meta } => {
+                let (no_run, meta) = (afterwards.no_run, meta.into_iter().collect());
                 let request = enqueue::Enqueue { branches, allow_dirty, no_run, priority, after, summary, meta };
-                invocation.perform(|caller| sequel.follow(invocation, caller, enqueue::enqueue(caller, &request)?))
+                invocation.perform(|caller| afterwards.follow(invocation, caller, enqueue::enqueue(caller, &request)?))
             }
             Self::Wait { entries, timeout } => {
                 invocation.perform(|caller| patiently(timeout, true, |patience| wait::wait(caller, &entries, patience)))

@@ -4,5 +4,5 @@ mod commands;
 mod journal;
 mod replies;
 
-pub use commands::{Command, Sequel};
+pub use commands::{AfterEnqueue, Command};
 pub use replies::mark;

@@ -61,7 +61,12 @@ SELECT 1, coalesce(remote || '/', '') || branch, to_commit FROM moves
 WHERE kind = 'promotion' AND outcome = 'done' ORDER BY id DESC LIMIT 1;
 
 -- Commits that a person has removed from main. No replay brings them back.
-CREATE TABLE removed_commits (commit_id TEXT PRIMARY KEY) WITHOUT ROWID;
+-- `origin` is a hash of the author, the time of writing and the message, which a rebased copy shares.
+CREATE TABLE removed_commits (
+    commit_id TEXT PRIMARY KEY,
+    origin    TEXT
+) WITHOUT ROWID;
+CREATE INDEX removed_commits_by_origin ON removed_commits (origin);
 
 -- After a rebuild of staging: the landed entry whose commits this one lands again. They begin after `fork`.
 ALTER TABLE entries ADD COLUMN lands_again INTEGER REFERENCES entries;

@@ -117,7 +117,7 @@ impl<'a> Driver<'a> {
                 runner.write(|tx| queue::set_pause(tx, &pause, None))?;
             }
             Effect::EndPause => drop(runner.write(|tx| queue::end_pause(tx, None))?),
-            Effect::Fetch => staging::fetch(&runner.project.repo, self.session()?.policy(), &|| runner.poll())?,
+            Effect::Fetch => staging::fetch(runner.project, self.session()?.policy(), &|| runner.poll())?,
             Effect::BackOff { setbacks } => {
                 let longest = 40 << setbacks.min(7);
                 wait_until(Duration::from_millis(fastrand::u64(longest / 4..longest)), || runner.poll());
@@ -150,7 +150,7 @@ impl<'a> Driver<'a> {
             return Ok(Input::PausedForPerson);
         }
 
-        staging::fetch(&project.repo, &project.policy()?.with_gate()?.policy, poll)?;
+        staging::fetch(project, &project.policy()?.with_gate()?.policy, poll)?;
         let loaded = project.policy()?.with_gate()?;
         if let Some(rewrite) = rewrite::find(project, &loaded)? {
             if rewrite.would_come_back() {
