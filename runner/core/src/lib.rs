@@ -15,6 +15,7 @@ pub mod id;
 pub mod name;
 pub mod pause;
 mod planner;
+pub mod resolve;
 pub mod review;
 pub mod run;
 mod search;

@@ -1,0 +1,166 @@
+//! Joins what the two sides inserted at one place.
+
+use super::names::defined;
+use super::text::{Kind, depth, indent, is_blank, is_bullet, is_closer, is_import, is_preamble, shared, words};
+
+/// Each block of one insertion is compared with each of the other, up to this many pairs.
+const MAX_PAIRS: usize = 40_000;
+
+/// Keeps both insertions, each in one piece. With `needs_comma` they end a list whose last item takes no comma.
+pub fn join(kind: Kind, ahead: &[&str], behind: &[&str], needs_comma: bool) -> Option<String> {
+    let crlf = |lines: &[&str]| lines.iter().any(|line| line.ends_with("\r\n"));
+    if crlf(ahead) != crlf(behind) {
+        return None;
+    }
+    if kind == Kind::Prose
+        && let Some(joined) = under_one_heading(ahead, behind)
+    {
+        return Some(joined);
+    }
+    if kind == Kind::Code && (depth(&ahead.concat()) != 0 || depth(&behind.concat()) != 0) {
+        return None;
+    }
+
+    let ahead_blocks = blocks(ahead);
+    let behind_blocks = blocks(behind);
+    if ahead_blocks.len() * behind_blocks.len() > MAX_PAIRS {
+        return None;
+    }
+    let mut rest: Vec<&str> = Vec::new();
+    for block in behind_blocks {
+        let is_repeat = ahead_blocks.iter().any(|other| content(other) == content(block));
+        if !(is_repeat && stands_once(block)) {
+            rest.extend(block);
+        }
+    }
+    if rest.iter().all(|line| is_blank(line)) {
+        return Some(ahead.concat());
+    }
+    if are_rivals(ahead, &rest) {
+        return None;
+    }
+
+    // Lines that go on with the block above must not end up under a block that the other side began.
+    let (first, second) = match (continues_above(&rest, ahead), continues_above(ahead, &rest)) {
+        (false, _) => (ahead, rest.as_slice()),
+        (true, false) => (rest.as_slice(), ahead),
+        (true, true) => return None,
+    };
+    let mut joined = first.concat();
+    if needs_comma && !joined.trim_ascii_end().ends_with(',') {
+        joined.insert(joined.trim_ascii_end().len(), ',');
+    }
+    Some(joined + &second.concat())
+}
+
+/// Whether two files that the sides added under one name begin alike, and then only list things.
+pub fn are_one_new_list(ahead: &[&str], behind: &[&str]) -> bool {
+    let head = common_start(ahead, behind);
+    let mut rest = ahead[head..].iter().chain(&behind[head..]);
+    head > 0 && rest.all(|line| is_blank(line) || is_bullet(line) || is_import(line))
+}
+
+fn common_start(ahead: &[&str], behind: &[&str]) -> usize {
+    ahead.iter().zip(behind).take_while(|(one, other)| one == other).count()
+}
+
+/// Both sides began the same section of a list: its heading stands once, above the items of both.
+fn under_one_heading(ahead: &[&str], behind: &[&str]) -> Option<String> {
+    let head = ahead.iter().position(|line| is_bullet(line))?;
+    if ahead[..head].iter().all(|line| is_blank(line)) || common_start(ahead, behind) < head {
+        return None;
+    }
+    let end = |lines: &[&str]| lines.iter().rposition(|line| !is_blank(line)).map_or(0, |last| last + 1);
+    let first = &ahead[head..end(ahead)];
+    let second = behind.get(head..end(behind))?;
+    let is_list = |lines: &[&str]| lines.iter().all(|line| is_bullet(line) || indent(line) > 0 || is_blank(line));
+    if second.is_empty() || !is_list(first) || !is_list(second) {
+        return None;
+    }
+    Some(ahead[..head].concat() + &join(Kind::Prose, first, second, false)? + &ahead[end(ahead)..].concat())
+}
+
+fn outermost(lines: &[&str]) -> Option<usize> {
+    lines.iter().filter(|line| !is_blank(line)).map(|line| indent(line)).min()
+}
+
+fn continues_above(lines: &[&str], other: &[&str]) -> bool {
+    let first = lines.iter().find(|line| !is_blank(line));
+    first.zip(outermost(other)).is_some_and(|(first, level)| indent(first) > level)
+}
+
+/// Cuts an insertion into its outermost statements or items, each with the blank lines and comments before it.
+fn blocks<'a>(lines: &'a [&'a str]) -> Vec<&'a [&'a str]> {
+    let mut blocks = Vec::new();
+    let mut start = 0;
+    let mut end = 0;
+    let mut level = usize::MAX;
+    for (index, line) in lines.iter().enumerate().filter(|(_, line)| !is_blank(line)) {
+        if indent(line) <= level && !is_closer(line) && line.trim_ascii() != "{" {
+            if end > start && !is_preamble(lines[end - 1]) {
+                blocks.push(&lines[start..end]);
+                start = end;
+            }
+            level = indent(line);
+        }
+        end = index + 1;
+    }
+    blocks.push(&lines[start..]);
+    blocks
+}
+
+fn content(block: &[&str]) -> String {
+    block.concat().trim_ascii().trim_end_matches(',').to_owned()
+}
+
+/// Whether the block means no more for being there twice: an import, a list's item or a definition.
+fn stands_once(block: &[&str]) -> bool {
+    let mut lines = block.iter().filter(|line| !is_blank(line) && !is_preamble(line));
+    let Some(first) = lines.next() else { return false };
+    let is_item = is_bullet(first) || block.concat().trim_ascii_end().ends_with(',');
+    let is_one_name = !first.trim_ascii().contains([' ', '(', ';']) && !words(first).is_empty() && block.len() == 1;
+    is_import(first) || is_item || is_one_name || defined(first).is_some()
+}
+
+/// Whether the two look like two tries at one thing.
+fn are_rivals(ahead: &[&str], behind: &[&str]) -> bool {
+    let (ahead_text, behind_text) = (ahead.concat(), behind.concat());
+    if nearly_the_same(&ahead_text, &behind_text) {
+        return true;
+    }
+    let texts = |lines| blocks(lines).into_iter().map(content).collect::<Vec<_>>();
+    let others = texts(behind);
+    texts(ahead).iter().any(|one| others.iter().any(|other| one != other && nearly_the_same(one, other)))
+}
+
+/// The same but for spelling, case, spacing or punctuation, or for a few more words.
+pub fn nearly_the_same(one: &str, other: &str) -> bool {
+    let (one, other) = (words(one), words(other));
+    let (shorter, longer) = (one.len().min(other.len()), one.len().max(other.len()));
+    if shorter == 0 {
+        return false;
+    }
+    if shorter == longer {
+        return one.iter().zip(&other).all(|(one, other)| is_respelling(one, other));
+    }
+    shorter >= 5 && shorter * 4 >= longer * 3 && shared(&one, &other) == shorter
+}
+
+/// One letter more, another letter, or two letters swapped. Numbers and very short words differ on purpose.
+fn is_respelling(one: &str, other: &str) -> bool {
+    if one.eq_ignore_ascii_case(other) {
+        return true;
+    }
+    if !one.bytes().chain(other.bytes()).all(|letter| letter.is_ascii_alphabetic()) {
+        return false;
+    }
+    let start = one.bytes().zip(other.bytes()).take_while(|(a, b)| a == b).count();
+    let end = one[start..].bytes().rev().zip(other[start..].bytes().rev()).take_while(|(a, b)| a == b).count();
+    let length = one.len().max(other.len());
+    match (&one.as_bytes()[start..one.len() - end], &other.as_bytes()[start..other.len() - end]) {
+        ([], [_]) | ([_], []) => length >= 4,
+        ([_], [_]) => length >= 5,
+        ([a, b], [c, d]) => length >= 3 && a == d && b == c,
+        _ => false,
+    }
+}

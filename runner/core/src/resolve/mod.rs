@@ -1,0 +1,121 @@
+//! Settles the conflicts in a file that need no judgement, and only in ways that keep both sides' work whole.
+//!
+//! Each side is read as what it did to every line of the base, and what it inserted between them.
+//! The two readings are then joined place by place. One place that no rule settles leaves the whole file a conflict.
+
+mod insertions;
+mod lists;
+mod names;
+mod side;
+mod text;
+
+use side::{Fate, Side};
+use text::{Kind, indent, is_blank};
+
+/// A file with a larger version than this is left as a conflict at once.
+pub const MAX_BYTES: usize = 1024 * 1024;
+
+/// Joins the two versions of the file at `path`, or gives `None` if that takes judgement.
+///
+/// `base` is empty if both sides added the file.
+pub fn resolve(path: &str, base: &[u8], ahead: &[u8], behind: &[u8]) -> Option<Vec<u8>> {
+    let versions = [base, ahead, behind];
+    if versions.iter().any(|version| version.len() > MAX_BYTES || version.contains(&0)) {
+        return None;
+    }
+    let ending = if versions.iter().any(|version| ends_lines_with_crlf(version)) { "\r\n" } else { "\n" };
+    let [base_text, ahead_text, behind_text] = versions.map(|version| decode(version, ending));
+    let mut joined = join(Kind::of(path), &base_text, &ahead_text, &behind_text)?;
+
+    let is_open = |version: &[u8]| version.last().is_some_and(|last| *last != b'\n');
+    let stays_open = if is_open(ahead) == is_open(base) { is_open(behind) } else { is_open(ahead) };
+    if stays_open && let Some(open) = joined.strip_suffix(ending).or(joined.strip_suffix('\n')) {
+        joined.truncate(open.len());
+    }
+    joined.chars().map(|letter| u8::try_from(letter).ok()).collect()
+}
+
+fn ends_lines_with_crlf(version: &[u8]) -> bool {
+    version.iter().rposition(|byte| *byte == b'\n').is_some_and(|end| version[..end].ends_with(b"\r"))
+}
+
+/// One character for each byte, so that any encoding comes back as it was. The last line gets an ending like the rest.
+fn decode(version: &[u8], ending: &str) -> String {
+    let mut text: String = version.iter().copied().map(char::from).collect();
+    if !text.is_empty() && !text.ends_with('\n') {
+        text.push_str(ending);
+    }
+    text
+}
+
+fn join(kind: Kind, base: &str, ahead: &str, behind: &str) -> Option<String> {
+    let [base, ahead, behind] = [base, ahead, behind].map(text::lines);
+    if base.is_empty() && !insertions::are_one_new_list(&ahead, &behind) {
+        return None;
+    }
+    let mut first = Side::read(&base, &ahead)?;
+    let mut second = Side::read(&base, &behind)?;
+    side::line_up(&base, &mut first, &mut second);
+
+    let mut joined = String::new();
+    for place in 0..=base.len() {
+        joined += &join_insertions(kind, &base, place, &first, &second)?;
+        if let Some(line) = base.get(place) {
+            joined += &join_line(kind, line, first.fates[place], second.fates[place])?;
+        }
+    }
+
+    let lines = text::lines(&joined);
+    let markers = |lines: &[&str]| lines.iter().filter(|line| text::is_marker(line)).count();
+    if markers(&lines) > markers(&base) || names::defines_twice(kind, &lines, &ahead, &behind) {
+        return None;
+    }
+    Some(joined)
+}
+
+fn join_line(kind: Kind, line: &str, ahead: Fate, behind: Fate) -> Option<String> {
+    let fate = match (ahead, behind) {
+        (Fate::Kept, fate) | (fate, Fate::Kept) => fate,
+        _ if ahead == behind => ahead,
+        (Fate::Changed(ahead), Fate::Changed(behind)) if kind == Kind::Code => return lists::join(line, ahead, behind),
+        _ => return None,
+    };
+    Some(match fate {
+        Fate::Kept => line.to_owned(),
+        Fate::Changed(new) => new.to_owned(),
+        Fate::Deleted => String::new(),
+    })
+}
+
+/// What stands before the base's line number `place`.
+fn join_insertions(kind: Kind, base: &[&str], place: usize, ahead: &Side, behind: &Side) -> Option<String> {
+    let (first, second) = (&ahead.inserted[place], &behind.inserted[place]);
+    if first == second {
+        return Some(first.concat());
+    }
+    if lost_its_place(base, place, ahead, behind) || lost_its_place(base, place, behind, ahead) {
+        return None;
+    }
+    if first.is_empty() || second.is_empty() {
+        return Some(first.concat() + &second.concat());
+    }
+    let needs_comma = place > 0 && [ahead, behind].iter().all(|side| side.added_a_comma(base, place - 1));
+    insertions::join(kind, first, second, needs_comma)
+}
+
+/// Whether `side` inserted beside a line that `other` deleted, or moved into or out of a block.
+fn lost_its_place(base: &[&str], place: usize, side: &Side, other: &Side) -> bool {
+    if side.inserted[place].is_empty() {
+        return false;
+    }
+    (place.saturating_sub(1)..base.len().min(place + 1)).any(|beside| match other.fates[beside] {
+        Fate::Kept => false,
+        Fate::Deleted => true,
+        Fate::Changed(new) => {
+            let old = base[beside];
+            let moved = indent(new) != indent(old) || text::depth(new) != text::depth(old);
+            let ends_differently = new.ends_with("\r\n") != old.ends_with("\r\n");
+            side.fates[beside] != other.fates[beside] && (moved || ends_differently || is_blank(new))
+        }
+    })
+}

@@ -1,0 +1,89 @@
+//! What can be told about a line without knowing its language.
+
+use similar::{Algorithm, DiffOp, capture_diff_slices};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    /// Sentences, in which commas, colons and brackets have no fixed meaning.
+    Prose,
+    Code,
+}
+
+impl Kind {
+    pub fn of(path: &str) -> Self {
+        let name = path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase();
+        let is_prose = match name.rsplit_once('.') {
+            Some((stem, "txt")) => !["requirements", "constraints", "cmake"].iter().any(|word| stem.contains(word)),
+            Some((_, extension)) => ["md", "markdown", "mdx", "rst", "adoc"].contains(&extension),
+            None => ["changelog", "changes", "news", "history", "readme", "authors"].contains(&name.as_str()),
+        };
+        if is_prose { Self::Prose } else { Self::Code }
+    }
+}
+
+pub fn lines(text: &str) -> Vec<&str> {
+    text.split_inclusive('\n').collect()
+}
+
+pub fn is_blank(line: &str) -> bool {
+    line.trim_ascii().is_empty()
+}
+
+pub fn indent(line: &str) -> usize {
+    line.chars().take_while(|letter| matches!(letter, ' ' | '\t')).map(|space| if space == '\t' { 8 } else { 1 }).sum()
+}
+
+/// How many more brackets the text opens than it closes.
+pub fn depth(text: &str) -> isize {
+    text.matches(['(', '[', '{']).count().cast_signed() - text.matches([')', ']', '}']).count().cast_signed()
+}
+
+pub fn is_marker(line: &str) -> bool {
+    ["<<<<<<<", ">>>>>>>", "|||||||"].iter().any(|marker| line.starts_with(marker))
+}
+
+fn starts_with_any(line: &str, starts: &[&str]) -> bool {
+    starts.iter().any(|start| line.trim_ascii_start().starts_with(start))
+}
+
+pub fn is_bullet(line: &str) -> bool {
+    starts_with_any(line, &["- ", "* ", "+ "])
+}
+
+pub fn is_import(line: &str) -> bool {
+    let starts = ["import ", "use ", "pub use ", "#include", "using ", "require ", "export {", "export *"];
+    starts_with_any(line, &starts) || (starts_with_any(line, &["from "]) && line.contains(" import "))
+}
+
+/// A comment, decorator or attribute, which belongs to what follows it.
+pub fn is_preamble(line: &str) -> bool {
+    starts_with_any(line, &["#", "//", "/*", "@"]) && !is_import(line)
+}
+
+pub fn is_closer(line: &str) -> bool {
+    starts_with_any(line, &[")", "]", "}", "</", "'\n"]) || ["end", "fi", "done", "esac"].contains(&line.trim_ascii())
+}
+
+/// The words and numbers of the text. `snake_case` and `camelCase` are two words each.
+pub fn words(text: &str) -> Vec<&str> {
+    let mut words = Vec::new();
+    for run in text.split(|letter: char| letter.is_ascii() && !letter.is_ascii_alphanumeric()) {
+        let mut start = 0;
+        for (index, pair) in run.as_bytes().windows(2).enumerate() {
+            if pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase() {
+                words.push(&run[start..=index]);
+                start = index + 1;
+            }
+        }
+        if !run.is_empty() {
+            words.push(&run[start..]);
+        }
+    }
+    words
+}
+
+/// How many words the two have in common, in order.
+pub fn shared(one: &[&str], other: &[&str]) -> usize {
+    let length = |step: &DiffOp| if let DiffOp::Equal { len, .. } = step { *len } else { 0 };
+    capture_diff_slices(Algorithm::Myers, one, other).iter().map(length).sum()
+}
