@@ -63,6 +63,7 @@ fn standing(entry: &Entry) -> String {
 fn hint(entry: &Entry) -> Option<String> {
     let Entry { id, branch, .. } = entry;
     Some(match &entry.state {
+        EntryState::Landed { .. } if !entry.resolved().is_empty() => format!("land show {id}, to see what was joined"),
         EntryState::Landed { .. } => return None,
         EntryState::Open(Standing::Waiting(WaitingFor::Review)) => {
             format!("have another agent run: land review {id} --approve")
@@ -74,6 +75,11 @@ fn hint(entry: &Entry) -> Option<String> {
             "undo the change on a branch of your own with git revert, then land enqueue".into()
         }
         EntryState::Rejected { rejection, .. } => match rejection.reason {
+            Reason::Conflict if !rejection.resolved.is_empty() => {
+                format!(
+                    "land sync, which joins both sides again; mend the result (land show {id}), commit, then land enqueue"
+                )
+            }
             Reason::Conflict => "land sync, settle the conflict, then land enqueue".into(),
             Reason::Gate => format!("{} (if it passes for you: land show {id} --why)", Outcome::FIX_IT),
             Reason::Dependency => {

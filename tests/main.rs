@@ -5,6 +5,7 @@
 mod architecture;
 mod changes;
 mod compat;
+mod conflicts;
 mod coordination;
 mod isolation;
 mod launcher;

@@ -5,6 +5,7 @@
 
 pub mod clock;
 pub mod config;
+pub mod conflicts;
 pub mod error;
 mod failpoint;
 pub mod folder;

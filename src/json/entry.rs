@@ -19,6 +19,8 @@ pub struct Entry {
     pub reason: Option<Reason>,
     /// The conflicting paths.
     pub files: Vec<String>,
+    /// The files in which a conflict was settled by rule.
+    pub resolved: Vec<String>,
     /// Entries that this one conflicts with, depends on, or fails only together with.
     pub with: Vec<EntryId>,
     /// The red gate's output.
@@ -62,6 +64,7 @@ impl From<model::Entry> for Entry {
             settled_at: entry.state.settled_at(),
             reason: rejection.map(|rejection| rejection.reason),
             files: rejection.map(|rejection| rejection.files.clone()).unwrap_or_default(),
+            resolved: entry.resolved().to_vec(),
             with: rejection.map(|rejection| rejection.with.clone()).unwrap_or_default(),
             log: rejection.and_then(|rejection| rejection.log.clone()),
             landed_commit: landed.map(|landed| landed.commit.clone()),

@@ -52,7 +52,7 @@ pub fn try_branch(caller: &Caller, name: Option<&str>, should_stop: &dyn Fn() ->
             log: run.map(|run| run.log),
             ..Trial::default()
         },
-        Tried::Failed(Rejection { reason, detail, files, with, log }) => {
+        Tried::Failed(Rejection { reason, detail, files, with, log, .. }) => {
             let excerpt = log.as_deref().and_then(gate::excerpt_of);
             Trial { branch, reason: Some(reason), detail: Some(detail), files, with, log, excerpt, ..Trial::default() }
         }

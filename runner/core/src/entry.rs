@@ -43,7 +43,7 @@ pub struct Entry {
 /// ```compile_fail,E0063
 /// # use land_core::{entry::LandedAs, id::CommitId};
 /// fn without_a_commit(on: CommitId) -> LandedAs {
-///     LandedAs { on, checks: Vec::new(), note: None }
+///     LandedAs { on, checks: Vec::new(), resolved: Vec::new(), note: None }
 /// }
 /// ```
 #[derive(Debug, Clone)]
@@ -89,6 +89,8 @@ pub struct LandedAs {
     pub on: CommitId,
     /// The checks that passed on the tree that it landed in.
     pub checks: Vec<CheckName>,
+    /// The files in which a conflict was settled by rule.
+    pub resolved: Vec<String>,
     /// What its author should know about the replay.
     pub note: Option<String>,
 }
@@ -104,6 +106,8 @@ pub struct Rejection {
     pub with: Vec<EntryId>,
     /// The red gate's output.
     pub log: Option<PathBuf>,
+    /// The files in which a conflict had been settled by rule in the tree that was red.
+    pub resolved: Vec<String>,
 }
 
 /// Where one entry stands in a commit that is about to be published. The store keeps it with the move.
@@ -117,6 +121,9 @@ pub struct Landing {
     /// Each of the author's commits that lands under a new hash, with that hash.
     #[serde(default)]
     pub rewritten: Vec<(CommitId, CommitId)>,
+    /// The files in which a conflict was settled by rule.
+    #[serde(default)]
+    pub resolved: Vec<String>,
     pub note: Option<String>,
 }
 
@@ -173,6 +180,15 @@ impl Entry {
         match &self.state {
             EntryState::Rejected { rejection, .. } => Some(rejection),
             _ => None,
+        }
+    }
+
+    /// The files in which a conflict was settled by rule, in the tree that landed or was red.
+    pub fn resolved(&self) -> &[String] {
+        match &self.state {
+            EntryState::Landed { landed, .. } => &landed.resolved,
+            EntryState::Rejected { rejection, .. } => &rejection.resolved,
+            _ => &[],
         }
     }
 
@@ -268,6 +284,6 @@ impl LandedAs {
 impl Rejection {
     /// A rejection that names no file, no other entry and no log.
     pub fn new(reason: Reason, detail: impl Into<String>) -> Self {
-        Self { reason, detail: detail.into(), files: Vec::new(), with: Vec::new(), log: None }
+        Self { reason, detail: detail.into(), files: Vec::new(), with: Vec::new(), log: None, resolved: Vec::new() }
     }
 }

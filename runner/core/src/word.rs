@@ -116,6 +116,8 @@ words!(
         Sync = "sync",
         // One car on a red base, in case it is the fix.
         Rescue = "rescue",
+        // A car as its author wrote it, after it was red with a conflict settled by rule.
+        OwnHead = "own_head",
         // A `[[regenerate]]` command, to settle a conflict.
         Regenerate = "regenerate",
         // The rest are runs that a command of the same name asked for.

@@ -12,6 +12,6 @@ mod values;
 pub use incoming::load_incoming;
 pub use load::{Loaded, POLICY_FILE, Source, guess_main, load, load_from, override_file, remember_main};
 pub use parse::parse;
-pub use policy::{Check, Claims, Gate, Policy, Promote, Regenerate, Review, Train, Worktree};
+pub use policy::{Check, Claims, Conflicts, Gate, Policy, Promote, Regenerate, Review, Train, Worktree};
 pub use stand_in::stand_in;
 pub use values::{CommandLine, Globs, Span};

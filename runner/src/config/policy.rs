@@ -28,6 +28,7 @@ pub struct Policy {
     pub gate: Gate,
     pub train: Train,
     pub regenerate: Vec<Regenerate>,
+    pub conflicts: Conflicts,
     pub promote: Promote,
     pub review: Review,
     pub claims: Claims,
@@ -60,6 +61,7 @@ impl Default for Policy {
             gate: Gate::default(),
             train: Train::default(),
             regenerate: Vec::new(),
+            conflicts: Conflicts::default(),
             promote: Promote::default(),
             review: Review::default(),
             claims: Claims::default(),
@@ -161,6 +163,15 @@ pub struct Regenerate {
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+pub struct Conflicts {
+    /// Whether conflicts that need no judgement are settled by rule.
+    pub auto: bool,
+    /// Files that the rules never settle.
+    pub exclude: Globs,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Promote {
     pub auto: bool,
     pub command: Option<CommandLine>,
@@ -177,11 +188,13 @@ pub struct Review {
 pub struct Claims {
     pub ttl: Span,
     pub hot: BTreeMap<String, Globs>,
+    /// Files that nobody ever holds.
+    pub shared: Globs,
 }
 
 impl Default for Claims {
     fn default() -> Self {
-        Self { ttl: Span(Duration::from_secs(30 * 60)), hot: BTreeMap::new() }
+        Self { ttl: Span(Duration::from_secs(30 * 60)), hot: BTreeMap::new(), shared: Globs::default() }
     }
 }
 
@@ -203,6 +216,11 @@ impl Policy {
     pub fn checks(&self) -> Vec<Check> {
         let command = self.gate.command.iter().map(|command| Check::always(Check::GATE, command));
         command.chain(self.gate.checks.iter().cloned()).collect()
+    }
+
+    /// Whether a `[[regenerate]]` rule covers this file.
+    pub fn is_generated(&self, path: &str) -> bool {
+        self.regenerate.iter().any(|rule| rule.paths.matches(path))
     }
 
     /// Stands for all that decides what a green means.

@@ -155,6 +155,12 @@ impl Repo {
         Ok(None)
     }
 
+    /// The patch from one commit to another, in these files only.
+    pub fn patch_of_files(&self, old: &CommitId, new: &CommitId, files: &[String]) -> Result<String> {
+        let question = ["--literal-pathspecs", "diff-tree", "--patch", "--unified=6", old.as_str(), new.as_str(), "--"];
+        Ok(self.git().args(question).args(files).run()?.text())
+    }
+
     /// Any expression for a commit, as the caller's worktree reads it.
     pub fn resolve(&self, revision: &str) -> Result<Option<CommitId>> {
         super::check_name_length(revision)?;

@@ -3,19 +3,22 @@
 mod drivers;
 
 use std::cell::OnceCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use gix::bstr::ByteSlice;
 use gix::objs::Kind;
+use gix::objs::tree::EntryMode;
 use tempfile::TempDir;
 
 use self::drivers::Drivers;
 pub use self::drivers::Remark;
 use super::command::{Git, failure};
 use super::fault::Fault;
+use super::objects::object_id;
 use super::repo::Repo;
+use super::trees::TreeEntry;
 use crate::error::{Error, GitError, IoContext, Result};
 use crate::model::{CommitId, TreeId};
 use crate::os::{self, Signal};
@@ -30,17 +33,40 @@ pub enum Merged {
     Conflict {
         tree: TreeId,
         files: Vec<String>,
+        versions: BTreeMap<String, Versions>,
     },
 }
 
+/// What a conflicting file was before the merge. A version is `None` where there was no such file.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Versions {
+    pub base: Option<TreeEntry>,
+    pub ours: Option<TreeEntry>,
+    pub theirs: Option<TreeEntry>,
+}
+
 impl Merged {
-    /// From the names that git lists. Where a file meets a folder, git calls the file `path~COMMIT`.
-    pub(super) fn conflict(tree: TreeId, names: impl Iterator<Item = String>) -> Self {
-        let real = |name: String| match name.rsplit_once('~') {
-            Some((path, side)) if CommitId::parse(side).is_some() => path.to_owned(),
-            _ => name,
-        };
-        Self::Conflict { tree, files: Vec::from_iter(BTreeSet::from_iter(names.map(real))) }
+    /// Reads git's records of the form `MODE OBJECT STAGE<tab>NAME`. It is `None` if one has another form.
+    pub(super) fn read_conflict(tree: TreeId, records: impl Iterator<Item = String>) -> Option<Self> {
+        let mut files = BTreeSet::new();
+        let mut versions = BTreeMap::<String, Versions>::new();
+        for record in records {
+            let (facts, name) = record.split_once('\t')?;
+            let [mode, id, stage] = Vec::from_iter(facts.split(' '))[..] else { return None };
+            let entry = TreeEntry { mode: EntryMode::try_from(mode.as_bytes()).ok()?, id: object_id(id).ok()? };
+            let of_file = versions.entry(name.to_owned()).or_default();
+            match stage {
+                "1" => of_file.base = Some(entry),
+                "2" => of_file.ours = Some(entry),
+                _ => of_file.theirs = Some(entry),
+            }
+            // Where a file meets a folder, git calls the file `path~COMMIT`.
+            files.insert(match name.rsplit_once('~') {
+                Some((path, side)) if CommitId::parse(side).is_some() => path.to_owned(),
+                _ => name.to_owned(),
+            });
+        }
+        Some(Self::Conflict { tree, files: Vec::from_iter(files), versions })
     }
 }
 
@@ -263,7 +289,7 @@ fn read_merge(output: &Output) -> Option<Merged> {
     let tree = TreeId::parse(&records.next()?)?;
     match output.status.code()? {
         0 => Some(Merged::Clean(tree)),
-        1 => Some(Merged::conflict(tree, records)),
+        1 => Merged::read_conflict(tree, records),
         _ => None,
     }
 }
@@ -283,7 +309,7 @@ impl Git {
         ["merge.renames=true", "merge.directoryRenames=conflict", &format!("merge.renormalize={renormalize}")]
             .into_iter()
             .fold(self, Self::config)
-            .args(["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z"])
+            .args(["merge-tree", "--write-tree", "--no-messages", "-z"])
     }
 
     pub(super) fn merge_commits(self, ours: &CommitId, theirs: &CommitId) -> Result<Merged> {

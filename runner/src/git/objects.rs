@@ -5,6 +5,7 @@ use gix::objs::{Kind, Write as _};
 
 use super::command::unreadable;
 use super::repo::Repo;
+use super::trees::TreeEntry;
 use crate::error::{Error, GitError, Result};
 
 pub(super) fn object_id(hex: &str) -> Result<ObjectId> {
@@ -37,6 +38,11 @@ impl Repo {
 
     pub fn write_blob(&self, bytes: &[u8]) -> Result<String> {
         Ok(self.write_object(Kind::Blob, bytes)?.to_string())
+    }
+
+    /// Stores a file's content, and gives an entry for it with the mode of `like`.
+    pub(crate) fn write_file_like(&self, like: TreeEntry, bytes: &[u8]) -> Result<TreeEntry> {
+        Ok(TreeEntry { id: self.write_object(Kind::Blob, bytes)?, ..like })
     }
 
     pub fn read_blob(&self, id: ObjectId) -> Result<Vec<u8>> {

@@ -57,10 +57,10 @@ pub(crate) fn complete_move(tx: &Tx<'_>, kind: MoveKind, done: &Move, agent: Opt
 
 /// Marks an open entry as landed, in a tree that has passed `checks`.
 pub(crate) fn land(tx: &Tx<'_>, landing: &Landing, checks: &[CheckName]) -> Result<()> {
-    let Landing { on, commit, note, .. } = landing.clone();
+    let Landing { on, commit, resolved, note, .. } = landing.clone();
     let entry = tx.entry(landing.entry)?;
     let event = QueueEvent::Landed { commit: commit.clone(), branch: entry.branch.clone(), detail: note.clone() };
-    let landed = LandedAs { commit, on, checks: checks.to_vec(), note };
+    let landed = LandedAs { commit, on, checks: checks.to_vec(), resolved, note };
     if change_state(tx, &entry, &EntryState::Landed { landed, at: Timestamp::now() }, &event)? {
         tx.set_commits(entry.id, &landing.brings)?;
     }

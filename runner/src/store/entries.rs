@@ -40,6 +40,7 @@ fn read_state(row: &Row<'_>) -> rusqlite::Result<EntryState> {
                 commit: row.get("landed_commit")?,
                 on: row.get("landed_on")?,
                 checks: from_json(row, "checks")?,
+                resolved: from_json(row, "resolved")?,
                 note: row.get("detail")?,
             };
             EntryState::Landed { landed, at: at()? }
@@ -51,6 +52,7 @@ fn read_state(row: &Row<'_>) -> rusqlite::Result<EntryState> {
                 files: from_json(row, "files")?,
                 with: from_json(row, "with_entries")?,
                 log: path_in(row, "log")?,
+                resolved: from_json(row, "resolved")?,
             };
             EntryState::Rejected { rejection, at: at()? }
         }
@@ -258,14 +260,16 @@ impl Tx<'_> {
             return Ok(false);
         }
         match state {
-            EntryState::Landed { landed: LandedAs { commit, on, checks, .. }, .. } => {
-                let sql = "UPDATE entries SET landed_commit = ?2, landed_on = ?3, checks = ?4 WHERE id = ?1";
-                self.execute(sql, (id, commit, on, to_json(checks)))?;
+            EntryState::Landed { landed: LandedAs { commit, on, checks, resolved, .. }, .. } => {
+                let sql =
+                    "UPDATE entries SET landed_commit = ?2, landed_on = ?3, checks = ?4, resolved = ?5 WHERE id = ?1";
+                self.execute(sql, (id, commit, on, to_json(checks), to_json(resolved)))?;
             }
-            EntryState::Rejected { rejection: Rejection { reason, files, with, log, .. }, .. } => {
-                let sql = "UPDATE entries SET reason = ?2, files = ?3, with_entries = ?4, log = ?5 WHERE id = ?1";
+            EntryState::Rejected { rejection: Rejection { reason, files, with, log, resolved, .. }, .. } => {
+                let sql = "UPDATE entries SET reason = ?2, files = ?3, with_entries = ?4, log = ?5, resolved = ?6
+                           WHERE id = ?1";
                 let log = log.as_ref().map(|log| log.to_string_lossy());
-                self.execute(sql, (id, reason, to_json(files), to_json(with), log))?;
+                self.execute(sql, (id, reason, to_json(files), to_json(with), log, to_json(resolved)))?;
             }
             EntryState::Open(_) | EntryState::Cancelled { .. } | EntryState::Superseded { .. } => {}
         }

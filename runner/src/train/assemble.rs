@@ -174,6 +174,7 @@ impl<'a> Assembler<'a> {
             commit: entry.head.clone(),
             brings: Vec::new(),
             rewritten: Vec::new(),
+            resolved: Vec::new(),
             note,
         };
         let changed = self.project.repo.changed_paths(base, &entry.head)?;
@@ -261,6 +262,7 @@ impl<'a> Assembler<'a> {
                 regenerated: &self.regenerated,
                 regeneration_failure: None,
                 has_regenerated: false,
+                resolved: None,
                 entry,
                 unlanded: &unlanded,
                 notes: Vec::new(),
@@ -275,7 +277,7 @@ impl<'a> Assembler<'a> {
             replayed = Replayed::Conflict { files: vec![one, other], note };
         }
         match replayed {
-            Replayed::At(Arrival { tip: commit, mut notes, rewritten }) => {
+            Replayed::At(Arrival { tip: commit, mut notes, rewritten, resolved }) => {
                 let changed = self.changed_paths(tip, &commit, entry)?;
                 if let Some(old) = self.project.store.reverted_among(&unlanded.commits)?
                     && old.branch != entry.branch
@@ -289,8 +291,15 @@ impl<'a> Assembler<'a> {
                     );
                 }
                 let note = if notes.is_empty() { None } else { Some(notes.join("; ")) };
-                let landing =
-                    Landing { entry: entry.id, on: tip.clone(), commit, brings: unlanded.commits, rewritten, note };
+                let landing = Landing {
+                    entry: entry.id,
+                    on: tip.clone(),
+                    commit,
+                    brings: unlanded.commits,
+                    rewritten,
+                    resolved,
+                    note,
+                };
                 Ok(Ok(ReplayedCar { landing, branch: entry.branch.clone(), changed, sources }))
             }
             Replayed::Conflict { files, note } => {

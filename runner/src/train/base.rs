@@ -4,12 +4,14 @@ use super::regenerate::{Regenerated, Regeneration};
 use super::staging;
 use super::upstream::{self, Upstream};
 use crate::config::Loaded;
+use crate::conflicts::{self, ByRule};
 use crate::error::Result;
 use crate::git::{Committer, Merged, Merger, Repo};
 use crate::model::{CommitId, TreeId};
 use crate::process::Limit;
 use crate::project::Project;
 use crate::store::MoveKind;
+use crate::text::some_of;
 
 /// How many of the latest pull requests are looked for in main, in case one was squashed or rebased.
 const PROPOSALS_SEARCHED: u32 = 5;
@@ -62,8 +64,12 @@ impl Base {
                 None => Err(Divergence { upstream: upstream.clone(), files: Vec::new(), note: None }),
             };
             match merged {
-                Ok(tree) => {
-                    let message = format!("Merge {} into {}\n", upstream.name, loaded.policy.target.staging);
+                Ok(MergedTree { tree, resolved }) => {
+                    let mut message = format!("Merge {} into {}\n", upstream.name, loaded.policy.target.staging);
+                    if !resolved.is_empty() {
+                        message +=
+                            &format!("\nA conflict in {} was settled by keeping both sides.\n", some_of(&resolved));
+                    }
                     commit = Committer::new(repo)?.write_new(tree, vec![commit, upstream.tip.clone()], &message)?;
                 }
                 Err(divergence) => {
@@ -82,24 +88,39 @@ impl Base {
     }
 }
 
+struct MergedTree {
+    tree: TreeId,
+    /// The files in which a conflict was settled by rule.
+    resolved: Vec<String>,
+}
+
 fn merged_tree(
     project: &Project,
     loaded: &Loaded,
     [staging, fork]: [&CommitId; 2],
     upstream: &Upstream,
     should_stop: &dyn Fn() -> bool,
-) -> Result<Result<TreeId, Divergence>> {
+) -> Result<Result<MergedTree, Divergence>> {
     let limit = Limit::for_git(loaded.policy.gate.timeout.map(|limit| limit.0), should_stop);
     let merger = Merger::new(&project.repo).within(limit);
-    let (tree, files) = match merge(project, &merger, staging, &upstream.tip, fork)? {
-        Merged::Clean(tree) => return Ok(Ok(tree)),
-        Merged::Conflict { tree, files } => (tree, files),
+    let merged = merge(project, &merger, staging, &upstream.tip, fork)?;
+    let may_use_rules = loaded.policy.conflicts.auto
+        && matches!(merged, Merged::Conflict { .. })
+        && !may_hold_edited_proposal(project, &merger, staging, &upstream.tip)?;
+    let ByRule { merged, resolved } = if may_use_rules {
+        conflicts::settle_by_rule(&project.repo, &loaded.policy, merged)?
+    } else {
+        ByRule { merged, resolved: Vec::new() }
+    };
+    let (tree, files) = match merged {
+        Merged::Clean(tree) => return Ok(Ok(MergedTree { tree, resolved })),
+        Merged::Conflict { tree, files, .. } => (tree, files),
     };
     // It starts from main's copies, so that a hotfix made only in a lock file survives.
     let note = match Regeneration::of_conflict(&project.repo, &loaded.policy, &upstream.tip, &tree, &files)? {
         None => None,
         Some(regeneration) => match regeneration.run(project, &loaded.policy, &[], None, should_stop)? {
-            Regenerated::Settled(tree) => return Ok(Ok(tree)),
+            Regenerated::Settled(tree) => return Ok(Ok(MergedTree { tree, resolved })),
             Regenerated::Failed(words) => Some(words),
             Regenerated::OutOfOrder(error) => return Err(error),
         },
@@ -124,6 +145,22 @@ fn merge(
         }
         _ => merger.merge(staging, main),
     }
+}
+
+/// Whether main may have our latest pull request with a reviewer's edits. Keeping both sides would then keep
+/// each edited line twice.
+fn may_hold_edited_proposal(
+    project: &Project,
+    merger: &Merger<'_>,
+    staging: &CommitId,
+    main: &CommitId,
+) -> Result<bool> {
+    for proposal in project.store.completed_moves(MoveKind::Proposal, PROPOSALS_SEARCHED)? {
+        if project.repo.holds(staging, &proposal.to)? {
+            return Ok(first_commit_with(&project.repo, merger, main, &proposal.to)?.is_none());
+        }
+    }
+    Ok(false)
 }
 
 /// A commit of staging that went to a pull request, and the first commit of main that has all of its changes.

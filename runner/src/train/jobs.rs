@@ -1,11 +1,12 @@
 //! Turns the engine's experiment into a job for the gate, and a red log into a hint for the engine.
 
-use land_core::experiment::Experiment;
+use land_core::experiment::{Caches, Experiment};
 
 use super::assemble::Train;
 use crate::config::{Check, Policy};
 use crate::error::Result;
 use crate::gate::{self, Job, hints};
+use crate::git::Repo;
 use crate::model::{CommitId, EntryId, Purpose, Run};
 use crate::project::Project;
 
@@ -38,6 +39,27 @@ pub(super) fn job_for(
     // A retry decides a rejection, so it must not rest on what was installed for another tree.
     job.force_setup = experiment.forced.contains(Check::SETUP) || experiment.purpose == Purpose::Retry;
     Ok(Some(job))
+}
+
+/// The job that asks whether `head`, as its author wrote it, passes the check that failed in `red`.
+///
+/// The checks before that one run too, in case it leans on them.
+pub(super) fn job_for_own_head(
+    repo: &Repo,
+    policy: &Policy,
+    base: &CommitId,
+    head: &CommitId,
+    red: &Run,
+) -> Result<Job> {
+    let fork = repo.merge_base(base, head)?.unwrap_or_else(|| base.clone());
+    let required = gate::checks_for_staging(repo, policy, &fork, head)?;
+    let mut job =
+        Job { caches: Caches::Trusted, force_setup: true, ..Job::new(policy, head.clone(), repo.tree_of(head)?, fork) };
+    let has_failed = |check: &Check| red.failure().is_some_and(|failure| failure.check.as_str() == check.name);
+    job.checks.retain(|check| has_failed(check) || required.iter().any(|due| due.name == check.name));
+    // If the set-up failed, it is all that has to pass.
+    job.checks.truncate(job.checks.iter().position(has_failed).map_or(0, |position| position + 1));
+    Ok(job)
 }
 
 /// The car whose files the log of this red run names. In a train of one that says nothing, so it is `None`.

@@ -8,7 +8,7 @@ use crate::clock::{Timestamp, WallClock};
 use crate::config::{Check, Loaded, Policy};
 use crate::error::{Advise, ConfigError, Error, GateError, GitError, MoveError, RemoteError, Result};
 use crate::git::Repo;
-use crate::model::{FailedCheck, Pause, PauseReason, Run};
+use crate::model::{FailedCheck, Pause, PauseReason, Reason, Rejection, Run};
 use crate::project::Project;
 use crate::text::{quote, sha256_hex, some_of};
 
@@ -31,6 +31,15 @@ pub(super) fn how_it_failed(run: &Run) -> String {
         name => format!("the check {name:?}"),
     };
     format!("{step} {cause}")
+}
+
+/// The rejection of an entry that was red in this run, in a tree in which `resolved` were settled by rule.
+pub(super) fn rejection_for_red(run: &Run, resolved: Vec<String>) -> Rejection {
+    let mut detail = how_it_failed(run);
+    if !resolved.is_empty() {
+        detail += &format!(", after a conflict in {} was settled by keeping both sides", some_of(&resolved));
+    }
+    Rejection { log: Some(run.log.clone()), resolved, ..Rejection::new(Reason::Gate, detail) }
 }
 
 fn whose_environment(starter: &str) -> String {

@@ -52,8 +52,7 @@ impl Regeneration {
         merged: &TreeId,
         files: &[String],
     ) -> Result<Option<Self>> {
-        let is_generated = |file: &String| policy.regenerate.iter().any(|rule| rule.paths.matches(file));
-        if files.is_empty() || !files.iter().all(is_generated) {
+        if files.is_empty() || !files.iter().all(|file| policy.is_generated(file)) {
             return Ok(None);
         }
         let tip_tree = repo.tree_of(tip)?;

@@ -2,9 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+mod rules;
+
 use super::lineage::parent_heads;
 use super::regenerate::{Regenerated, Regeneration, RegenerationKey};
 use crate::config::Policy;
+use crate::conflicts::{self, ByRule};
 use crate::error::{Error, Result};
 use crate::git::{Commit, Committer, Fault, MergeReport, Merged, Merger, Remark};
 use crate::model::{CommitId, Entry, Strategy, TreeId};
@@ -53,15 +56,18 @@ pub(super) struct Arrival {
     pub notes: Vec<String>,
     /// Each of the author's commits that got a new hash, with that hash.
     pub rewritten: Vec<(CommitId, CommitId)>,
+    /// The files in which a conflict was settled by rule.
+    pub resolved: Vec<String>,
 }
 
 impl Arrival {
     pub(super) fn already_at(tip: &CommitId) -> Self {
         let notes = vec!["its changes were already on staging, so it added no commit".into()];
-        Self { tip: tip.clone(), notes, rewritten: Vec::new() }
+        Self { tip: tip.clone(), notes, rewritten: Vec::new(), resolved: Vec::new() }
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Replay<'a> {
     pub project: &'a Project,
     pub policy: &'a Policy,
@@ -72,6 +78,8 @@ pub(super) struct Replay<'a> {
     pub regeneration_failure: Option<String>,
     /// Some conflict was settled by regenerating, which may have rewritten any generated file.
     pub has_regenerated: bool,
+    /// The files settled by rule so far. It is `None` while the rules are not in use.
+    pub resolved: Option<BTreeSet<String>>,
     pub entry: &'a Entry,
     pub unlanded: &'a Unlanded,
     pub notes: Vec<String>,
@@ -96,7 +104,8 @@ struct Picked {
 type Settled = Result<TreeId, Vec<String>>;
 
 impl Replay<'_> {
-    pub(super) fn onto(mut self, tip: &CommitId) -> Result<Replayed, Halt> {
+    /// The first two rungs of the ladder: git with the user's drivers, and `[[regenerate]]`.
+    fn without_rules(mut self, tip: &CommitId) -> Result<Replayed, Halt> {
         let (repo, strategy) = (&self.project.repo, self.strategy());
         let Unlanded { commits, has_merges, .. } = self.unlanded;
         if *has_merges {
@@ -177,7 +186,11 @@ impl Replay<'_> {
             return Ok(Replayed::At(Arrival::already_at(tip)));
         }
         self.notes.extend(self.words_on_drivers());
-        Ok(Replayed::At(Arrival { tip: new_tip, notes: self.notes, rewritten }))
+        let resolved = Vec::from_iter(self.resolved.unwrap_or_default());
+        if !resolved.is_empty() {
+            self.notes.push(format!("a conflict in {} was settled by keeping both sides", some_of(&resolved)));
+        }
+        Ok(Replayed::At(Arrival { tip: new_tip, notes: self.notes, rewritten, resolved }))
     }
 
     fn conflict(&self, files: Vec<String>) -> Replayed {
@@ -257,12 +270,11 @@ impl Replay<'_> {
     fn differences(&self, merged: &Merged, picked: &CommitId) -> Result<Vec<String>> {
         let (tree, unsure) = match merged {
             Merged::Clean(tree) => (tree, [].as_slice()),
-            Merged::Conflict { tree, files } => (tree, files.as_slice()),
+            Merged::Conflict { tree, files, .. } => (tree, files.as_slice()),
         };
         let repo = &self.project.repo;
         let changes = repo.changes(Some(tree), &repo.tree_of(picked)?)?;
-        let is_generated =
-            |path: &String| self.has_regenerated && self.policy.regenerate.iter().any(|rule| rule.paths.matches(path));
+        let is_generated = |path: &String| self.has_regenerated && self.policy.is_generated(path);
         // Git moves a conflicting file aside as `path~COMMIT`.
         let is_unsure = |path: &String| {
             let rests = unsure.iter().filter_map(|file| path.strip_prefix(file.as_str()));
@@ -343,6 +355,10 @@ impl Replay<'_> {
     }
 
     fn net_change(&mut self, tip: &CommitId) -> Result<Settled, Halt> {
+        self.settle(tip, self.merge_whole_branch(tip)?)
+    }
+
+    fn merge_whole_branch(&self, tip: &CommitId) -> Result<MergeReport, Fault> {
         let repo = &self.project.repo;
         // With the landed heads among its parents, git finds the bases as if they had been merged.
         let mut parents = [std::slice::from_ref(tip), &self.unlanded.landed_heads].concat();
@@ -351,14 +367,20 @@ impl Replay<'_> {
             parents.push(parent);
             ours = repo.scaffold_commit(&repo.tree_of(tip)?, &parents)?;
         }
-        self.settle(tip, self.merger.outcome_of_merging(&ours, &self.entry.head)?)
+        self.merger.outcome_of_merging(&ours, &self.entry.head)
     }
 
-    fn settle(&mut self, tip: &CommitId, MergeReport { merged, remarks }: MergeReport) -> Result<Settled, Halt> {
+    fn settle(&mut self, tip: &CommitId, MergeReport { mut merged, remarks }: MergeReport) -> Result<Settled, Halt> {
         self.remarks.extend(remarks);
+        // The rules leave generated files alone. They go first, so that a regenerate command meets no markers.
+        if let Some(resolved_so_far) = &mut self.resolved {
+            let ByRule { merged: rest, resolved } = conflicts::settle_by_rule(&self.project.repo, self.policy, merged)?;
+            resolved_so_far.extend(resolved);
+            merged = rest;
+        }
         let (tree, files) = match merged {
             Merged::Clean(tree) => return Ok(Ok(tree)),
-            Merged::Conflict { tree, files } => (tree, files),
+            Merged::Conflict { tree, files, .. } => (tree, files),
         };
         let Some(regeneration) = Regeneration::of_conflict(&self.project.repo, self.policy, tip, &tree, &files)? else {
             return Ok(Err(files));

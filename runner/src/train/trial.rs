@@ -5,7 +5,7 @@ use land_core::experiment::Experiment;
 use super::assemble::{Assembler, Train};
 use super::base::Base;
 use super::jobs::job_for;
-use super::pauses::how_it_failed;
+use super::pauses::rejection_for_red;
 use super::staging;
 use crate::config::{Loaded, Policy};
 use crate::error::Result;
@@ -63,11 +63,9 @@ impl<'a> Trials<'a> {
             }
         };
         let commit = train.tip().clone();
+        let resolved: Vec<String> = train.cars.iter().flat_map(|car| car.landing.resolved.clone()).collect();
         Ok(match self.gate(staging, &train, &Experiment::of(Vec::new(), self.purpose))? {
-            Some(Attempt { run, is_green: false }) => Tried::Failed(Rejection {
-                log: Some(run.log.clone()),
-                ..Rejection::new(Reason::Gate, how_it_failed(&run))
-            }),
+            Some(Attempt { run, is_green: false }) => Tried::Failed(rejection_for_red(&run, resolved)),
             attempt => Tried::Green { commit, run: attempt.map(|attempt| attempt.run) },
         })
     }

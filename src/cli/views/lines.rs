@@ -117,6 +117,7 @@ pub fn errand(run: &Run) -> String {
         Purpose::Rescue => format!("{cars}, as a fix for staging"),
         Purpose::Regenerate if run.entries.is_empty() => "regenerating files".into(),
         Purpose::Regenerate => format!("regenerating files for {cars}"),
+        Purpose::OwnHead => "the branch as it was written".into(),
         Purpose::Why => "for land show --why".into(),
         purpose => format!("for land {purpose}"),
     }

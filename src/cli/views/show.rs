@@ -111,6 +111,7 @@ impl Render for Story {
         fact(out, "behind", self.behind.iter().map(|other| &other.message));
         fact(out, "with", self.related.iter().map(|other| &other.message));
         fact(out, "files", &entry.files);
+        fact(out, "resolved", &entry.resolved);
         fact(out, "why", &self.why);
         fact(out, "checks", (!entry.checks.is_empty()).then(|| format!("{} passed", entry.checks.join(", "))));
         fact(out, "reviews", self.reviews.iter().map(verdict));
@@ -119,6 +120,9 @@ impl Render for Story {
         }
         fact(out, "log", entry.log.as_ref().map(|log| format!("land show {} --log ({})", entry.id, log.display())));
 
+        if let Some(patch) = &self.joined {
+            out.text("\n").indented(patch);
+        }
         match (&self.log_text, excerpt) {
             (Some(log), _) => out.text("\n").line(log.trim_end()),
             (None, Some(excerpt)) => out.text("\n").indented(excerpt),

@@ -52,16 +52,16 @@ pub(super) fn warn_of_conflict(caller: &Caller, loaded: &Loaded, staging: &Commi
         if own_fork != new.fork && !has_landed {
             return Ok(Vec::new());
         }
-        match Merger::new(repo)
+        let merged = Merger::new(repo)
             .within(Limit::for_git(Some(TIME_FOR_WARNING), &|| false))
-            .apply(fork, staging, &new.head)?
-        {
+            .apply(fork, staging, &new.head)?;
+        match land_runner::conflicts::settle_by_rule(repo, &loaded.policy, merged)?.merged {
             Merged::Conflict { files, .. } if has_landed || repo.is_ancestor(fork, staging)? => Ok(files),
             _ => Ok(Vec::new()),
         }
     };
     let mut files = conflicts().unwrap_or_default();
-    files.retain(|file| !loaded.policy.regenerate.iter().any(|rule| rule.paths.matches(file)));
+    files.retain(|file| !loaded.policy.is_generated(file));
     if !files.is_empty() {
         let (branch, staging, files) = (&new.branch, &loaded.policy.target.staging, some_of(&files));
         caller.warn(format!("{branch} conflicts with {staging} in {files}\n  next: land sync, then land enqueue"));

@@ -3,7 +3,7 @@
 pub mod follow;
 pub mod log;
 
-use land_runner::model::{EntryId, QueueEvent, Reason};
+use land_runner::model::{EntryId, QueueEvent, Reason, State};
 use land_runner::store::{Event, EventFilter};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -37,11 +37,26 @@ pub struct Story {
     pub events: Vec<Event>,
     /// What `--why` found, now or earlier.
     pub why: Option<String>,
+    /// Its patch to the files of `entry.resolved`, with the other side's lines around its own.
+    pub joined: Option<String>,
     /// With `--log`: the red gate's output, or else that of its latest run.
     pub log_text: Option<String>,
 }
 
 impl Reply for Story {}
+
+/// It is `None` if nothing was settled by rule, or if git has since pruned the tree that was red.
+fn joined_patch(caller: &Caller, story: &Story) -> Option<String> {
+    let entry = &story.entry.entry;
+    if entry.resolved.is_empty() {
+        return None;
+    }
+    let (old, new) = match (&entry.landed_on, &entry.landed_commit) {
+        (Some(on), Some(commit)) => (on, commit),
+        _ => story.runs.iter().find(|run| Some(&run.log) == entry.log.as_ref()).map(|red| (&red.base, &red.commit))?,
+    };
+    caller.project.repo.patch_of_files(old, new, &entry.resolved).ok()
+}
 
 pub fn show(caller: &Caller, request: &Show, should_stop: &dyn Fn() -> bool) -> Result<Story> {
     let found = find_entry(caller, &request.name)?;
@@ -64,12 +79,17 @@ pub fn show(caller: &Caller, request: &Show, should_stop: &dyn Fn() -> bool) -> 
             reviews: json::list(store.reviews_of(&entry.head, entry.fork.as_ref())?),
             why: why.or(explained),
             events,
+            joined: None,
             log_text: None,
             entry: Outcome::of(entry),
         })
     })?;
     if story.why.is_some() && story.entry.entry.reason == Some(Reason::Gate) && story.entry.entry.reverts.is_none() {
         story.entry.hint = Some(Outcome::FIX_IT.into());
+    }
+    story.joined = joined_patch(caller, &story);
+    if story.entry.entry.state == State::Landed {
+        story.entry.hint = None;
     }
     if request.log {
         let path = story.entry.entry.log.as_ref().or(story.runs.last().map(|run| &run.log));

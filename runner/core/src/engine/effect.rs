@@ -17,6 +17,8 @@ pub enum Effect {
     Look,
     /// Replay the experiment's cars on the base, and start the gate on the result.
     StartRun(Experiment),
+    /// Start the check that failed in `red` on the car's own head, as its author wrote it.
+    StartOwnHeadRun { car: EntryId, red: RunId },
     /// Replay these cars on the base, only to see whether that works.
     Assemble(Vec<EntryId>),
     /// Say whether the base plus `car` is the tree that `run` tested.
@@ -64,6 +66,8 @@ pub enum Effect {
 pub enum Evidence {
     /// The rules of blame are met, and this was the car's last red run.
     RedRun(RunId),
+    /// Like `RedRun`, but a conflict was settled by rule in that run, and the car's own head passes the check.
+    RedResolution(RunId),
     /// The car could not be replayed on the base, as the runner has just reported.
     NotAssembled,
 }

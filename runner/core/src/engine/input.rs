@@ -30,8 +30,11 @@ pub enum Input {
     /// Answers `Look`.
     Looked(Look),
 
-    /// Answers `StartRun`: the gate is running. `areas` are those that each car changes.
-    RunStarted { run: RunId, experiment: Experiment, areas: Vec<(EntryId, BTreeSet<Area>)> },
+    /// Answers `StartRun`: the gate is running. `areas` are those that each car changes, and `resolved` are
+    /// the cars in which a conflict was settled by rule.
+    RunStarted { run: RunId, experiment: Experiment, areas: Vec<(EntryId, BTreeSet<Area>)>, resolved: Vec<EntryId> },
+    /// Answers `StartOwnHeadRun`: the gate is running.
+    OwnHeadRunStarted { car: EntryId, run: RunId },
     /// Answers `StartRun`: every check that these cars need has passed on their tree before.
     PassedBefore(Vec<EntryId>),
     /// Answers `StartRun`: staging already has the changes of these first cars.

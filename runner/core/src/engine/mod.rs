@@ -10,6 +10,7 @@
 
 mod effect;
 mod input;
+mod resolutions;
 mod session;
 
 pub use self::effect::{Effect, Evidence, PauseCause};

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::effect::{Effect, Evidence, PauseCause};
 use super::input::{BaseReport, Fault, Input, Look, MainState, Obstacle, Queue};
+use super::resolutions::Resolutions;
 use crate::blame::BaseHealth;
 use crate::cars::Car;
 use crate::entry::Standing;
@@ -53,6 +54,7 @@ pub(super) struct Session {
     /// Until a train has run, a main that moves faster than the gate must not keep all trains from running.
     has_run_a_train: bool,
     conflict_in_train: Option<ConflictInTrain>,
+    resolutions: Resolutions,
     regenerations: BTreeMap<EntryId, Regeneration>,
     /// Cars that were overtaken once while they regenerated. The others wait for them next time, so they cannot starve.
     overtaken_before: HashSet<EntryId>,
@@ -76,6 +78,7 @@ impl Session {
             is_paused: report.pause.is_some(),
             has_run_a_train: false,
             conflict_in_train: None,
+            resolutions: Resolutions::default(),
             regenerations: BTreeMap::new(),
             overtaken_before: HashSet::new(),
             faults: BTreeMap::new(),
@@ -86,13 +89,15 @@ impl Session {
     pub(super) fn step(&mut self, input: Input, effects: &mut Vec<Effect>) -> Next {
         match input {
             Input::Looked(look) => return self.decide(look, effects),
-            Input::RunStarted { run, experiment, areas } => {
+            Input::RunStarted { run, experiment, areas, resolved } => {
+                self.resolutions.note_rides(run, resolved);
                 if !self.planner.is_base_red() {
                     self.end_pause(effects);
                 }
                 self.has_run_a_train |= experiment.purpose == Purpose::Train;
                 self.planner.note_started(run, experiment, areas);
             }
+            Input::OwnHeadRunStarted { car, run } => self.resolutions.note_own_head_started(car, run),
             Input::PassedBefore(cars) => self.planner.note_known_green(cars),
             Input::AlreadyOnStaging(cars) => effects.push(Effect::MarkLanded(cars)),
             Input::NotAssembled { cars, car, obstacle } => return self.meet_obstacle(cars, car, obstacle, effects),
@@ -104,7 +109,9 @@ impl Session {
             Input::TreesCompared { run, is_same } => self.planner.note_comparison(run, is_same),
             // The red may be the doing of main's new commits, so the car is judged again on a base that has them.
             Input::MainCommitsSought { found: true, .. } => return Next::Reload,
-            Input::MainCommitsSought { car, run, found: false } => self.reject_for_gate(car, run, effects),
+            Input::MainCommitsSought { car, run, found: false } => {
+                return Next::Ask(self.reject_for_gate(car, run, effects));
+            }
             Input::Landed { cars, green_checks } => {
                 let was_stuck = self.planner.is_base_red() || self.main == MainState::Diverged;
                 self.end_pause(effects);
@@ -121,12 +128,13 @@ impl Session {
             }
             Input::LostRace => return Next::LostRace,
             Input::RunEnded { run, verdict } => {
+                self.resolutions.note_verdict(run, verdict.failure.is_none());
                 if let Some(car) = self.planner.note_verdict(run, verdict) {
                     effects.push(Effect::MarkTried(car));
                 }
             }
             Input::RunAborted { run, fault } => {
-                let was_needed = self.planner.note_no_verdict(run).is_some();
+                let was_needed = self.planner.note_no_verdict(run).is_some() || self.resolutions.note_no_verdict(run);
                 if was_needed && let Some(fault) = fault {
                     return Next::Fail(fault);
                 }
@@ -190,6 +198,7 @@ impl Session {
         self.planner.set_queue(cars);
         self.queue = queue;
 
+        self.resolutions.keep_only(|car| self.planner.is_queued(car), effects);
         self.faults.retain(|car, _| self.planner.is_queued(*car));
         self.regenerations.retain(|car, regeneration| {
             let needed = if regeneration.is_overtaken { std::slice::from_ref(car) } else { &regeneration.cars };
@@ -209,10 +218,7 @@ impl Session {
             }
             Decision::Compare { car, run } => Effect::CompareTrees { car, run },
             Decision::Reject { car, run } if self.has_main_moved => Effect::LookForMainCommits { car, run },
-            Decision::Reject { car, run } => {
-                self.reject_for_gate(car, run, effects);
-                Effect::Look
-            }
+            Decision::Reject { car, run } => self.reject_for_gate(car, run, effects),
             Decision::PauseAsRed { run } => {
                 effects.push(Effect::Pause(PauseCause::BaseRed(run)));
                 return Next::Reload;
@@ -220,9 +226,16 @@ impl Session {
         })
     }
 
-    fn reject_for_gate(&mut self, car: EntryId, run: RunId, effects: &mut Vec<Effect>) {
-        effects.push(Effect::Reject { car, evidence: Evidence::RedRun(run) });
-        self.planner.note_rejected(car);
+    /// Rejects the car, unless its own head has yet to be gated. It gives the effect to ask next.
+    fn reject_for_gate(&mut self, car: EntryId, run: RunId, effects: &mut Vec<Effect>) -> Effect {
+        match self.resolutions.evidence(car, run) {
+            Ok(evidence) => {
+                effects.push(Effect::Reject { car, evidence });
+                self.planner.note_rejected(car);
+                Effect::Look
+            }
+            Err(find_out) => find_out,
+        }
     }
 
     /// A car that cannot go on the base is rejected. One that only cannot go behind other cars waits to see them land.

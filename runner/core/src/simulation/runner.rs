@@ -91,6 +91,7 @@ impl<Gate: FnMut(Trial<'_>) -> Judgement> Runner<Gate> {
             Effect::LookForMainCommits { car, run } => {
                 return Some(Input::MainCommitsSought { car, run, found: false });
             }
+            Effect::StartOwnHeadRun { .. } => unreachable!("the imagined world settles no conflict by rule"),
             Effect::Land(cars) => return Some(self.land(cars)),
             Effect::Wait => return self.wait(),
             Effect::Finish => {
@@ -206,7 +207,7 @@ impl<Gate: FnMut(Trial<'_>) -> Judgement> Runner<Gate> {
         let run = RunId(self.story.runs.len() as i64);
         self.story.runs.push(StartedRun { experiment: experiment.clone(), tree, checks, at: self.now() });
         self.tasks.push_back((self.now() + 1.0, Task::Run(run)));
-        Input::RunStarted { run, experiment, areas: Vec::new() }
+        Input::RunStarted { run, experiment, areas: Vec::new(), resolved: Vec::new() }
     }
 
     fn land(&mut self, cars: Vec<EntryId>) -> Input {
@@ -228,7 +229,7 @@ impl<Gate: FnMut(Trial<'_>) -> Judgement> Runner<Gate> {
 
     fn reject(&mut self, car: EntryId, evidence: Evidence) {
         match evidence {
-            Evidence::RedRun(_) => {
+            Evidence::RedRun(_) | Evidence::RedResolution(_) => {
                 self.story.rejected.push((car, self.now()));
                 self.scenario.past.push(PastEntry { bad: true, hinted: self.hinted.contains(&car) });
             }

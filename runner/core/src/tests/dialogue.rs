@@ -56,7 +56,7 @@ fn gate(engine: &mut Engine, effects: &[Effect], area: &str, is_green: bool) -> 
     let experiment = wanted_run(effects);
     let run = RunId(experiment.cars.iter().map(|car| car.0).sum());
     let areas = experiment.cars.iter().map(|&car| (car, BTreeSet::from([Area(area.into())]))).collect();
-    tell(engine, Input::RunStarted { run, experiment, areas });
+    tell(engine, Input::RunStarted { run, experiment, areas, resolved: Vec::new() });
     let verdict = match is_green {
         true => Verdict { passed: vec!["gate".into()], failure: None },
         false => Verdict { passed: Vec::new(), failure: Some(Failure { check: "gate".into(), hint: None }) },

@@ -90,7 +90,7 @@ impl Overlay {
             let mut fields = answer.split('\0');
             match (fields.next()?, TreeId::parse(fields.next()?)?) {
                 ("1", tree) => Some(Merged::Clean(tree)),
-                ("0", tree) => Some(Merged::conflict(tree, fields.map(str::to_owned))),
+                ("0", tree) => Merged::read_conflict(tree, fields.map(str::to_owned)),
                 _ => None,
             }
         };

@@ -71,6 +71,9 @@ CREATE INDEX removed_commits_by_origin ON removed_commits (origin);
 -- After a rebuild of staging: the landed entry whose commits this one lands again. They begin after `fork`.
 ALTER TABLE entries ADD COLUMN lands_again INTEGER REFERENCES entries;
 
+-- The files in which a conflict was settled by rule, as a JSON list.
+ALTER TABLE entries ADD COLUMN resolved TEXT NOT NULL DEFAULT '[]';
+
 -- The entry whose verdict a notice tells. Earlier notices of a rejection name it only at the start of their message.
 ALTER TABLE notices ADD COLUMN entry INTEGER;
 UPDATE notices SET entry = (SELECT id FROM entries WHERE instr(notices.message, branch || ' (#' || entries.id || ')') = 1)

@@ -96,6 +96,10 @@ impl<'a> Driver<'a> {
                 let session = self.session.as_mut().ok_or_else(no_base)?;
                 return session.start_run(experiment, &mut self.tasks).map(Some);
             }
+            Effect::StartOwnHeadRun { car, red } => {
+                let session = self.session.as_mut().ok_or_else(no_base)?;
+                return session.start_own_head_run(car, red, &mut self.tasks).map(Some);
+            }
             Effect::Assemble(cars) => return self.session()?.try_assembling(cars).map(Some),
             Effect::CompareTrees { car, run } => {
                 return Ok(Some(Input::TreesCompared { run, is_same: self.session()?.is_tree_of_run(car, run)? }));

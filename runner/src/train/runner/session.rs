@@ -44,6 +44,8 @@ pub(super) struct Session<'a> {
     last_problem: Option<(EntryId, Problem)>,
     /// The files that each car changed when it last rode, for a control that is about that car.
     changed_files: HashMap<EntryId, BTreeSet<String>>,
+    /// The files that were settled by rule for a car in a run, for a rejection that rests on that run.
+    resolved_files: HashMap<(EntryId, RunId), Vec<String>>,
 }
 
 /// Finding out how things stand.
@@ -61,6 +63,7 @@ impl<'a> Session<'a> {
             lineup_revision: None,
             last_problem: None,
             changed_files: HashMap::new(),
+            resolved_files: HashMap::new(),
         };
         session.note_what_staging_has_taken_in()?;
         let report = session.report()?;
@@ -138,6 +141,7 @@ impl<'a> Session<'a> {
                 project.store.read(|store| Ok((store.revision()?, Lineup::read(store, approvals)?)))?;
             self.lineup_revision = Some(revision);
             self.changed_files.retain(|car, _| self.lineup.entries.contains_key(car));
+            self.resolved_files.retain(|(car, _), _| self.lineup.entries.contains_key(car));
             queue = Some(Queue {
                 merge_of_main: self.find_merge_of_main()?,
                 cars: self.lineup.cars.clone(),
@@ -258,9 +262,14 @@ impl Session<'_> {
         }
 
         let mut areas = Vec::new();
+        let mut resolved = Vec::new();
         for car in &train.cars {
             let id = car.landing.entry;
             areas.push((id, affected::areas_of(policy, &car.changed)));
+            if !car.landing.resolved.is_empty() {
+                resolved.push(id);
+                self.resolved_files.insert((id, run.id), car.landing.resolved.clone());
+            }
             self.changed_files.insert(id, car.changed.clone());
             if let Some(entry) = self.lineup.entries.get_mut(&id) {
                 entry.state = EntryState::Open(Standing::Testing);
@@ -268,7 +277,21 @@ impl Session<'_> {
         }
         let id = run.id;
         tasks.start_run(runner, policy, GateRun { run, digest: job.digest.clone(), train }, job);
-        Ok(Input::RunStarted { run: id, experiment, areas })
+        Ok(Input::RunStarted { run: id, experiment, areas, resolved })
+    }
+
+    pub(super) fn start_own_head_run(&mut self, car: EntryId, red: RunId, tasks: &mut Tasks) -> Result<Input> {
+        let runner = self.runner;
+        let Project { repo, store } = runner.project;
+        let head = store.entry(car)?.head;
+        let job = jobs::job_for_own_head(repo, self.policy(), &self.base.commit, &head, &store.run(red)?)?;
+        let cars = [car];
+        let new_run = job.as_run(Purpose::OwnHead, &cars, Some(runner.lease.epoch()));
+        let run = runner.write(|tx| tx.start_run(&new_run, &repo.logs_dir()))?;
+        let started = Input::OwnHeadRunStarted { car, run: run.id };
+        let train = Train { base: head, cars: Vec::new() };
+        tasks.start_run(runner, self.policy(), GateRun { run, digest: job.digest.clone(), train }, job);
+        Ok(started)
     }
 
     /// Records how a run has ended, and puts that in the engine's terms.
@@ -348,9 +371,12 @@ impl Session<'_> {
     pub(super) fn reject(&mut self, car: EntryId, evidence: Evidence) -> Result<()> {
         let store = &self.runner.project.store;
         let rejection = match (evidence, self.last_problem.take()) {
-            (Evidence::RedRun(run), _) => {
-                let run = store.run(run)?;
-                Rejection { log: Some(run.log.clone()), ..Rejection::new(Reason::Gate, pauses::how_it_failed(&run)) }
+            (Evidence::RedRun(run), _) => self.rejection_for_red(car, run)?,
+            (Evidence::RedResolution(run), _) => {
+                let red = self.rejection_for_red(car, run)?;
+                let detail = format!("it passes by itself, but {}", red.detail);
+                let conflict = Rejection { reason: Reason::Conflict, files: red.resolved.clone(), detail, ..red };
+                self.assembler.explain_conflict(&self.base.commit, &store.entry(car)?, conflict)?
             }
             (Evidence::NotAssembled, Some((reported, Problem::Rejected(rejection)))) if reported == car => {
                 self.assembler.explain_conflict(&self.base.commit, &store.entry(car)?, rejection)?
@@ -358,6 +384,11 @@ impl Session<'_> {
             (Evidence::NotAssembled, _) => return Err(unreported(car)),
         };
         self.settle(|tx| queue::reject(tx, car, rejection))
+    }
+
+    fn rejection_for_red(&self, car: EntryId, run: RunId) -> Result<Rejection> {
+        let resolved = self.resolved_files.get(&(car, run)).cloned().unwrap_or_default();
+        Ok(pauses::rejection_for_red(&self.runner.project.store.run(run)?, resolved))
     }
 
     /// A store write that changes which entries are open.

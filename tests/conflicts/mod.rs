@@ -1,0 +1,3 @@
+//! Conflicts that settle themselves.
+
+mod train;
