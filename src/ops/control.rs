@@ -123,7 +123,7 @@ fn end_pause(caller: &Caller) -> Result<Option<Pause>> {
         if tx.pause()?.is_some_and(|pause| pause.reason == PauseReason::Manual) {
             queue::end_pause(tx, Some(&caller.agent))?;
         }
-        queue::set_pause(tx, &rewrite.pause(), None).map(|()| None)
+        rewrite.pause_queue(tx).map(|()| None)
     })?;
     rewrite.map_or(Ok(ended), |rewrite| Err(rewrite.refusal().into()))
 }

@@ -3,7 +3,7 @@
 //! The store keeps the newest tip of each upstream that staging has taken in. If an upstream no longer
 //! contains that tip, somebody has reset it or rewritten its history, and the next promote would undo that.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::base::{Base, latest_merged_proposal};
 use super::removed::origin_of;
@@ -38,6 +38,8 @@ pub struct Rewrite {
     pub(super) still_in: Vec<Upstream>,
     pub(super) staging: CommitId,
     is_in_staging: bool,
+    /// The store's notes that it was found by. Either way out of the pause replaces them.
+    taken_in: HashMap<String, CommitId>,
 }
 
 /// Looks for a rewrite, with the remote as last fetched.
@@ -95,7 +97,7 @@ pub fn find(project: &Project, loaded: &Loaded) -> Result<Option<Rewrite>> {
     }
     tracing::info!(dropped = dropped.len(), ?old_tips, "an upstream was rewritten");
     let dropped = dropped.into_iter().map(|id| Ok((id.clone(), origin_of(repo, &id)?))).collect::<Result<_>>()?;
-    Ok(Some(Rewrite { upstreams, old_tips, dropped, still_in, staging, is_in_staging }))
+    Ok(Some(Rewrite { upstreams, old_tips, dropped, still_in, staging, is_in_staging, taken_in }))
 }
 
 impl Rewrite {
@@ -114,9 +116,13 @@ impl Rewrite {
         )
     }
 
-    /// The pause that it calls for.
-    pub fn pause(&self) -> Pause {
-        Pause::new(PauseReason::MainRewritten, self.describe(), WAYS_OUT_OF_REWRITE, Timestamp::now())
+    /// Pauses the queue, unless somebody has dealt with the rewrite since it was found.
+    pub fn pause_queue(&self, tx: &Tx<'_>) -> Result<()> {
+        if tx.tips_taken_in()? != self.taken_in {
+            return tx.announce_work();
+        }
+        let pause = Pause::new(PauseReason::MainRewritten, self.describe(), WAYS_OUT_OF_REWRITE, Timestamp::now());
+        queue::set_pause(tx, &pause, None).map(drop)
     }
 
     /// The refusal of any command that would go on as if nothing had happened.
@@ -180,7 +186,7 @@ pub(super) fn fetch_watching_main(
 pub(super) fn refuse_if_found(project: &Project, loaded: &Loaded) -> Result<()> {
     let Some(rewrite) = find(project, loaded)?.filter(Rewrite::would_come_back) else { return Ok(()) };
     project.store.write(|tx| {
-        queue::set_pause(tx, &rewrite.pause(), None)?;
+        rewrite.pause_queue(tx)?;
         tx.announce_work()
     })?;
     Err(rewrite.refusal())

@@ -24,8 +24,10 @@ pub(super) struct Driver<'a> {
     engine: Engine,
     /// The base that was loaded last, until the engine drops it.
     session: Option<Session<'a>>,
-    /// What is wrong with main, from when loading the base found it until the engine asks for the pause.
-    pause_about_main: Option<Pause>,
+    /// How main conflicts with staging, from when loading the base found that until the engine asks for the pause.
+    divergence_pause: Option<Pause>,
+    /// The rewrite of main that was last reported to the engine.
+    rewrite: Option<rewrite::Rewrite>,
     /// The store's revision when the engine last heard of the queue.
     known_revision: i64,
     tasks: Tasks,
@@ -34,7 +36,15 @@ pub(super) struct Driver<'a> {
 impl<'a> Driver<'a> {
     pub(super) fn new(runner: &'a Runner<'a>) -> Self {
         let tasks = Tasks::new(&runner.options.stop);
-        Self { runner, engine: Engine::default(), session: None, pause_about_main: None, known_revision: 0, tasks }
+        Self {
+            runner,
+            engine: Engine::default(),
+            session: None,
+            divergence_pause: None,
+            rewrite: None,
+            known_revision: 0,
+            tasks,
+        }
     }
 
     /// Works until the queue is idle or paused. No gate outlives this call, and no entry stays `testing`.
@@ -116,10 +126,7 @@ impl<'a> Driver<'a> {
             Effect::MarkLanded(cars) => self.session()?.mark_landed(&cars)?,
             Effect::MarkTried(car) => runner.write(|tx| tx.set_tried(car, true))?,
             Effect::ShowStandings(standings) => self.session()?.show_standings(standings)?,
-            Effect::Pause(cause) => {
-                let pause = self.describe(cause)?;
-                runner.write(|tx| queue::set_pause(tx, &pause, None))?;
-            }
+            Effect::Pause(cause) => self.pause(cause)?,
             Effect::EndPause => drop(runner.write(|tx| queue::end_pause(tx, None))?),
             Effect::Fetch => staging::fetch(runner.project, self.session()?.policy(), &|| runner.poll())?,
             Effect::BackOff { setbacks } => {
@@ -158,24 +165,29 @@ impl<'a> Driver<'a> {
         let loaded = project.policy()?.with_gate()?;
         if let Some(rewrite) = rewrite::find(project, &loaded)? {
             if rewrite.would_come_back() {
-                self.pause_about_main = Some(rewrite.pause());
+                self.rewrite = Some(rewrite);
                 return Ok(Input::MainRewritten);
             }
             runner.write(|tx| rewrite.accept(tx))?;
         }
         staging::follow_shared(project, &loaded, lease)?;
         let (session, report) = Session::load(runner, loaded)?;
-        self.pause_about_main = session.divergence_pause();
+        self.divergence_pause = session.divergence_pause();
         self.session = Some(session);
         Ok(Input::BaseLoaded(report))
     }
 
-    fn describe(&mut self, cause: PauseCause) -> Result<Pause> {
-        match cause {
-            PauseCause::BaseRed(run) => self.session()?.base_red_pause(run),
-            PauseCause::MainDiverged | PauseCause::MainRewritten => self.pause_about_main.take().ok_or_else(no_base),
-            PauseCause::Fault(fault) => Ok(pauses::for_fault(fault, self.runner.options.agent)),
-        }
+    fn pause(&mut self, cause: PauseCause) -> Result<()> {
+        let pause = match cause {
+            PauseCause::BaseRed(run) => self.session()?.base_red_pause(run)?,
+            PauseCause::MainDiverged => self.divergence_pause.take().ok_or_else(no_base)?,
+            PauseCause::Fault(fault) => pauses::for_fault(fault, self.runner.options.agent),
+            PauseCause::MainRewritten => {
+                let rewrite = self.rewrite.take().ok_or_else(no_base)?;
+                return self.runner.write(|tx| rewrite.pause_queue(tx));
+            }
+        };
+        self.runner.write(|tx| queue::set_pause(tx, &pause, None)).map(drop)
     }
 
     fn wait(&mut self) -> Result<Input> {
