@@ -64,6 +64,24 @@ fn every_strategy_lands_the_same_lines_and_a_rebase_keeps_the_commits() {
 }
 
 #[test]
+fn a_child_can_edit_the_line_that_its_parent_landed_by_rule() {
+    let repo = with_changelog(TestRepo::with_settings(AUTO));
+    run(&repo, &[adding(&repo, 0), adding(&repo, 1)]);
+    run(&repo, &[repo.branch_from("child", "b1").write("CHANGES.md", changelog(&["Fix the crash on blank input"]))]);
+    assert_eq!(staged_changelog(&repo), changelog(&[LINES[0], "Fix the crash on blank input"]));
+}
+
+#[test]
+fn a_branch_cannot_reach_by_steps_what_the_rules_refuse_as_a_whole() {
+    let repo = TestRepo::with_settings(AUTO);
+    repo.commit_file("settings.toml", "name = 'x'\n");
+    let first = repo.branch("first").write("settings.toml", "name = 'x'\nport = 80\n");
+    let second = repo.branch("second").write("settings.toml", "name = 'x'\nlistening_on = 'anywhere'\n");
+    run(&repo, &[first, second.write("settings.toml", "name = 'x'\nport = 'anywhere'\n")]);
+    assert_eq!(repo.entry("second")["reason"], "conflict");
+}
+
+#[test]
 fn with_the_key_off_only_a_conflict_that_would_settle_says_so() {
     let repo = with_changelog(TestRepo::new());
     repo.commit_file("version.txt", "1\n");

@@ -58,6 +58,7 @@ export function errand(run) {
     sync: "staging with main’s new commits",
     regenerate: "regenerating files",
     rescue: `${cars}, as a fix for staging`,
+    own_head: `${cars}, as it was written`,
     why: "for land show --why",
   };
   return errands[run.purpose] ?? `for land ${run.purpose}`;
