@@ -46,14 +46,16 @@ pub(crate) fn is_open_to_rules(policy: &Policy, path: &str) -> bool {
 
 /// The file with both sides' work in it, if the rules may and can make that. "Ours" is the side ahead.
 pub fn join(repo: &Repo, policy: &Policy, path: &str, versions: &Versions) -> Result<Option<TreeEntry>> {
-    let Versions { base: Some(base), ours: Some(ours), theirs: Some(theirs) } = *versions else { return Ok(None) };
-    let are_files = [base, ours, theirs].iter().all(|version| version.mode.is_blob());
+    let Versions { base, ours: Some(ours), theirs: Some(theirs) } = *versions else { return Ok(None) };
+    let are_files = base.iter().chain([&ours, &theirs]).all(|version| version.mode.is_blob());
     if !policy.conflicts.auto || !are_files || !is_open_to_rules(policy, path) {
         return Ok(None);
     }
-    let (before, ahead, behind) = (repo.read_blob(base.id)?, repo.read_blob(ours.id)?, repo.read_blob(theirs.id)?);
+    let before = base.map(|base| repo.read_blob(base.id)).transpose()?.unwrap_or_default();
+    let ahead = repo.read_blob(ours.id)?;
+    let behind = repo.read_blob(theirs.id)?;
     let Some(joined) = land_core::resolve::resolve(path, &before, &ahead, &behind) else { return Ok(None) };
-    let with_newer_mode = if ours.mode == base.mode { theirs } else { ours };
+    let with_newer_mode = if base.is_some_and(|base| base.mode == ours.mode) { theirs } else { ours };
     repo.write_file_like(with_newer_mode, &joined).map(Some)
 }
 

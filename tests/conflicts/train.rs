@@ -103,14 +103,14 @@ fn files_that_the_rules_may_not_touch_stay_conflicts() {
     repo.commit_all("Add the files");
     let branches = [0, 1].map(|number| {
         let branch = repo.branch(&format!("b{number}"));
-        for file in files.iter().chain(&["new.md"]) {
+        for file in files {
             branch.save(file, changelog(&LINES[number..=number]));
         }
         branch.commit_all("Add a line to each");
         branch
     });
     run(&repo, &branches);
-    assert_eq!(repo.entry("b1")["files"], json!(["Cargo.lock", "hot.md", "listed.md", "new.md", "unmerged.md"]));
+    assert_eq!(repo.entry("b1")["files"], json!(["Cargo.lock", "hot.md", "listed.md", "unmerged.md"]));
 }
 
 #[test]
