@@ -1,6 +1,7 @@
 //! Benchmarks that drive a built `land` on real repositories. Each prints a Markdown table.
 
 mod chaos;
+mod conflicts;
 mod coordination;
 mod hook;
 mod launcher;
@@ -31,6 +32,8 @@ enum Benchmark {
     Queue(queue::Options),
     /// Claims, radar, and scripted agents with and without coordination
     Coordination(coordination::Options),
+    /// Conflicts that settle themselves, with `conflicts.auto` off and on
+    Conflicts(conflicts::Options),
     /// The write-time hook beside a bare git command
     Hook(hook::Options),
     /// The server's memory, and its cost to a drain
@@ -51,6 +54,7 @@ fn main() -> Result<()> {
     match benchmark {
         Benchmark::Queue(options) => queue::run(&land()?, &options),
         Benchmark::Coordination(options) => coordination::run(&land()?, &options),
+        Benchmark::Conflicts(options) => conflicts::run(&land()?, &options),
         Benchmark::Hook(options) => hook::run(&land()?, &options),
         Benchmark::Serve(options) => serve::run(&land()?, &options),
         Benchmark::Launcher(options) => launcher::run(&land()?, &options),

@@ -1,7 +1,9 @@
 //! Joins what the two sides inserted at one place.
 
 use super::names::defined;
-use super::text::{Kind, depth, indent, is_blank, is_bullet, is_closer, is_import, is_preamble, shared, words};
+use super::text::{
+    Kind, depth, indent, is_blank, is_bullet, is_closer, is_import, is_preamble, is_section, shared, words,
+};
 
 /// Each block of one insertion is compared with each of the other, up to this many pairs.
 const MAX_PAIRS: usize = 40_000;
@@ -26,10 +28,14 @@ pub fn join(kind: Kind, ahead: &[&str], behind: &[&str], needs_comma: bool) -> O
     if ahead_blocks.len() * behind_blocks.len() > MAX_PAIRS {
         return None;
     }
+    // Under different headings, or between different statements, the same line means different things.
+    let are_lists = [ahead, behind].iter().all(|lines| first_heading(kind, lines).is_none())
+        && ahead_blocks.iter().chain(&behind_blocks).all(|block| is_item(block));
     let mut rest: Vec<&str> = Vec::new();
     for block in behind_blocks {
         let is_repeat = ahead_blocks.iter().any(|other| content(other) == content(block));
-        if !(is_repeat && stands_once(block)) {
+        let stands_once = are_lists || (kind == Kind::Code && is_import(&content(block)));
+        if !(is_repeat && stands_once) {
             rest.extend(block);
         }
     }
@@ -41,16 +47,21 @@ pub fn join(kind: Kind, ahead: &[&str], behind: &[&str], needs_comma: bool) -> O
     }
 
     // Lines that go on with the block above must not end up under a block that the other side began.
-    let (first, second) = match (continues_above(&rest, ahead), continues_above(ahead, &rest)) {
+    let (first, second) = match (continues_above(kind, &rest, ahead), continues_above(kind, ahead, &rest)) {
         (false, _) => (ahead, rest.as_slice()),
         (true, false) => (rest.as_slice(), ahead),
         (true, true) => return None,
     };
     let mut joined = first.concat();
-    if needs_comma && !joined.trim_ascii_end().ends_with(',') {
+    let lacks_comma = needs_comma && !joined.trim_ascii_end().ends_with(',');
+    if lacks_comma {
         joined.insert(joined.trim_ascii_end().len(), ',');
     }
-    Some(joined + &second.concat())
+    joined += &second.concat();
+    if lacks_comma && joined.trim_ascii_end().ends_with(',') {
+        joined.remove(joined.trim_ascii_end().len() - 1);
+    }
+    Some(joined)
 }
 
 /// Whether two files that the sides added under one name begin alike, and then only list things.
@@ -84,7 +95,21 @@ fn outermost(lines: &[&str]) -> Option<usize> {
     lines.iter().filter(|line| !is_blank(line)).map(|line| indent(line)).min()
 }
 
-fn continues_above(lines: &[&str], other: &[&str]) -> bool {
+/// How many lines that are not blank stand before the first heading or `[section]`.
+fn first_heading(kind: Kind, lines: &[&str]) -> Option<usize> {
+    let is_underline = |line: &&&str| ["---", "===", "~~~", "^^^"].iter().any(|start| line.starts_with(start));
+    let is_heading = |index: usize| match kind {
+        Kind::Prose => lines[index].starts_with('#') || lines.get(index + 1).filter(is_underline).is_some(),
+        Kind::Code => is_section(lines[index]),
+    };
+    let is_text = |index: &usize| !is_blank(lines[*index]) && (kind == Kind::Prose || !is_preamble(lines[*index]));
+    (0..lines.len()).filter(is_text).position(is_heading)
+}
+
+fn continues_above(kind: Kind, lines: &[&str], other: &[&str]) -> bool {
+    if first_heading(kind, other).is_some() && first_heading(kind, lines) != Some(0) {
+        return true;
+    }
     let first = lines.iter().find(|line| !is_blank(line));
     first.zip(outermost(other)).is_some_and(|(first, level)| indent(first) > level)
 }
@@ -114,12 +139,14 @@ fn content(block: &[&str]) -> String {
 }
 
 /// Whether the block means no more for being there twice: an import, a list's item or a definition.
-fn stands_once(block: &[&str]) -> bool {
+fn is_item(block: &[&str]) -> bool {
     let mut lines = block.iter().filter(|line| !is_blank(line) && !is_preamble(line));
     let Some(first) = lines.next() else { return false };
-    let is_item = is_bullet(first) || block.concat().trim_ascii_end().ends_with(',');
-    let is_one_name = !first.trim_ascii().contains([' ', '(', ';']) && !words(first).is_empty() && block.len() == 1;
-    is_import(first) || is_item || is_one_name || defined(first).is_some()
+    let is_listed = is_bullet(first) || block.concat().trim_ascii_end().ends_with(',');
+    let is_one_name =
+        !first.trim_ascii().contains([' ', '(', ';']) && !words(first).is_empty() && lines.next().is_none();
+    let is_local = indent(first) > 0 && first.contains(" = ");
+    is_import(first) || is_listed || is_one_name || (defined(first).is_some() && !is_local)
 }
 
 /// Whether the two look like two tries at one thing.

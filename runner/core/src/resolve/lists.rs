@@ -2,7 +2,8 @@
 
 use super::insertions::nearly_the_same;
 use super::names::defined;
-use super::text::{depth, is_import, is_preamble};
+use super::text::{depth, is_import, is_in_quotes, is_preamble};
+use super::wrapped;
 
 /// Longer lines are data or generated code.
 const MAX_LENGTH: usize = 1000;
@@ -18,10 +19,13 @@ pub fn join(base: &str, ahead: &str, behind: &str) -> Option<String> {
     if ahead.len().max(behind.len()) > MAX_LENGTH || (is_preamble(base) && !base.contains('(')) {
         return None;
     }
+    if ahead.lines().count() > 1 || behind.lines().count() > 1 {
+        return wrapped::join(base, ahead, behind);
+    }
     let first = addition(base, ahead)?;
     let second = addition(base, behind)?;
     for one in items(first.text) {
-        if items(second.text).any(|other| name(one) == name(other) || nearly_the_same(one, other)) {
+        if items(second.text).any(|other| clash(one, other)) {
             return None;
         }
     }
@@ -33,8 +37,9 @@ fn items(text: &str) -> impl Iterator<Item = &str> {
     text.split(',').map(str::trim_ascii).filter(|item| !item.is_empty())
 }
 
-fn name(item: &str) -> &str {
-    defined(item).unwrap_or(item)
+/// Whether two items have one name, or are nearly the same.
+pub fn clash(one: &str, other: &str) -> bool {
+    defined(one).unwrap_or(one) == defined(other).unwrap_or(other) || nearly_the_same(one, other)
 }
 
 fn addition<'a>(base: &str, new: &'a str) -> Option<Addition<'a>> {
@@ -55,8 +60,4 @@ fn addition<'a>(base: &str, new: &'a str) -> Option<Addition<'a>> {
 /// Whether the line lies inside a list that opened on an earlier one.
 fn ends_an_item(line: &str) -> bool {
     line.trim_ascii_end().ends_with(',') || depth(line) < 0
-}
-
-fn is_in_quotes(before: &str) -> bool {
-    ['"', '\'', '`'].iter().any(|quote| before.matches(*quote).count() % 2 == 1)
 }

@@ -6,8 +6,15 @@
 mod insertions;
 mod lists;
 mod names;
+#[cfg(test)]
+mod properties;
 mod side;
+#[cfg(test)]
+mod tests;
 mod text;
+mod wrapped;
+
+use std::collections::HashMap;
 
 use side::{Fate, Side};
 use text::{Kind, indent, is_blank};
@@ -61,7 +68,7 @@ fn join(kind: Kind, base: &str, ahead: &str, behind: &str) -> Option<String> {
     for place in 0..=base.len() {
         joined += &join_insertions(kind, &base, place, &first, &second)?;
         if let Some(line) = base.get(place) {
-            joined += &join_line(kind, line, first.fates[place], second.fates[place])?;
+            joined += &join_line(kind, line, &first.fates[place], &second.fates[place])?;
         }
     }
 
@@ -70,10 +77,26 @@ fn join(kind: Kind, base: &str, ahead: &str, behind: &str) -> Option<String> {
     if markers(&lines) > markers(&base) || names::defines_twice(kind, &lines, &ahead, &behind) {
         return None;
     }
+    if brings_a_line_back(&base, &ahead, &behind, &lines) {
+        return None;
+    }
     Some(joined)
 }
 
-fn join_line(kind: Kind, line: &str, ahead: Fate, behind: Fate) -> Option<String> {
+/// Whether a line that one side moved has outlived the other's deleting it, or now stands wherever either put it.
+fn brings_a_line_back(base: &[&str], ahead: &[&str], behind: &[&str], joined: &[&str]) -> bool {
+    let mut counts = HashMap::<&str, [usize; 4]>::new();
+    for (version, lines) in [base, ahead, behind, joined].into_iter().enumerate() {
+        for line in lines {
+            counts.entry(line).or_default()[version] += 1;
+        }
+    }
+    counts.into_iter().any(|(line, [base, ahead, behind, joined])| {
+        base > 0 && ahead.max(behind) <= base && joined > ahead.min(behind) && !text::words(line).is_empty()
+    })
+}
+
+fn join_line(kind: Kind, line: &str, ahead: &Fate, behind: &Fate) -> Option<String> {
     let fate = match (ahead, behind) {
         (Fate::Kept, fate) | (fate, Fate::Kept) => fate,
         _ if ahead == behind => ahead,
@@ -108,14 +131,16 @@ fn lost_its_place(base: &[&str], place: usize, side: &Side, other: &Side) -> boo
     if side.inserted[place].is_empty() {
         return false;
     }
-    (place.saturating_sub(1)..base.len().min(place + 1)).any(|beside| match other.fates[beside] {
+    (place.saturating_sub(1)..base.len().min(place + 1)).any(|beside| match &other.fates[beside] {
         Fate::Kept => false,
         Fate::Deleted => true,
         Fate::Changed(new) => {
             let old = base[beside];
             let moved = indent(new) != indent(old) || text::depth(new) != text::depth(old);
             let ends_differently = new.ends_with("\r\n") != old.ends_with("\r\n");
-            side.fates[beside] != other.fates[beside] && (moved || ends_differently || is_blank(new))
+            // Cleaning up before a jump, and jumping to a label that cleans up, are two cures for one leak.
+            let jumps_elsewhere = beside == place && new.trim_ascii_start().starts_with("goto ");
+            side.fates[beside] != other.fates[beside] && (moved || ends_differently || jumps_elsewhere || is_blank(new))
         }
     })
 }

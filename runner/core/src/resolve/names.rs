@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::text::{Kind, indent, is_blank, is_bullet, is_closer, is_preamble};
+use super::text::{Kind, indent, is_blank, is_bullet, is_closer, is_preamble, is_section};
 
 const MODIFIERS: &str = "pub pub(crate) pub(super) export default async static public private protected final \
                          abstract unsafe extern local readonly mut";
@@ -26,11 +26,7 @@ fn repeats<'a>(kind: Kind, lines: &[&'a str]) -> HashMap<&'a str, usize> {
             continue;
         }
         while enclosing.pop_if(|outer| indent(lines[*outer]) >= indent(line)).is_some() {}
-        let names = if kind == Kind::Prose {
-            Vec::from_iter(line.split_once("]: ").map(|(label, _)| label).filter(|label| label.starts_with('[')))
-        } else {
-            names(line)
-        };
+        let names = if kind == Kind::Prose { Vec::from_iter(defined_in_prose(line)) } else { names(line) };
         let is_header = kind == Kind::Code && is_section(line);
         if is_header {
             section = Some(index);
@@ -46,8 +42,13 @@ fn repeats<'a>(kind: Kind, lines: &[&'a str]) -> HashMap<&'a str, usize> {
     repeats
 }
 
-fn is_section(line: &str) -> bool {
-    line.starts_with('[') && line.trim_ascii_end().ends_with(']')
+/// The label of a link, or the key of a `key = value` line.
+fn defined_in_prose(line: &str) -> Option<&str> {
+    if line.starts_with('[') {
+        return line.split_once("]: ").map(|(label, _)| label);
+    }
+    let key = line.split_once('=')?.0.trim_ascii_end();
+    if !key.is_empty() && key.chars().all(is_in_name) { Some(key) } else { None }
 }
 
 fn names(line: &str) -> Vec<&str> {

@@ -1,26 +1,29 @@
 //! Reads one side as what it did to each line of the base, and what it inserted between them.
 
+use std::collections::HashMap;
 use std::ops::{Range, RangeInclusive};
 
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::text::{indent, is_blank, is_closer, is_preamble, shared, words};
+use super::wrapped;
 
 /// A rewritten stretch with more pairs of an old and a new line than this is not searched for lines that live on.
 const MAX_PAIRS: usize = 2500;
 /// Comparing takes time by the square of the lines that differ, so a side that gains or loses more is not read.
 const MAX_DIFFERENT_LINES: usize = 5000;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Fate<'a> {
+#[derive(Clone, PartialEq)]
+pub enum Fate {
     Kept,
-    Changed(&'a str),
+    /// To one line, or to several if it was wrapped.
+    Changed(String),
     Deleted,
 }
 
 pub struct Side<'a> {
     /// One for each line of the base.
-    pub fates: Vec<Fate<'a>>,
+    pub fates: Vec<Fate>,
     /// What was inserted before each line of the base, and after the last.
     pub inserted: Vec<Vec<&'a str>>,
 }
@@ -47,21 +50,26 @@ impl<'a> Side<'a> {
     }
 
     pub fn added_a_comma(&self, base: &[&str], line: usize) -> bool {
-        let Fate::Changed(new) = self.fates[line] else { return false };
+        let Fate::Changed(new) = &self.fates[line] else { return false };
         new.trim_ascii_end().strip_suffix(',') == Some(base[line].trim_ascii_end())
     }
 
     /// Records that `new` stands where the lines `old` stood.
     fn replace(&mut self, base: &[&str], old: Range<usize>, new: &[&'a str]) {
-        if let Some((line, successor)) = most_alike(&base[old.clone()], new) {
+        if let Some((line, successors)) = find_wrapped(&base[old.clone()], new) {
+            let line = old.start + line;
+            self.replace(base, old.start..line, &new[..successors.start]);
+            self.replace(base, line + 1..old.end, &new[successors.end..]);
+            self.fates[line] = Fate::Changed(new[successors].concat());
+        } else if let Some((line, successor)) = most_alike(&base[old.clone()], new) {
             let line = old.start + line;
             self.replace(base, old.start..line, &new[..successor]);
             if base[line] != new[successor] {
-                self.fates[line] = Fate::Changed(new[successor]);
+                self.fates[line] = Fate::Changed(new[successor].to_owned());
             }
             self.replace(base, line + 1..old.end, &new[successor + 1..]);
         } else if old.len() == 1 && new.len() == 1 {
-            self.fates[old.start] = Fate::Changed(new[0]);
+            self.fates[old.start] = Fate::Changed(new[0].to_owned());
         } else {
             self.inserted[old.start].extend(new);
             self.fates[old].fill(Fate::Deleted);
@@ -134,7 +142,7 @@ pub fn line_up<'a>(base: &[&str], ahead: &mut Side<'a>, behind: &mut Side<'a>) {
 
 /// How many lines one has and the other lacks, in any order.
 fn different_lines(base: &[&str], new: &[&str]) -> usize {
-    let mut surplus = std::collections::HashMap::<&str, isize>::new();
+    let mut surplus = HashMap::<&str, isize>::new();
     for line in base {
         *surplus.entry(line).or_default() += 1;
     }
@@ -142,6 +150,21 @@ fn different_lines(base: &[&str], new: &[&str]) -> usize {
         *surplus.entry(line).or_default() -= 1;
     }
     surplus.values().map(|count| count.unsigned_abs()).sum()
+}
+
+/// An old line, and the new lines over which it was wrapped.
+fn find_wrapped(old: &[&str], new: &[&str]) -> Option<(usize, Range<usize>)> {
+    if old.len() * new.len() > MAX_PAIRS {
+        return None;
+    }
+    for (line, text) in old.iter().enumerate() {
+        for start in 0..new.len() {
+            if let Some(length) = wrapped::length(text, &new[start..]) {
+                return Some((line, start..start + length));
+            }
+        }
+    }
+    None
 }
 
 /// The old and the new line that are most surely one line, edited: they share at least half of their words.

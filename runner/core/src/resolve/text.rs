@@ -38,6 +38,16 @@ pub fn depth(text: &str) -> isize {
     text.matches(['(', '[', '{']).count().cast_signed() - text.matches([')', ']', '}']).count().cast_signed()
 }
 
+/// Whether a quotation is still open at the end of the text.
+pub fn is_in_quotes(text: &str) -> bool {
+    ['"', '\'', '`'].iter().any(|quote| text.matches(*quote).count() % 2 == 1)
+}
+
+/// A `[section]` of a settings file.
+pub fn is_section(line: &str) -> bool {
+    line.starts_with('[') && line.trim_ascii_end().ends_with(']')
+}
+
 pub fn is_marker(line: &str) -> bool {
     ["<<<<<<<", ">>>>>>>", "|||||||"].iter().any(|marker| line.starts_with(marker))
 }
