@@ -58,10 +58,8 @@ fn names(line: &str) -> Vec<&str> {
     }
     let imported = if let Some(rest) = line.strip_prefix("from ") {
         rest.split_once(" import ").map(|(_, names)| names)
-    } else if let Some(rest) = line.strip_prefix("import ") {
-        Some(rest.split_once(" from ").map_or(rest, |(names, _)| names))
     } else {
-        None
+        line.strip_prefix("import ").and_then(|rest| rest.split(" from ").next())
     };
     let Some(imported) = imported else { return Vec::from_iter(defined(line)) };
     let bound = imported.split(',').filter_map(|item| item.split([' ', '{', '}', '(', ')']).rfind(|w| !w.is_empty()));

@@ -83,7 +83,7 @@ fn two_new_functions_stay_whole_wherever_they_go() {
                 (0..random.usize(..3)).map(|_| ["    go();\n", "    stop();\n"][random.usize(..2)]).collect();
             format!("{attribute}fn {name}() {{\n{body}}}\n")
         };
-        let base = vec![function("first"), function("second")];
+        let base = [function("first"), function("second")];
         let (one, two) = (function("one"), function("two"));
         let place = random.usize(..=base.len());
         let with = |new: &[String]| [&base[..place], new, &base[place..]].concat().join("\n").into_bytes();
