@@ -28,7 +28,7 @@ const LOCK_FILE_ENDINGS: &[&str] = &[
 ];
 
 /// A merge after the rules have been applied to it.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct ByRule {
     /// It is clean if the rules settled every file, and otherwise a conflict in those that remain.
     pub merged: Merged,

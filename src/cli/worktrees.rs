@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Subcommand;
-use land_runner::text::{count, quote};
+use land_runner::text::{count, quote, some_of};
 
 use super::invocation::{Invocation, Render};
 use super::progress::while_gating;
@@ -162,17 +162,27 @@ impl Render for Listing {
     }
 }
 
+fn render_settled(out: &mut Screen, synced: &Synced) {
+    if !synced.resolved.is_empty() {
+        out.indented(format!("settled a conflict in {} by rule, keeping both sides", some_of(&synced.resolved)));
+    }
+    if !synced.regenerated.is_empty() {
+        out.indented(format!("settled a conflict in {} by regenerating", some_of(&synced.regenerated)));
+    }
+}
+
 impl Render for Synced {
     fn render(&self, out: &mut Screen) {
         let Self { branch, onto, .. } = self;
         if !self.files.is_empty() {
-            return;
+            return render_settled(out, self);
         }
         out.toned(Tone::Good, "✓ ").line(match self.merged {
             _ if self.head == self.from => format!("{branch} has all of {onto} already"),
             true => format!("{onto} is merged into {branch}, whose merge commits a rebase would lose"),
             false => format!("{branch} is now on {onto} ({})", self.base.short()),
         });
+        render_settled(out, self);
         if self.dropped > 0 {
             out.indented(format!("dropped {}, landed or replaced", count(self.dropped, "commit")));
         }

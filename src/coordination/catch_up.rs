@@ -116,7 +116,10 @@ fn collisions(project: &Project, landings: Vec<Entry>) -> Result<Option<String>>
     let Some(standing) = (!landings.is_empty()).then(|| Standing::of(project)).transpose()?.flatten() else {
         return Ok(None);
     };
-    let behind = standing.behind_in(project)?;
+    let policy = project.policy()?.policy;
+    let mut behind = standing.behind_in(project)?;
+    // Everybody is expected to change these.
+    behind.retain(|file| !policy.claims.shared.matches(file) && !policy.is_generated(file));
     if behind.is_empty() {
         return Ok(None);
     }

@@ -1,5 +1,6 @@
 //! Finding the agents whose claims are in the way.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use land_runner::clock::{Timestamp, WallClock};
@@ -7,8 +8,8 @@ use land_runner::text::quote;
 use land_runner::{Project, Result};
 
 use super::scope::{Area, stored_pattern};
-use super::seat;
 use super::tables::{self, Claim};
+use super::{seat, shared};
 pub use crate::holder::Holder;
 
 /// Upkeep may not have ended it yet.
@@ -17,8 +18,12 @@ pub fn is_live(project: &Project, claim: &Claim) -> bool {
 }
 
 /// The live claims that stand against any of the areas, leaving out those that are `own`.
+/// None stands against a shared file, and none on a shared file stands against anything.
 pub fn against(project: &Project, areas: &[Area], own: impl Fn(&Claim) -> bool) -> Result<Vec<Holder>> {
     let mut holders: BTreeMap<i64, Holder> = BTreeMap::new();
+    // A hook that finds no claim need not read the policy.
+    let shared_files = LazyCell::new(|| shared::files(project));
+    let is_shared = |glob: &str| shared::covers(&shared_files, glob);
     for area in areas {
         let pattern = area.pattern();
         let mut found = tables::claims_around(&project.store, &pattern.anchor())?;
@@ -31,6 +36,9 @@ pub fn against(project: &Project, areas: &[Area], own: impl Fn(&Claim) -> bool) 
             found.extend(members.map(|claim| (claim, Some(class.clone()))));
         }
         for (claim, class) in found.into_iter().filter(|(claim, _)| is_live(project, claim)) {
+            if is_shared(&area.glob) || claim.pattern.as_deref().is_some_and(is_shared) {
+                continue;
+            }
             let holder = holders.entry(claim.id).or_insert_with(|| Holder {
                 agent: claim.agent.clone(),
                 scope: claim.scope.clone(),

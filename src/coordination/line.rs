@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use land_runner::clock::{Timestamp, WallClock};
+use land_runner::config::Globs;
 use land_runner::error::IoContext;
 use land_runner::lock::open_lock_file;
 use land_runner::store::Tx;
@@ -17,6 +18,7 @@ use land_runner::{Project, Result, os};
 use super::event::CoordinationEvent;
 use super::holders::{self, Holder};
 use super::scope::Area;
+use super::shared;
 use super::tables::{self, Waiter};
 
 const LONGEST_SILENCE: Duration = Duration::from_secs(30);
@@ -114,12 +116,14 @@ pub struct Ahead {
     /// Each with whether any claim still stands against it.
     waiters: Vec<(Waiting, bool)>,
     for_claims: Waits,
+    /// Nobody waits for these files.
+    shared: Globs,
 }
 
 impl Ahead {
     /// Everyone, for whoever has no place.
     pub fn of(project: &Project, place: Option<&WaitTicket>) -> Result<Self> {
-        let mut ahead = Self { waiters: Vec::new(), for_claims: Waits::default() };
+        let mut ahead = Self { waiters: Vec::new(), for_claims: Waits::default(), shared: Globs::default() };
         for waiter in tables::waiters::<Vec<Area>>(&project.store)? {
             if place.is_some_and(|place| place.id <= waiter.id) {
                 break;
@@ -129,6 +133,9 @@ impl Ahead {
                 holders.iter().for_each(|holder| ahead.for_claims.add(&waiter.agent, &holder.agent));
                 ahead.waiters.push((waiter, !holders.is_empty()));
             }
+        }
+        if !ahead.waiters.is_empty() {
+            ahead.shared = shared::files(project);
         }
         Ok(ahead)
     }
@@ -148,7 +155,7 @@ impl Ahead {
         for (position, (waiter, is_held_up)) in self.waiters.iter().enumerate() {
             let mut is_first = !is_held_up;
             for (earlier, _) in &self.waiters[..position] {
-                if !contested(&waiter.scopes, &earlier.scopes).is_empty()
+                if !contested(&waiter.scopes, &earlier.scopes, &self.shared).is_empty()
                     && waits.chain(&earlier.agent, &waiter.agent).is_none()
                 {
                     waits.add(&waiter.agent, &earlier.agent);
@@ -163,11 +170,11 @@ impl Ahead {
             .filter_map(|((waiter, _), _)| {
                 Some(Holder {
                     agent: waiter.agent.clone(),
-                    scope: contested(&waiter.scopes, areas).into_iter().next()?,
+                    scope: contested(&waiter.scopes, areas, &self.shared).into_iter().next()?,
                     intent: waiter.intent.clone(),
                     branch: waiter.branch.clone(),
                     expires_at: Timestamp::now().plus(LONGEST_SILENCE),
-                    blocks: contested(areas, &waiter.scopes),
+                    blocks: contested(areas, &waiter.scopes, &self.shared),
                     class: None,
                     claim: None,
                 })
@@ -177,12 +184,13 @@ impl Ahead {
 }
 
 /// The scopes of `ours` that could not be held beside `theirs`.
-fn contested(ours: &[Area], theirs: &[Area]) -> Vec<String> {
-    let patterns = Vec::from_iter(theirs.iter().map(Area::pattern));
+fn contested(ours: &[Area], theirs: &[Area], shared: &Globs) -> Vec<String> {
+    let can_be_held = |area: &&Area| !shared::covers(shared, &area.glob);
+    let patterns = Vec::from_iter(theirs.iter().filter(can_be_held).map(Area::pattern));
     let is_contested = |area: &&Area| {
         let pattern = area.pattern();
         patterns.iter().any(|other| other.overlaps(&pattern))
             || theirs.iter().any(|other| other.classes.keys().any(|class| area.classes.contains_key(class)))
     };
-    ours.iter().filter(is_contested).map(|area| area.scope.clone()).collect()
+    ours.iter().filter(can_be_held).filter(is_contested).map(|area| area.scope.clone()).collect()
 }

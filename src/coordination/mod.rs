@@ -16,6 +16,7 @@ pub mod pattern;
 pub mod radar;
 pub mod scope;
 pub mod seat;
+pub mod shared;
 pub mod tables;
 pub mod upkeep;
 pub mod work;

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::named::Named;
 use super::pattern::{LONGEST_PATTERN, Pattern, escape};
+use super::shared;
 use crate::caller::Caller;
 use crate::error::{Error, PathFlaw, Result, ScopeError};
 
@@ -80,11 +81,13 @@ impl Scopes {
             return Err(ScopeError::NoneGiven.into());
         }
         let mut scopes = Self::parse(caller, typed)?;
+        let shared = &policy.claims.shared;
         let mut tracked = None;
         for (class, globs) in &policy.claims.hot {
-            let members = Vec::from_iter(globs.patterns().iter().map(|glob| Globs::from_root(glob).to_owned()));
-            for area in &mut scopes.areas {
-                if has_member(&caller.project.repo, &area.pattern(), &members, &mut tracked)? {
+            let mut members = Vec::from_iter(globs.patterns().iter().map(|glob| Globs::from_root(glob).to_owned()));
+            members.retain(|glob| !shared::covers(shared, glob));
+            for area in scopes.areas.iter_mut().filter(|area| !shared::covers(shared, &area.glob)) {
+                if has_member(&caller.project.repo, &area.pattern(), &members, shared, &mut tracked)? {
                     area.classes.insert(class.clone(), members.clone());
                 }
             }
@@ -94,7 +97,13 @@ impl Scopes {
 }
 
 /// Any folder could come to hold a `**/package.json`; it counts only if it has one.
-fn has_member(repo: &Repo, area: &Pattern, members: &[String], tracked: &mut Option<Vec<String>>) -> Result<bool> {
+fn has_member(
+    repo: &Repo,
+    area: &Pattern,
+    members: &[String],
+    shared: &Globs,
+    tracked: &mut Option<Vec<String>>,
+) -> Result<bool> {
     for member in members.iter().map(|glob| stored_pattern(glob)).filter(|member| member.overlaps(area)) {
         if area.is_literal() || member.is_literal() || member.covers(&area.anchor()) {
             return Ok(true);
@@ -104,7 +113,8 @@ fn has_member(repo: &Repo, area: &Pattern, members: &[String], tracked: &mut Opt
             None => tracked.insert(repo.tracked_files()?),
         };
         let anchor = area.anchor();
-        if files.iter().any(|file| file.starts_with(&anchor) && member.covers(file) && area.covers(file)) {
+        let is_in_both = |file: &&String| file.starts_with(&anchor) && member.covers(file) && area.covers(file);
+        if files.iter().filter(is_in_both).any(|file| !shared.matches(file)) {
             return Ok(true);
         }
     }

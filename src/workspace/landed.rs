@@ -1,6 +1,6 @@
 //! Which of an author's commits have landed, under whatever hashes.
 
-use land_runner::config::Loaded;
+use land_runner::config::{Loaded, Policy};
 use land_runner::model::CommitId;
 use land_runner::train::Landed;
 use land_runner::{Project, Result, train};
@@ -8,6 +8,7 @@ use land_runner::{Project, Result, train};
 /// Staging and main, as they stand now.
 pub struct Trunk<'a> {
     pub project: &'a Project,
+    pub policy: Policy,
     pub staging: CommitId,
     pub main: CommitId,
     pub landed: Landed<'a>,
@@ -16,7 +17,13 @@ pub struct Trunk<'a> {
 impl<'a> Trunk<'a> {
     pub fn read(project: &'a Project, loaded: &Loaded) -> Result<Self> {
         let staging = train::latest_staging(project, loaded)?;
-        Ok(Self { project, landed: Landed::on(project, &staging), staging, main: loaded.main_tip.clone() })
+        Ok(Self {
+            project,
+            policy: loaded.policy.clone(),
+            landed: Landed::on(project, &staging),
+            staging,
+            main: loaded.main_tip.clone(),
+        })
     }
 
     /// Whether main has all of staging and more, such as a hotfix that is about to be staging's too.

@@ -8,6 +8,7 @@ mod post_checkout;
 mod rebase;
 mod removal;
 mod replay;
+mod settle;
 mod submodules;
 
 pub use create::{Blueprint, create, default_path};
@@ -17,3 +18,4 @@ pub use port::port_of;
 pub use rebase::{Rebase, Rebased};
 pub use removal::{made_at, remove};
 pub use replay::Replay;
+pub use settle::Settled;

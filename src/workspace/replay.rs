@@ -119,7 +119,7 @@ impl Replay {
             borrowed,
         };
         if !has_merges && (!replay.dropped.is_empty() || !repo.is_ancestor(onto, head)?) {
-            replay.rehearsal = comparison.rehearse(&replay.kept)?;
+            replay.rehearsal = comparison.rehearse(&trunk.policy, &replay.kept)?;
             replay.repair = replay.repair_of(trunk, &comparison, branch, own)?;
         }
         Ok(replay)
@@ -175,7 +175,7 @@ pub(super) fn lost_to_drivers(trunk: &Trunk<'_>, commits: &[CommitId]) -> Result
     }
     let mut lost = HashSet::new();
     for (tip, brought) in &landed_on {
-        lost.extend(Comparison::with(&trunk.project.repo, tip).rehearse(brought)?.emptied);
+        lost.extend(Comparison::with(&trunk.project.repo, tip).rehearse(&trunk.policy, brought)?.emptied);
     }
     Ok(commits.iter().filter(|commit| lost.contains(commit)).cloned().collect())
 }

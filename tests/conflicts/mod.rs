@@ -1,3 +1,6 @@
 //! Conflicts that settle themselves.
 
+mod claims;
+mod radar;
+mod sync;
 mod train;

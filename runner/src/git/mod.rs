@@ -56,7 +56,7 @@ pub(crate) use lfs::{LfsPointer, is_lfs_installed};
 pub use merge::{MergeReport, Merged, Merger, Remark, Versions};
 pub use overlay::{ChangedFile, Draft, Overlay, TextMerge};
 pub use pins::{PINS, Pins};
-pub use rebase::{RebaseRequest, RebaseSteps, Rebaser};
+pub use rebase::{RebaseRequest, RebaseSteps, Rebaser, Stop};
 pub use reflog::ReflogEntry;
 pub(crate) use refs::RefGuard;
 pub use refs::{RefEdit, Transaction, check_name_length, is_branch_name};

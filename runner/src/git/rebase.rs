@@ -4,6 +4,7 @@
 //! in the end, git would push it on the stash that all worktrees share. So the work is also picked
 //! as a last commit, where a conflict is like any other, and that commit then becomes the autostash.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 
 use super::command::Git;
@@ -32,6 +33,12 @@ pub enum RebaseSteps<'a> {
     Merge(&'a str),
 }
 
+/// The step at which a rebase has stopped.
+pub enum Stop {
+    Picking(CommitId),
+    Merging(CommitId),
+}
+
 /// One rebase to start.
 pub struct RebaseRequest<'a> {
     pub head: &'a CommitId,
@@ -55,6 +62,14 @@ impl Rebaser<'_> {
             .env("GIT_EDITOR", "true")
     }
 
+    fn git_overruling(&self, drivers: &[&str]) -> Git {
+        let mut git = self.git();
+        for driver in drivers {
+            git = git.config(&format!("merge.{driver}.driver=git merge-file -L HEAD -L base -L mine %A %O %B"));
+        }
+        git
+    }
+
     /// Starts the rebase, and returns how git ended. After a conflict it is still under way.
     pub fn start(&self, request: &RebaseRequest<'_>) -> Result<Output> {
         let RebaseRequest { head, onto, .. } = *request;
@@ -66,17 +81,44 @@ impl Rebaser<'_> {
         let git_dir = &self.0.git_dir;
         let mut file = tempfile::NamedTempFile::new_in(git_dir).doing("write in", git_dir)?;
         file.write_all(steps.as_bytes()).doing("write", file.path())?;
-        let mut git = self.git();
-        for driver in &request.overruled_drivers {
-            git = git.config(&format!("merge.{driver}.driver=git merge-file -L HEAD -L base -L mine %A %O %B"));
-        }
-        git.env("GIT_SEQUENCE_EDITOR", EDITOR)
+        self.git_overruling(&request.overruled_drivers)
+            .env("GIT_SEQUENCE_EDITOR", EDITOR)
             .env("LAND_STEPS", file.path())
             .env("LAND_BACKUP", request.backup_ref)
             .env("LAND_UNWRAP", UNWRAP)
             .args(["rebase", "--interactive", "--autostash", "--empty=drop", "--no-rerere-autoupdate"])
             .args(["--onto", base.as_str(), head.as_str()])
             .output()
+    }
+
+    /// Goes on once a conflict is settled, and returns how git ended.
+    pub fn resume(&self, overruled_drivers: &[&str]) -> Result<Output> {
+        self.git_overruling(overruled_drivers).args(["rebase", "--continue"]).output()
+    }
+
+    /// Commits the index with the author and the very message of `picked`. Left to itself, git would drop the
+    /// message's lines that begin with `#`.
+    pub fn commit_as(&self, picked: &CommitId) -> Result<()> {
+        let commit = ["commit", "--quiet", "--no-verify", "--allow-empty-message", "--cleanup=verbatim"];
+        self.git().args(commit).args(["--reuse-message", picked.as_str()]).run().map(drop)
+    }
+
+    /// Makes these paths what they are in `tree`, on disk and in the index.
+    pub fn take_from(&self, tree: &TreeId, paths: &BTreeSet<String>) -> Result<()> {
+        let git = self.git().env("GIT_LITERAL_PATHSPECS", "1");
+        git.args(["restore", "--staged", "--worktree", "--source", tree.as_str(), "--"]).args(paths).run().map(drop)
+    }
+
+    /// Returns the step at which the rebase has stopped.
+    pub fn stopped_at(&self) -> Result<Option<Stop>> {
+        let find = |name: &str| -> Result<Option<CommitId>> {
+            let found = self.git().args(["rev-parse", "--quiet", "--verify", name]).ask()?;
+            Ok(found.and_then(|output| output.commits().pop()))
+        };
+        if let Some(commit) = find("MERGE_HEAD")? {
+            return Ok(Some(Stop::Merging(commit)));
+        }
+        Ok(find("REBASE_HEAD")?.map(Stop::Picking))
     }
 
     /// Writes the index as a tree.

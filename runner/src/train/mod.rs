@@ -32,6 +32,7 @@ pub use pauses::base_context;
 pub use promote::{PromotePlan, Promoted, Promotion};
 pub use publish::{Destination, Fence, Mover, PromoteLock, Published, move_staging};
 pub use rebuild::{Rebuilt, keep, rebuild};
+pub use regenerate::{Regenerated, Regeneration};
 pub use removed::copies_of_removed;
 pub use revert::reverse_commit;
 pub use rewrite::{Rewrite, WAYS_OUT_OF_REWRITE, find as find_rewrite, removed_among};

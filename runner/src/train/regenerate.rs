@@ -45,7 +45,7 @@ pub enum Regenerated {
 
 impl Regeneration {
     /// It is `None` unless rules cover every one of the conflicting `files` of the `merged` tree.
-    pub(super) fn of_conflict(
+    pub fn of_conflict(
         repo: &Repo,
         policy: &Policy,
         tip: &CommitId,
@@ -80,7 +80,7 @@ impl Regeneration {
     /// A failure counts against the branch only if it happens twice, and the commands work without the branch in between.
     /// Those later runs start in an empty slot, so that no leftover decides.
     #[tracing::instrument(name = "regenerate", skip_all, fields(files = ?self.key.files))]
-    pub(super) fn run(
+    pub fn run(
         &self,
         project: &Project,
         policy: &Policy,

@@ -139,9 +139,19 @@ fn radar_by_pair(out: &mut Screen, Radar { sweep, .. }: &Radar) {
             out.indented(format!("and {} more", pair.files.len() - FILES_SHOWN));
         }
     }
-    for pair in &sweep.overlaps {
+    for pair in &sweep.settles {
         let (names, files) = (pair.between.join(" and "), some_of(&pair.files));
-        out.toned(Tone::Quiet, "~ ").line(format!("{names} both change {files}, without conflict"));
+        out.toned(Tone::Quiet, "~ ").line(format!("{names} both change {files}; the train would settle that"));
+    }
+    for pair in &sweep.overlaps {
+        let mut clean = pair.files.clone();
+        if let Some(settled) = sweep.settles.iter().find(|settled| settled.between == pair.between) {
+            clean.retain(|file| !settled.files.contains(file));
+        }
+        if !clean.is_empty() {
+            let names = pair.between.join(" and ");
+            out.toned(Tone::Quiet, "~ ").line(format!("{names} both change {}, without conflict", some_of(&clean)));
+        }
     }
 }
 
@@ -149,7 +159,9 @@ fn radar_by_file(out: &mut Screen, Radar { sweep, .. }: &Radar) {
     for file in &sweep.files {
         let start = format!("{}: {} change it", file.path, file.changed_by.len());
         if file.conflicting.is_empty() {
-            out.toned(Tone::Quiet, "~ ").line(format!("{start}, without conflict"));
+            let is_settled = sweep.settles.iter().any(|pair| pair.files.contains(&file.path));
+            let outcome = if is_settled { "; the train would settle that" } else { ", without conflict" };
+            out.toned(Tone::Quiet, "~ ").line(format!("{start}{outcome}"));
             out.indented(some_of(&file.changed_by));
         } else {
             out.toned(Tone::Bad, "✗ ").line(format!("{start}, and {} conflict", file.conflicting.len()));

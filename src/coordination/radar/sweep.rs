@@ -3,10 +3,12 @@
 //! Two sides are each put on top of staging before they meet, as in a train. So neither is blamed
 //! for what has landed between their starts.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use land_runner::Project;
 use land_runner::config::Policy;
+use land_runner::conflicts::{ByRule, settle_by_rule};
 use land_runner::git::{Draft, Edit, Merged, Overlay, Worktree};
 use land_runner::model::CommitId;
 use schemars::JsonSchema;
@@ -48,10 +50,12 @@ pub struct SharedFile {
 pub struct Sweep {
     /// The conflicts and overlaps, by file.
     pub files: Vec<SharedFile>,
-    /// Files that git cannot merge.
+    /// Files that cannot be merged without judgement.
     pub conflicts: Vec<Pair>,
-    /// Files that both change, and that merge cleanly or are regenerated.
+    /// Files that both change, and that merge cleanly or settle themselves.
     pub overlaps: Vec<Pair>,
+    /// Those of the overlaps that conflict for git, and that the train would settle by rule or by regenerating.
+    pub settles: Vec<Pair>,
     /// Pairs that could not be judged.
     pub unknown: Vec<Unknown>,
     /// How many were looked at.
@@ -70,6 +74,14 @@ struct Meeting {
     shared: Vec<String>,
 }
 
+/// The files in which a meeting conflicts for git.
+#[derive(Default)]
+struct Clash {
+    /// The rules settle these.
+    settled: Vec<String>,
+    remaining: Vec<String>,
+}
+
 pub fn sweep(project: &Project, policy: &Policy, staging: &CommitId) -> Result<Sweep> {
     let mut sweep = Sweep::default();
     let mut sides = read_sides(project, policy, staging, &mut sweep)?;
@@ -78,23 +90,28 @@ pub fn sweep(project: &Project, policy: &Policy, staging: &CommitId) -> Result<S
         return Ok(sweep);
     }
     sweep.merged = meetings.len();
-    for (meeting, merged) in meetings.iter().zip(merge(project, staging, &sides, &contested, &meetings)?) {
+    for (meeting, merged) in meetings.iter().zip(merge(project, policy, staging, &sides, &contested, &meetings)?) {
         let other = meeting.other.map_or(policy.target.staging.as_str(), |other| &sides[other].name);
         let between = [sides[meeting.side].name.clone(), other.to_owned()];
-        let mut conflicting = match merged {
-            Ok(files) => files,
+        let Clash { mut settled, remaining: mut conflicting } = match merged {
+            Ok(clash) => clash,
             Err(error) => {
                 sweep.unknown.push(Unknown { between, cause: error.to_string() });
                 continue;
             }
         };
         if conflicting.iter().all(|file| policy.regenerate.iter().any(|rule| rule.paths.matches(file))) {
-            conflicting.clear();
+            settled.append(&mut conflicting);
+            settled.sort();
         }
         let is_conflicting = BTreeSet::from_iter(&conflicting);
         let overlapping = Vec::from_iter(meeting.shared.iter().filter(|file| !is_conflicting.contains(file)).cloned());
-        for (list, files) in [(&mut sweep.conflicts, conflicting), (&mut sweep.overlaps, overlapping)] {
-            list.extend((!files.is_empty()).then(|| Pair { between: between.clone(), files }));
+        for (list, files) in
+            [(&mut sweep.conflicts, conflicting), (&mut sweep.overlaps, overlapping), (&mut sweep.settles, settled)]
+        {
+            if !files.is_empty() {
+                list.push(Pair { between: between.clone(), files });
+            }
         }
     }
     sweep.files = by_file(&sweep);
@@ -230,11 +247,12 @@ fn relevant_edits<'a>(side: &'a Side, contested: &BTreeSet<GitPath>) -> Vec<(&'a
 /// The conflicting files of each meeting.
 fn merge(
     project: &Project,
+    policy: &Policy,
     staging: &CommitId,
     sides: &[Side],
     contested: &[BTreeSet<GitPath>],
     meetings: &[Meeting],
-) -> Result<Vec<Result<Vec<String>>>> {
+) -> Result<Vec<Result<Clash>>> {
     let involved =
         BTreeSet::from_iter(meetings.iter().flat_map(|meeting| meeting.other.into_iter().chain([meeting.side])));
     let involved = Vec::from_iter(involved);
@@ -244,10 +262,18 @@ fn merge(
         involved.iter().flat_map(|&side| &sides[side].footprint.files).map(Vec::as_slice),
     )?;
     let commit = |drafts| in_one_go(drafts, |drafts| Ok(overlay.commit(drafts)?.into_iter().map(Ok).collect()));
+    // The rules read what the merges have written, and must leave nothing behind either.
+    let objects = LazyCell::new(|| overlay.as_repo(staging));
+    let settle = |merged: Merged| -> Result<ByRule> {
+        if !policy.conflicts.auto || matches!(merged, Merged::Clean(_)) {
+            return Ok(ByRule { merged, resolved: Vec::new() });
+        }
+        Ok(settle_by_rule(objects.as_ref().map_err(Clone::clone)?, policy, merged)?)
+    };
     let merge = |pairs| {
         in_one_go(pairs, |pairs| {
             let merged = merge_pairs(&overlay, staging, pairs)?;
-            Ok(merged.into_iter().map(|merged| Ok(merged?)).collect())
+            Ok(merged.into_iter().map(|merged| settle(merged?)).collect())
         })
     };
 
@@ -265,7 +291,8 @@ fn merge(
     let pair = |one: &Result<CommitId>, other: &Result<CommitId>| Ok([one.clone()?, other.clone()?]);
     let with_staging = merge(stand_ins.iter().map(|(&side, stand_in)| (side, pair(stand_in, &live[&side]))).collect())?;
 
-    let on_top = |(Merged::Clean(tree) | Merged::Conflict { tree, .. })| Draft::of_tree(staging, &tree);
+    let on_top =
+        |ByRule { merged: Merged::Clean(tree) | Merged::Conflict { tree, .. }, .. }| Draft::of_tree(staging, &tree);
     let rebased = commit(with_staging.iter().map(|(&side, merged)| (side, merged.clone().map(on_top))).collect())?;
     let on_staging = |side: usize| rebased.get(&side).unwrap_or(&live[&side]);
     let sound = involved.iter().filter_map(|&side| Some((side, on_staging(side).as_ref().ok()?)));
@@ -274,28 +301,31 @@ fn merge(
 
     let (mut results, mut in_doubt) = (Vec::new(), BTreeMap::new());
     for (position, &Meeting { side, other, is_stacked, .. }) in meetings.iter().enumerate() {
-        let mut result = Ok(Vec::new());
+        let mut result = Ok(Clash::default());
         match other {
-            None => result = with_staging[&side].clone().and_then(conflicting_files),
+            None => result = with_staging[&side].clone().and_then(clash_in),
             Some(other) if is_stacked => drop(in_doubt.insert(position, pair(&live[&side], &live[&other]))),
             Some(other) => match crowds.conflicts(side, other) {
-                Some(files) => result = Ok(files),
-                None => drop(in_doubt.insert(position, pair(on_staging(side), on_staging(other)))),
+                // The rules need the merge itself.
+                Some(files) if files.is_empty() || !policy.conflicts.auto => {
+                    result = Ok(Clash { settled: Vec::new(), remaining: files });
+                }
+                _ => drop(in_doubt.insert(position, pair(on_staging(side), on_staging(other)))),
             },
         }
         results.push(result);
     }
     for (position, merged) in merge(in_doubt)? {
-        results[position] = merged.and_then(conflicting_files);
+        results[position] = merged.and_then(clash_in);
     }
     Ok(results)
 }
 
-fn conflicting_files(merged: Merged) -> Result<Vec<String>> {
+fn clash_in(ByRule { merged, resolved }: ByRule) -> Result<Clash> {
     match merged {
-        Merged::Clean(_) => Ok(Vec::new()),
+        Merged::Clean(_) => Ok(Clash { settled: resolved, remaining: Vec::new() }),
         Merged::Conflict { files, .. } if files.is_empty() => Err(Unjudgeable::RenamedFolder.into()),
-        Merged::Conflict { files, .. } => Ok(files),
+        Merged::Conflict { files, .. } => Ok(Clash { settled: resolved, remaining: files }),
     }
 }
 

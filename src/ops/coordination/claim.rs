@@ -16,7 +16,7 @@ use crate::coordination::event::CoordinationEvent;
 use crate::coordination::line::{Ahead, WaitTicket};
 use crate::coordination::scope::Scopes;
 use crate::coordination::tables::{self, NewClaim, Recipient};
-use crate::coordination::{findings, holders, named, notices, seat, upkeep};
+use crate::coordination::{findings, holders, named, notices, seat, shared, upkeep};
 use crate::error::{CoordinationError, Error, NameFlaw, Result, Timeout};
 use crate::holder::Blocked;
 use crate::ops::wait::Patience;
@@ -68,6 +68,9 @@ pub fn claim(caller: &Caller, request: &ClaimRequest, patience: Option<Patience<
     let scopes = Scopes::with_classes(caller, &policy, &request.scopes)?;
     if let Some(vague) = scopes.named.iter().find(|named| named.operation.is_none()) {
         return Err(named::malformed(&vague.thing(), NameFlaw::NoOperation));
+    }
+    for area in scopes.areas.iter().filter(|area| shared::covers(&policy.claims.shared, &area.glob)) {
+        caller.warn(format!("{} is in claims.shared, so a claim on it keeps nobody out", area.scope));
     }
     let (ttl, branch) = (request.ttl.unwrap_or(policy.claims.ttl.0), caller.project.repo.current_branch()?);
     let mut claimant =

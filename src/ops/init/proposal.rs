@@ -1,10 +1,13 @@
 //! A first policy, from the files that main has at its root.
 
+use std::collections::BTreeMap;
+
 use land_runner::config::Globs;
 use land_runner::git::Repo;
-use land_runner::model::CommitId;
+use land_runner::model::{CommitId, TreeId};
 use toml_edit::{Array, DocumentMut, Item, Value};
 
+use crate::coordination::pattern::escape;
 use crate::error::{InstallError, Result};
 
 #[derive(Default)]
@@ -16,6 +19,7 @@ pub(super) struct Proposal {
     keep: Vec<String>,
     /// Lock files that the project tracks, each with the command that rewrites it.
     generated: Vec<(&'static str, &'static str)>,
+    changelogs: Vec<String>,
 }
 
 /// Reads a file at main's root.
@@ -47,6 +51,7 @@ impl Proposal {
             setup_inputs: found.iter().flat_map(|part| part.setup_inputs.clone()).collect(),
             keep: found.iter().flat_map(|part| part.keep.clone()).collect(),
             generated: found.iter().flat_map(|part| part.generated.clone()).collect(),
+            changelogs: changelogs(repo, &tree)?,
         })
     }
 
@@ -67,6 +72,12 @@ impl Proposal {
         if !self.keep.is_empty() {
             lines.push(format!("keep = {}", Array::from_iter(&self.keep)));
         }
+        lines.push("\n[conflicts]".into());
+        lines.push("auto = true # settle by rule what needs no judgement; the gate tests the result".into());
+        if !self.changelogs.is_empty() {
+            lines.push("\n[claims]".into());
+            lines.push(format!("shared = {} # never held by anyone", Array::from_iter(&self.changelogs)));
+        }
         for (path, command) in &self.generated {
             lines.push(format!("\n[[regenerate]]\npaths = [{}]\ncommand = {}", text(path), text(command)));
         }
@@ -75,6 +86,48 @@ impl Proposal {
 
     fn running(command: &str) -> Self {
         Self { command: Some(command.into()), ..Self::default() }
+    }
+}
+
+/// With more changelogs of one name than this, one glob stands for them all.
+const MOST_CHANGELOGS_LISTED: usize = 3;
+
+/// The project's changelogs, as globs.
+fn changelogs(repo: &Repo, tree: &TreeId) -> Result<Vec<String>> {
+    let mut by_name: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for change in repo.changes(None, tree)? {
+        let path = change.path.to_string();
+        let (folder, name) = path.rsplit_once('/').unwrap_or(("", &path));
+        if is_changelog(folder, name) {
+            by_name.entry(name.to_owned()).or_default().push(escape(&path));
+        }
+    }
+    let mut globs = Vec::new();
+    for (name, paths) in by_name {
+        if paths.len() > MOST_CHANGELOGS_LISTED {
+            globs.push(format!("**/{name}"));
+        } else {
+            globs.extend(paths);
+        }
+    }
+    globs.retain(|glob| Globs::new(vec![glob.clone()]).is_ok());
+    globs.sort();
+    Ok(globs)
+}
+
+fn is_changelog(folder: &str, name: &str) -> bool {
+    let name = name.to_lowercase();
+    let (stem, extension) = name.split_once('.').unwrap_or((&name, ""));
+    if !matches!(extension, "" | "md" | "markdown" | "rst" | "txt" | "adoc") {
+        return false;
+    }
+    match stem {
+        "changelog" => true,
+        // Deeper in a project, these words often name something else.
+        "changes" | "history" | "news" | "releases" | "release-notes" | "release_notes" => {
+            matches!(folder, "" | "doc" | "docs")
+        }
+        _ => false,
     }
 }
 
@@ -122,6 +175,7 @@ fn node(files: Files<'_>) -> Option<Proposal> {
         setup_inputs,
         keep: Vec::new(),
         generated: lock.map(|lock| (lock, relock)).into_iter().collect(),
+        changelogs: Vec::new(),
     })
 }
 

@@ -29,6 +29,10 @@ pub struct Synced {
     pub carried: Vec<String>,
     /// The conflicting paths. With any, a git rebase is under way.
     pub files: Vec<String>,
+    /// The files in which a conflict was settled by rule.
+    pub resolved: Vec<String>,
+    /// The files in which one was settled by a `[[regenerate]]` command.
+    pub regenerated: Vec<String>,
     /// A ref with the uncommitted changes as they were, for `git stash apply`.
     pub backup: Option<String>,
 }
@@ -61,21 +65,34 @@ pub fn sync(caller: &Caller, onto: Option<&str>) -> Result<Synced> {
     }
     let replay = replay?;
     let is_in_place = repo.is_ancestor(&base, &from)? && (replay.dropped.is_empty() || replay.has_merges);
-    let mut rebased = Rebased { carried: Vec::new(), conflicts: Vec::new(), backup: None };
+    let mut rebased = Rebased::default();
     if !is_in_place {
         replay.remember(repo)?;
-        rebased =
-            Rebase { repo, worktree: &worktree, head: &from, onto: &base, onto_name: &onto, replay: &replay }.run()?;
+        rebased = Rebase {
+            project: &caller.project,
+            policy: &loaded.policy,
+            worktree: &worktree,
+            head: &from,
+            onto: &base,
+            onto_name: &onto,
+            replay: &replay,
+        }
+        .run()?;
         warn_of_fates(caller, &replay)?;
     }
     let head = repo.branch_tip(&branch)?.unwrap_or(from.clone());
     if head != from {
         warn_of_surprises(caller, &trunk, (&from, &head), &onto, &rebased)?;
     }
-    let Rebased { carried, conflicts: files, backup } = rebased;
+    let Rebased { carried, conflicts: files, backup, settled } = rebased;
+    if let Some(failure) = settled.failure {
+        caller.warn(format!("the conflict in {} could not be settled for you: {failure}", some_of(&files)));
+    }
+    let resolved = Vec::from_iter(settled.by_rule);
+    let regenerated = Vec::from_iter(settled.regenerated);
     let (merged, dropped) =
         (replay.has_merges && !is_in_place, if replay.has_merges { 0 } else { replay.dropped.len() });
-    Ok(Synced { branch, onto, base, from, head, dropped, merged, carried, files, backup })
+    Ok(Synced { branch, onto, base, from, head, dropped, merged, carried, files, resolved, regenerated, backup })
 }
 
 fn own_worktree(repo: &Repo) -> Result<Worktree> {

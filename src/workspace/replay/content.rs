@@ -3,6 +3,8 @@
 use std::collections::{BTreeSet, HashSet};
 
 use land_runner::Result;
+use land_runner::config::Policy;
+use land_runner::conflicts::settle_by_rule;
 use land_runner::git::{Committer, MergeReport, Merged, Merger, Remark, Repo};
 use land_runner::model::{CommitId, TreeId};
 use land_runner::text::some_of;
@@ -88,14 +90,14 @@ impl<'a> Comparison<'a> {
         Ok(remarks.is_empty() && matches!(merged, Merged::Clean(tree) if tree == wanted))
     }
 
-    /// Picks the commits without touching a file, as far as they apply.
-    pub(super) fn rehearse(&self, commits: &[CommitId]) -> Result<Rehearsal> {
+    /// Picks the commits without touching a file, as far as they apply or the rules settle them.
+    pub(super) fn rehearse(&self, policy: &Policy, commits: &[CommitId]) -> Result<Rehearsal> {
         let mut tip = self.onto.clone();
         let mut rehearsal = Rehearsal::default();
         for commit in commits {
             let Some(parent) = self.parent_of(commit)? else { return Ok(rehearsal) };
             let MergeReport { merged, remarks } = self.merger.outcome_of_applying(&parent, &tip, commit)?;
-            let Merged::Clean(tree) = merged else { return Ok(rehearsal) };
+            let Merged::Clean(tree) = settle_by_rule(self.repo, policy, merged)?.merged else { return Ok(rehearsal) };
             let becomes_empty = tree == self.repo.tree_of(&tip)?;
             for remark in remarks {
                 if becomes_empty && remark.dropped_the_change {

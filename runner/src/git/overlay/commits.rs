@@ -4,7 +4,8 @@ use super::{Overlay, quoted};
 use crate::clock::{Timestamp, WallClock};
 use crate::error::{IoContext, Result};
 use crate::git::command::unreadable;
-use crate::git::{Edit, Worktree};
+use crate::git::transfer::init_for;
+use crate::git::{Edit, Repo, Worktree};
 use crate::model::{CommitId, TreeId};
 use crate::os;
 
@@ -25,6 +26,13 @@ impl Draft {
 }
 
 impl Overlay {
+    /// Returns a repository that has these objects and no refs, and writes here. `commit` tells the kind of hash.
+    pub fn as_repo(&self, commit: &CommitId) -> Result<Repo> {
+        let folder = self.folder.path();
+        init_for(commit, folder, folder, true)?;
+        Repo::at_common_dir(folder)
+    }
+
     /// Drafts a commit on `parent` with these edits of a worktree. The files are stored as `git add` would store them.
     pub fn draft_edits(&self, parent: &CommitId, worktree: &Worktree, edits: &[(&Vec<u8>, &Edit)]) -> Result<Draft> {
         let files = edits.iter().filter(|(_, edit)| matches!(edit, Edit::File { .. }));
