@@ -8,4 +8,5 @@ pub use land_core::pause::Pause;
 pub use land_core::review::Review;
 pub use land_core::run::{FailedCheck, Run, RunEnd, RunOutcome};
 pub use land_core::target::Target;
+pub use land_core::test_result::{FailedTest, TestName, TestOutcome, TestResults};
 pub use land_core::word::{PauseReason, Purpose, Reason, RunResult, State, Strategy, WaitingFor};

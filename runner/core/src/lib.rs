@@ -21,6 +21,7 @@ pub mod run;
 mod search;
 pub mod simulation;
 pub mod target;
+pub mod test_result;
 #[cfg(test)]
 mod tests;
 pub mod time;

@@ -1,5 +1,6 @@
 //! `.land.toml`: found, parsed and checked.
 
+mod gate;
 mod incoming;
 mod load;
 mod parse;
@@ -9,9 +10,10 @@ mod stand_in;
 mod tests;
 mod values;
 
+pub use gate::{Check, Framework, Gate};
 pub use incoming::load_incoming;
 pub use load::{Loaded, POLICY_FILE, Source, guess_main, load, load_from, override_file, remember_main};
 pub use parse::parse;
-pub use policy::{Check, Claims, Conflicts, Gate, Policy, Promote, Regenerate, Review, Train, Worktree};
+pub use policy::{Claims, Conflicts, Fix, Notify, Policy, Promote, Regenerate, Review, Train, Worktree};
 pub use stand_in::stand_in;
 pub use values::{CommandLine, Globs, Span};

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
+use super::gate::{Check, Gate};
 use super::values::{CommandLine, Globs, Span};
 use crate::model::{BranchName, GateDigest, Strategy, Target, TargetId};
 use crate::text::sha256_hex;
@@ -31,6 +32,8 @@ pub struct Policy {
     pub conflicts: Conflicts,
     pub promote: Promote,
     pub review: Review,
+    pub fix: Fix,
+    pub notify: Notify,
     pub claims: Claims,
     pub worktree: Worktree,
 }
@@ -64,80 +67,11 @@ impl Default for Policy {
             conflicts: Conflicts::default(),
             promote: Promote::default(),
             review: Review::default(),
+            fix: Fix::default(),
+            notify: Notify::default(),
             claims: Claims::default(),
             worktree: Worktree::default(),
         }
-    }
-}
-
-#[derive(Debug, Clone, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Gate {
-    pub command: Option<CommandLine>,
-    pub setup: Option<CommandLine>,
-    pub setup_inputs: Globs,
-    /// Ignored paths that may stay in a slot whatever trees it has held.
-    pub keep: Globs,
-    pub timeout: Option<Span>,
-    pub retries: u32,
-    pub slots: NonZeroUsize,
-    pub env: BTreeMap<String, String>,
-    pub may_modify: Globs,
-    pub launcher: Vec<String>,
-    /// Whether the files of `worktree.copy` travel to a launched gate.
-    pub send_copies: bool,
-    /// Variables of the runner that travel to a launched gate.
-    pub send_env: Vec<String>,
-    pub checks: Vec<Check>,
-}
-
-impl Default for Gate {
-    fn default() -> Self {
-        Self {
-            command: None,
-            setup: None,
-            setup_inputs: Globs::default(),
-            keep: Globs::default(),
-            timeout: None,
-            retries: 1,
-            slots: NonZeroUsize::MIN,
-            env: BTreeMap::new(),
-            may_modify: Globs::default(),
-            launcher: Vec::new(),
-            send_copies: false,
-            send_env: Vec::new(),
-            checks: Vec::new(),
-        }
-    }
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Check {
-    pub name: String,
-    pub command: CommandLine,
-    #[serde(default)]
-    pub paths: Globs,
-}
-
-impl Check {
-    /// The name under which `gate.command` runs.
-    pub const GATE: &str = "gate";
-    /// The name under which `promote.command` runs.
-    pub const PROMOTE: &str = "promote";
-    /// `gate.setup` can be red like a check.
-    pub const SETUP: &str = "setup";
-    /// So can putting the candidate's files in place.
-    pub const CHECKOUT: &str = "checkout";
-    /// The name under which a `[[regenerate]]` command runs.
-    pub const REGENERATE: &str = "regenerate";
-
-    pub fn always(name: &str, command: &CommandLine) -> Self {
-        Self { name: name.into(), command: command.clone(), paths: Globs::default() }
-    }
-
-    pub fn applies_to(&self, changed: &BTreeSet<String>) -> bool {
-        self.paths.is_empty() || changed.iter().any(|path| self.paths.matches(path))
     }
 }
 
@@ -175,12 +109,53 @@ pub struct Conflicts {
 pub struct Promote {
     pub auto: bool,
     pub command: Option<CommandLine>,
+    /// Main takes only pull requests, and a promote pushes to this branch.
+    pub branch: Option<BranchName>,
+    /// Opens the pull request.
+    pub open: Option<CommandLine>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Review {
     pub required: u32,
+    /// An entry that touches these needs an approval.
+    pub paths: Globs,
+    /// So does one that skips or removes tests.
+    pub lost_tests: bool,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Fix {
+    /// Repairs a rejected entry.
+    pub command: Option<CommandLine>,
+    /// How long the author has to take the rejection up first.
+    pub after: Span,
+    pub attempts: u32,
+    pub timeout: Span,
+}
+
+impl Default for Fix {
+    fn default() -> Self {
+        let minutes = |count: u64| Span(Duration::from_secs(count * 60));
+        Self { command: None, after: minutes(5), attempts: 2, timeout: minutes(20) }
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Notify {
+    /// Tells a person.
+    pub command: Option<CommandLine>,
+    /// `attention`, and kinds of event.
+    pub on: Vec<String>,
+}
+
+impl Default for Notify {
+    fn default() -> Self {
+        Self { command: None, on: vec!["attention".into()] }
+    }
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -214,7 +189,13 @@ impl Policy {
 
     /// `gate.command` first, then the named checks.
     pub fn checks(&self) -> Vec<Check> {
-        let command = self.gate.command.iter().map(|command| Check::always(Check::GATE, command));
+        let Gate { command, framework, report, rerun, .. } = &self.gate;
+        let command = command.iter().map(|command| Check {
+            framework: *framework,
+            report: report.clone(),
+            rerun: rerun.clone(),
+            ..Check::always(Check::GATE, command)
+        });
         command.chain(self.gate.checks.iter().cloned()).collect()
     }
 

@@ -8,6 +8,15 @@ const MIGRATIONS: &[&str] = &[
     include_str!("migrations/0001_queue.sql"),
     include_str!("migrations/0002_coordination.sql"),
     include_str!("migrations/0003_targets_and_rewrites.sql"),
+    concat!(
+        include_str!("migrations/0004_reports.sql"),
+        include_str!("migrations/0004_fixer.sql"),
+        include_str!("migrations/0004_night.sql"),
+        include_str!("migrations/0004_agents.sql"),
+        include_str!("migrations/0004_pulls.sql"),
+        include_str!("migrations/0004_targets.sql"),
+        include_str!("migrations/0004_lead.sql"),
+    ),
 ];
 
 /// The migrations that this database still needs. One from a newer `land` is refused.
