@@ -13,6 +13,7 @@ mod layouts;
 mod leftovers;
 mod mcp;
 mod os_module;
+mod overnight;
 mod planning;
 mod promote;
 mod queue;

@@ -34,6 +34,11 @@ pub(crate) fn reach(name: &'static str) {
     }
 }
 
+/// `LAND_FIRST_RETRY` sets how soon a pause is tried again, so that a test can hurry that or put it off.
+pub(crate) fn first_retry() -> Option<std::time::Duration> {
+    crate::clock::parse_duration(&std::env::var("LAND_FIRST_RETRY").ok().filter(|_| cfg!(debug_assertions))?).ok()
+}
+
 /// Lets the chaos run show that its checker notices a missing fence.
 pub(crate) fn fence_removed() -> bool {
     cfg!(debug_assertions) && std::env::var("LAND_FAILPOINT").is_ok_and(|name| name == "no-fence")

@@ -18,6 +18,7 @@ pub mod os;
 pub mod process;
 pub mod project;
 pub mod queue;
+pub mod sleeper;
 pub mod store;
 pub mod text;
 pub mod train;

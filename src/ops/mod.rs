@@ -7,6 +7,7 @@ pub mod control;
 pub mod coordination;
 pub mod demo;
 pub mod doctor;
+mod duties;
 pub mod enqueue;
 pub mod events;
 pub mod hooks;

@@ -11,10 +11,12 @@ use land_runner::gate::PRIVATE_VARIABLES;
 use land_runner::git::{REPOSITORY_VARIABLES, Repo};
 use land_runner::process::{self, Stop};
 use land_runner::store::EventFilter;
-use land_runner::{lease, train};
+use land_runner::train::Start;
+use land_runner::{lease, sleeper, train};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::duties::DUTIES;
 use super::wait::paused;
 use super::{Caller, Outcome, Reply};
 use crate::error::{Error, Result};
@@ -24,6 +26,8 @@ use crate::program::own_program;
 /// Past this size the log starts anew, and the one before is kept beside it.
 const LARGEST_LOG: u64 = 4 * 1024 * 1024;
 const LEAVING: Duration = Duration::from_secs(1);
+/// How long `land run` waits to see the runner that it leaves behind fall asleep.
+const FALLING_ASLEEP: Duration = Duration::from_secs(5);
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Run {
@@ -45,16 +49,17 @@ impl Reply for Ran {
 }
 
 /// The other half of `start_unless_alive`. It has nobody to tell of a fault, so it pauses the queue with it.
-pub fn run_detached(common_dir: &Path, agent: Option<&str>) -> Result<()> {
+pub fn run_detached(common_dir: &Path, agent: Option<&str>, asleep: bool) -> Result<()> {
     let Caller { project, agent, .. } = Caller::in_repo(Repo::at_common_dir(common_dir)?, common_dir, agent)?;
     let (stop, on_tick) = (Stop::on_signals(), &|| ());
     Ok(train::run(
         &project,
-        train::Options {
+        &train::Options {
             agent: &agent,
             watch: false,
             takeover: false,
-            detached: true,
+            start: if asleep { Start::Asleep } else { Start::Detached },
+            duties: DUTIES,
             stop,
             on_tick,
             advise: crate::problem::advise,
@@ -76,14 +81,18 @@ pub fn run(caller: &Caller, Run { watch, takeover }: Run, on_tick: &dyn Fn()) ->
         agent: &caller.agent,
         watch,
         takeover,
-        detached: false,
+        start: Start::ByHand,
+        duties: DUTIES,
         stop: Stop::on_signals(),
         on_tick,
         advise: crate::problem::advise,
     };
-    match train::run(&caller.project, options) {
+    match train::run(&caller.project, &options) {
         Err(error) if watch && error.is_interrupted() => {}
         ended => ended?,
+    }
+    if !watch && let Err(error) = leave_a_sleeper(caller) {
+        caller.warn(format!("no runner could be left for what is due later: {error}\n  next: land run --watch"));
     }
     let mut entries = store.open_entries()?;
     for kind in ["landed", "rejected"] {
@@ -95,6 +104,18 @@ pub fn run(caller: &Caller, Run { watch, takeover }: Run, on_tick: &dyn Fn()) ->
     Ok(Ran { entries: entries.into_iter().map(Outcome::of).collect(), paused: store.pause()?.map(Into::into) })
 }
 
+/// Hands what is due later, such as the retry of a pause, to a detached runner.
+pub fn leave_a_sleeper(caller: &Caller) -> Result<()> {
+    let project = &caller.project;
+    let has_runner =
+        || Ok::<_, Error>(lease::live_runner(project)?.is_some() || sleeper::sleeping_runner(project)?.is_some());
+    if !has_runner()? && train::is_anything_due(project, DUTIES)? {
+        let mut started = start(caller, &["--asleep"])?;
+        process::wait_until(FALLING_ASLEEP, || started.has_failed().is_some() || has_runner().unwrap_or(true));
+    }
+    Ok(())
+}
+
 /// Where a detached runner writes.
 pub fn log_path(repo: &Repo) -> PathBuf {
     repo.state_dir().join("runner.log")
@@ -104,6 +125,10 @@ pub fn log_path(repo: &Repo) -> PathBuf {
 pub struct Started(Option<Child>);
 
 impl Started {
+    pub fn pid(&self) -> Option<u32> {
+        self.0.as_ref().map(Child::id)
+    }
+
     /// `None` while it runs; then whether it died of a fault of its own.
     pub fn has_failed(&mut self) -> Option<bool> {
         let status = self.0.as_mut()?.try_wait().ok()??;
@@ -119,11 +144,16 @@ impl Drop for Started {
     }
 }
 
+/// A runner that is asleep does not count. It ends when it sees the new one.
 pub fn start_unless_alive(caller: &Caller) -> Result<Option<Started>> {
-    let repo = &caller.project.repo;
     if lease::live_runner(&caller.project)?.is_some() {
         return Ok(None);
     }
+    start(caller, &[]).map(Some)
+}
+
+fn start(caller: &Caller, flags: &[&str]) -> Result<Started> {
+    let repo = &caller.project.repo;
     let path = log_path(repo);
     if path.metadata().is_ok_and(|log| log.len() > LARGEST_LOG) {
         let _ = std::fs::rename(&path, path.with_extension("log.old"));
@@ -135,10 +165,10 @@ pub fn start_unless_alive(caller: &Caller) -> Result<Option<Started>> {
     }
     // Not the caller's folder, which may be a worktree that is about to be removed.
     command.current_dir(repo.common_dir()).env("LAND_CACHE_DIR", land_runner::os::cache_dir());
-    command.args(["run", "--detached", &format!("--agent={}", caller.agent)]);
+    command.args(["run", "--detached", &format!("--agent={}", caller.agent)]).args(flags);
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(log);
     let mut child = process::spawn(&mut command).doing("start", command.get_program())?;
     // It closes this pipe once it has left our session, after which our end cannot take it along.
     let _ = child.stdout.take().map(|mut pipe| pipe.read_to_end(&mut Vec::new()));
-    Ok(Some(Started(Some(child))))
+    Ok(Started(Some(child)))
 }

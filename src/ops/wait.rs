@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use land_runner::clock::{WallClock, brief};
 use land_runner::model::{Entry, EntryId, Pause, PauseReason, State};
 use land_runner::text::{count, quote};
-use land_runner::{gate, lease, train};
+use land_runner::{gate, lease, sleeper, train};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -239,10 +239,18 @@ impl<'a> Vigil<'a> {
         Ok(true)
     }
 
+    fn started_pid(&self) -> Option<u32> {
+        self.started.as_ref().and_then(Started::pid)
+    }
+
     fn keep_runner_alive(&mut self, is_alive: bool) -> Result<()> {
         let project = &self.caller.project;
         match self.started.as_mut().map(Started::has_failed) {
-            Some(None) => return Ok(()),
+            // Ours is on its way to the lease, unless it has been there and fallen asleep.
+            Some(None) if sleeper::sleeping_runner(project)?.map(|asleep| asleep.pid) != self.started_pid() => {
+                return Ok(());
+            }
+            Some(None) => self.started = None,
             Some(Some(has_failed)) => {
                 (self.started, self.failed_starts) = (None, self.failed_starts + u32::from(has_failed))
             }

@@ -186,13 +186,15 @@ impl TestRepo {
         self.sandbox.read("greens").contains(&self.rev(&format!("{revision}^{{tree}}")))
     }
 
+    /// The runner that is at work, and not asleep.
     pub fn runner_pid(&self) -> Option<u32> {
-        self.json(["status"])["runner"]["pid"].as_u64().map(|pid| pid as u32)
+        let runner = self.json(["status"])["runner"].take();
+        runner["pid"].as_u64().filter(|_| runner["wakes_at"].is_null()).map(|pid| pid as u32)
     }
 
     #[track_caller]
     pub fn wait_for_runner_to_end(&self) {
-        wait_until("no runner is alive", || self.runner_pid().is_none());
+        wait_until("no runner is at work", || self.runner_pid().is_none());
     }
 }
 

@@ -90,6 +90,8 @@ impl Sandbox {
             .env("LAND_CACHE_DIR", self.path("cache"))
             .env("TMPDIR", self.path("tmp"));
         command.env("GIT_CONFIG_NOSYSTEM", "1").env("GIT_CEILING_DIRECTORIES", self.root.parent().unwrap());
+        // A retry in the middle of a test would be a gate run that it did not ask for.
+        command.env("LAND_FIRST_RETRY", "1h");
         command.envs(self.variables.borrow().iter().cloned());
         command
     }

@@ -68,6 +68,11 @@ impl Queries {
         Ok(self.pause()?.is_some_and(|pause| pause.reason.needs_a_person()))
     }
 
+    /// When a runner last finished trying a pause again.
+    pub(crate) fn retried_at(&self) -> Result<Timestamp> {
+        self.value("SELECT coalesce(max(at), 0) FROM retries WHERE target = ?", [self.target])
+    }
+
     pub(crate) fn swept_at(&self) -> Result<Timestamp> {
         self.value("SELECT coalesce(max(swept_at), 0) FROM queue WHERE target = ?", [self.target])
     }
@@ -104,6 +109,10 @@ impl Tx<'_> {
 
     pub(crate) fn delete_pause(&self) -> Result<()> {
         self.execute("DELETE FROM pause WHERE target = ?", [self.target]).map(drop)
+    }
+
+    pub(crate) fn mark_retried(&self) -> Result<()> {
+        self.execute("REPLACE INTO retries VALUES (?, ?)", (self.target, Timestamp::now())).map(drop)
     }
 
     pub(crate) fn mark_swept(&self) -> Result<()> {

@@ -82,6 +82,8 @@ pub enum Command {
         takeover: bool,
         #[arg(long, hide = true)]
         detached: bool,
+        #[arg(long, hide = true, requires = "detached")]
+        asleep: bool,
     },
     /// Take entries out of the queue
     #[command(after_help = "Examples:\n  land cancel 7\n  land cancel fix-auth")]
@@ -176,8 +178,8 @@ impl Command {
             Self::Wait { entries, timeout } => {
                 invocation.perform(|caller| patiently(timeout, true, |patience| wait::wait(caller, &entries, patience)))
             }
-            Self::Run { detached: true, .. } => {
-                match runner::run_detached(&invocation.folder, invocation.agent.as_deref()) {
+            Self::Run { detached: true, asleep, .. } => {
+                match runner::run_detached(&invocation.folder, invocation.agent.as_deref(), asleep) {
                     Err(error) if Problem::from(&error).kind != Kind::Pending => {
                         tracing::error!("{error}; next: {}", Problem::from(&error).hint);
                         ExitCode::FAILURE

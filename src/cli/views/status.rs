@@ -148,7 +148,11 @@ fn headline(status: &Status, width: usize) -> Vec<Line> {
         }
     };
     let runner = status.runner.as_ref().map(|runner| {
-        Line::of(Tone::Quiet, format!("runner: pid {}, started {} by {}", runner.pid, ago(runner.since), runner.agent))
+        let doing = match runner.wakes_at {
+            Some(time) => format!("asleep for another {}, started", brief(time.since(Timestamp::now()))),
+            None => format!("started {}", ago(runner.since)),
+        };
+        Line::of(Tone::Quiet, format!("runner: pid {}, {doing} by {}", runner.pid, runner.agent))
     });
     [standing].into_iter().chain(runner).map(|line| line.fit(width)).collect()
 }

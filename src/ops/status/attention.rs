@@ -80,7 +80,7 @@ fn pause(status: &Status) -> Option<Attention> {
 fn no_runner(status: &Status) -> Option<Attention> {
     let is_held = |waiting_for| matches!(waiting_for, Some(WaitingFor::Review | WaitingFor::Dependency));
     let ready = status.queue.iter().filter(|place| !is_held(place.waiting_for)).count();
-    (status.runner.is_none() && ready > 0).then(|| {
+    (status.runner.as_ref().is_none_or(|runner| runner.wakes_at.is_some()) && ready > 0).then(|| {
         Attention::new(
             Concern::NoRunner,
             format!("no runner is alive, with {} waiting", count(ready, "entry")),

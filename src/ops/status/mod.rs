@@ -9,6 +9,7 @@ use land_runner::clock::{Timestamp, WallClock};
 use land_runner::git::Repo;
 use land_runner::lease::LiveRunner;
 use land_runner::model::{CommitId, EntryId, Purpose};
+use land_runner::sleeper::{SleepingRunner, sleeping_runner};
 use land_runner::train::Lineup;
 use land_runner::{Project, lease};
 use schemars::JsonSchema;
@@ -76,6 +77,8 @@ pub struct Runner {
     pub agent: String,
     pub since: Timestamp,
     pub last_sign_of_life: Timestamp,
+    /// Null while it is at work. One that is asleep yields to any new runner.
+    pub wakes_at: Option<Timestamp>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -112,6 +115,7 @@ pub fn status(caller: &Caller, all: bool) -> Result<Status> {
     let held = coordination::list(project, (!all).then_some(CLAIMS))?;
     let runner = lease::live_runner(project)?;
     let stuck = runner.as_ref().and_then(LiveRunner::stuck);
+    let runner = runner.map(Runner::from).or(sleeping_runner(project)?.map(Runner::from));
     let mut status = project.store.read(|store| {
         let lineup = Lineup::read(store, policy.review.required)?;
         let queue = forecast::order(&lineup);
@@ -124,7 +128,7 @@ pub fn status(caller: &Caller, all: bool) -> Result<Status> {
             ahead: ahead(project, &main, &staging)?,
             staging,
             main,
-            runner: runner.map(Runner::from),
+            runner,
             paused: store.pause()?.map(Into::into),
             attention: None,
             entries: json::list(entries),
@@ -161,7 +165,14 @@ impl From<LiveRunner> for Runner {
             agent: holder.agent.into(),
             since: holder.since,
             last_sign_of_life,
+            wakes_at: None,
         }
+    }
+}
+
+impl From<SleepingRunner> for Runner {
+    fn from(SleepingRunner { holder, pid, wakes_at }: SleepingRunner) -> Self {
+        Self { pid, wakes_at: Some(wakes_at), ..LiveRunner { holder, last_sign_of_life: Timestamp::now() }.into() }
     }
 }
 

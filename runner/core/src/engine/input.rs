@@ -17,6 +17,8 @@ pub enum Input {
         /// Somebody has typed `land run`, which gives a red base another chance.
         by_hand: bool,
     },
+    /// Like `Wake`, when it is time to see whether the cause of a pause has passed.
+    Retry,
     /// The effect that was being carried out has failed. The rest of its list was dropped.
     Failed(Fault),
 

@@ -31,8 +31,20 @@ pub struct Engine {
     /// Faults and lost races since an entry was last settled.
     setbacks: u32,
     promoter: Promoter,
-    /// `land run` was typed, so the next base gets another chance even if it is paused as red.
-    retry_red_base: bool,
+    red_base: RedBase,
+}
+
+/// What to do about a pause for a red base, if that base is still the same.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+enum RedBase {
+    #[default]
+    StaysPaused,
+    /// `land run` was typed, so the pause ends, and begins anew if the base is still red.
+    Resume,
+    /// A retry is due, so the next session gates the base again.
+    Retry,
+    /// The session has not been told of the pause, which ends at its first green. So a retry that fails changes nothing.
+    Retrying,
 }
 
 /// When to promote automatically. One promote runs at a time, and takes all that has landed before it starts.
@@ -76,12 +88,9 @@ impl Engine {
             self.promoter.is_running = false;
         }
         match input {
-            Input::Wake { by_hand } => {
-                self.setbacks = 0;
-                self.retry_red_base = by_hand;
-                self.promoter.has_started = false;
-                effects.push(Effect::LoadBase);
-            }
+            Input::Wake { by_hand: false } => self.wake(RedBase::StaysPaused, effects),
+            Input::Wake { by_hand: true } => self.wake(RedBase::Resume, effects),
+            Input::Retry => self.wake(RedBase::Retry, effects),
             Input::Failed(fault) => self.fail(fault, effects),
             Input::BaseLoaded(report) => self.begin_session(report, effects),
             Input::PausedForPerson => self.rest_without_promoting(effects),
@@ -94,7 +103,13 @@ impl Engine {
             input => match &mut self.session {
                 Some(session) => {
                     let has_landed = matches!(input, Input::Landed { .. });
+                    let is_green = matches!(&input, Input::RunEnded { verdict, .. } if verdict.failure.is_none());
                     let next = session.step(input, effects);
+                    let has_recovered = is_green || has_landed || matches!(next, Next::Idle { is_paused: false });
+                    if self.red_base == RedBase::Retrying && has_recovered {
+                        self.red_base = RedBase::StaysPaused;
+                        effects.insert(0, Effect::EndPause);
+                    }
                     let settles = |effect: &Effect| matches!(effect, Effect::Reject { .. } | Effect::MarkLanded(_));
                     if has_landed || effects.iter().any(settles) {
                         self.setbacks = 0;
@@ -109,13 +124,23 @@ impl Engine {
         }
     }
 
+    fn wake(&mut self, red_base: RedBase, effects: &mut Vec<Effect>) {
+        self.setbacks = 0;
+        self.red_base = red_base;
+        self.promoter.has_started = false;
+        effects.push(Effect::LoadBase);
+    }
+
     fn begin_session(&mut self, mut report: BaseReport, effects: &mut Vec<Effect>) {
-        let retry_red_base = std::mem::take(&mut self.retry_red_base);
-        if let Some(PauseInForce { reason: PauseReason::BaseRed, is_about_this_base }) = report.pause
-            && (retry_red_base || !is_about_this_base)
-        {
-            effects.push(Effect::EndPause);
-            report.pause = None;
+        let red_base = std::mem::take(&mut self.red_base);
+        if let Some(PauseInForce { reason: PauseReason::BaseRed, is_about_this_base }) = report.pause {
+            if red_base == RedBase::Resume || !is_about_this_base {
+                effects.push(Effect::EndPause);
+                report.pause = None;
+            } else if red_base == RedBase::Retry {
+                self.red_base = RedBase::Retrying;
+                report.pause = None;
+            }
         }
         self.promoter.is_enabled = report.auto_promote.is_some();
         if report.auto_promote == Some(Unpromoted::Commit) && !self.promoter.has_started && self.promoter.due == Due::No

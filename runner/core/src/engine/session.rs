@@ -151,6 +151,7 @@ impl Session {
             // If these cars are still green and open, the planner asks for them again.
             Input::NotLanded | Input::PromoteEnded | Input::QueueChanged | Input::TimePassed => {}
             Input::Wake { .. }
+            | Input::Retry
             | Input::Failed(_)
             | Input::BaseLoaded(_)
             | Input::PausedForPerson

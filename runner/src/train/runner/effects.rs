@@ -7,6 +7,7 @@ use land_core::engine::{Effect, Engine, Input, PauseCause};
 use super::Runner;
 use super::session::Session;
 use super::tasks::{Ended, Tasks};
+use crate::clock::Timestamp;
 use crate::error::{BugError, Error, Result};
 use crate::model::{Pause, Standing, State};
 use crate::process::wait_until;
@@ -30,6 +31,8 @@ pub(super) struct Driver<'a> {
     rewrite: Option<rewrite::Rewrite>,
     /// The store's revision when the engine last heard of the queue.
     known_revision: i64,
+    /// When the pause began that this round of work found. Until an entry is settled, a new pause is that one going on.
+    paused_since: Option<Timestamp>,
     tasks: Tasks,
 }
 
@@ -43,18 +46,25 @@ impl<'a> Driver<'a> {
             divergence_pause: None,
             rewrite: None,
             known_revision: 0,
+            paused_since: None,
             tasks,
         }
     }
 
     /// Works until the queue is idle or paused. No gate outlives this call, and no entry stays `testing`.
-    pub(super) fn work(&mut self, by_hand: bool) -> Result<()> {
-        let mut input = Input::Wake { by_hand };
+    pub(super) fn work(&mut self, mut input: Input) -> Result<()> {
+        let pause = self.runner.project.store.pause()?;
+        self.paused_since = pause.filter(|pause| !pause.reason.needs_a_person()).map(|pause| pause.since);
         loop {
+            self.runner.start_due_duties();
             if !matches!(input, Input::Looked(_) | Input::TimePassed) {
                 tracing::debug!(?input);
             }
+            let has_landed = matches!(input, Input::Landed { .. });
             let effects = self.engine.step(input);
+            if has_landed || effects.iter().any(|effect| matches!(effect, Effect::Reject { .. })) {
+                self.paused_since = None;
+            }
             let fault = effects.iter().find_map(|effect| match effect {
                 Effect::Pause(PauseCause::Fault(fault)) => Some(fault.clone()),
                 _ => None,
@@ -187,6 +197,7 @@ impl<'a> Driver<'a> {
                 return self.runner.write(|tx| rewrite.pause_queue(tx));
             }
         };
+        let pause = Pause { since: *self.paused_since.get_or_insert(pause.since), ..pause };
         self.runner.write(|tx| queue::set_pause(tx, &pause, None)).map(drop)
     }
 

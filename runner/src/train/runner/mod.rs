@@ -1,35 +1,61 @@
 //! The runner: takes the lease, carries out the engine's effects until nothing more can be done, and lets go.
+//! While a retry or a duty is due later, it sleeps without the lease, and then does the same again.
 //!
 //! It decides nothing about the queue. That is all in `land_core::engine`.
 
+mod duties;
 mod effects;
 mod session;
+mod sleep;
 mod tasks;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use land_core::engine::Input;
+
+use self::duties::Duties;
+pub use self::duties::{Duty, OnDuty};
 use self::effects::Driver;
+pub use self::sleep::next_retry;
+use self::sleep::{Waking, fingerprint_of_base, next_due};
 use super::{housekeeping, pauses};
 use crate::clock::{Timestamp, WallClock};
 use crate::error::{Advise, Error, LeaseError, Result};
 use crate::failpoint;
-use crate::lease::Lease;
+use crate::git::Repo;
+use crate::lease::{self, Lease};
 use crate::model::{RunEnd, RunOutcome};
 use crate::process::{Stop, wait_until};
 use crate::project::Project;
+use crate::sleeper::Sleeper;
 use crate::store::Tx;
 
 /// Agents that finish together may join the same train: the runner waits until none has arrived for this long.
 const QUIET_BEFORE_START: Duration = Duration::from_millis(200);
 /// However many keep arriving, it waits no longer than this.
 const LONGEST_WAIT_FOR_ARRIVALS: Duration = Duration::from_secs(3);
-/// How often an idle runner under `--watch` looks for work.
+/// How often an idle runner that keeps the lease, under `--watch` or for a duty, looks for work.
 const WATCH_TICK: Duration = Duration::from_millis(100);
-/// How often it tries a fault again, and asks the remote for news.
+/// How often, under `--watch`, it tries a fault again, and asks the remote for news.
 const WATCH_RETRY: Duration = Duration::from_secs(30);
 const HEARTBEAT: Duration = Duration::from_secs(1);
+/// How often a runner that has the lease asks what is due, and whether the base has changed while it is idle.
+const LOOK_EVERY: Duration = Duration::from_secs(1);
+/// A sleeper that could not do its work, as on a full disk, waits this long.
+const WAIT_AFTER_FAILED_WAKING: Duration = Duration::from_secs(30);
+
+/// Who wants a runner, and so how it begins and ends.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Start {
+    /// Somebody has typed `land run`. It never sleeps.
+    ByHand,
+    /// Another command has work for it.
+    Detached,
+    /// `land run` has ended while something is due later.
+    Asleep,
+}
 
 /// How a runner was started.
 pub struct Options<'a> {
@@ -39,8 +65,8 @@ pub struct Options<'a> {
     pub watch: bool,
     /// Replace a runner that is alive.
     pub takeover: bool,
-    /// Another command has started it, rather than somebody typing `land run`.
-    pub detached: bool,
+    pub start: Start,
+    pub duties: &'a [Duty],
     pub stop: Stop,
     /// Called often while it works, to draw progress.
     pub on_tick: &'a dyn Fn(),
@@ -51,18 +77,69 @@ pub struct Options<'a> {
 struct Runner<'a> {
     project: &'a Project,
     lease: Arc<Lease>,
-    options: Options<'a>,
+    options: &'a Options<'a>,
+    duties: &'a RefCell<Duties>,
     last_heartbeat: Cell<Instant>,
+    last_look_at_duties: Cell<Instant>,
 }
 
 /// Works the queue in this process. When this returns, the store says whether the queue is paused.
-pub fn run(project: &Project, options: Options<'_>) -> Result<()> {
+pub fn run(project: &Project, options: &Options<'_>) -> Result<()> {
+    let duties = RefCell::new(Duties::new(options.duties));
+    let mut asleep = match options.start {
+        Start::ByHand | Start::Detached => hold_lease(project, options, &duties, true)?,
+        Start::Asleep => sleep_after_last_holder(project, &duties.borrow())?,
+    };
+    while let Some(sleeper) = asleep.take() {
+        let has_work = match sleep::sleep(project, &sleeper, &duties.borrow(), &options.stop)? {
+            Waking::NotNeeded => break,
+            Waking::BaseChanged => true,
+            Waking::Due => project.store.has_unhandled_work()?,
+        };
+        // Opened afresh, since git's configuration may be what was mended.
+        let woken = Repo::at_common_dir(project.repo.common_dir())
+            .and_then(|repo| Project::open_for(repo, project.store.target()))
+            .and_then(|project| hold_lease(&project, options, &duties, has_work));
+        drop(sleeper);
+        asleep = match woken {
+            Err(error) if !error.is_interrupted() && !matches!(error, Error::Lease(_)) => {
+                tracing::warn!(%error, "woke, and could not work");
+                wait_until(WAIT_AFTER_FAILED_WAKING, || options.stop.is_requested());
+                sleep_after_last_holder(project, &duties.borrow())?
+            }
+            woken => woken?,
+        };
+    }
+    Ok(())
+}
+
+/// Whether a runner would have reason to stay.
+pub fn is_anything_due(project: &Project, duties: &[Duty]) -> Result<bool> {
+    Ok(next_due(project, &Duties::new(duties))?.is_some())
+}
+
+fn sleep_after_last_holder(project: &Project, duties: &Duties) -> Result<Option<Sleeper>> {
+    match (project.store.holder()?, lease::live_runner(project)?, next_due(project, duties)?) {
+        (Some(holder), None, Some(due)) => Sleeper::after(project, holder.epoch, due),
+        _ => Ok(None),
+    }
+}
+
+/// One stretch of work, from taking the lease to letting it go. It gives a sleeper if more is due later.
+fn hold_lease(
+    project: &Project,
+    options: &Options<'_>,
+    duties: &RefCell<Duties>,
+    has_work: bool,
+) -> Result<Option<Sleeper>> {
     let lease = Arc::new(Lease::acquire(project, options.agent, options.takeover)?);
     let _span = tracing::info_span!("runner", epoch = lease.epoch()).entered();
-    let runner = Runner { project, lease, options, last_heartbeat: Cell::new(Instant::now()) };
-    let ended = runner.recover().and_then(|()| runner.serve());
+    let now = || Cell::new(Instant::now());
+    let runner = Runner { project, lease, options, duties, last_heartbeat: now(), last_look_at_duties: now() };
+    let ended = runner.recover().and_then(|()| runner.serve(has_work));
+    duties.borrow_mut().stop();
     match ended {
-        Err(_) if runner.has_lost_lease() => Err(crate::lease::lost()),
+        Err(_) if runner.has_lost_lease() => Err(lease::lost()),
         Err(error) if error.is_interrupted() => {
             runner.write(|tx| tx.announce_work().and_then(|()| tx.release_lease()))?;
             Err(error)
@@ -114,22 +191,32 @@ impl Runner<'_> {
         Ok(())
     }
 
-    fn serve(&self) -> Result<()> {
+    fn serve(&self, mut has_work: bool) -> Result<Option<Sleeper>> {
         let store = &self.project.store;
         let mut driver = Driver::new(self);
-        let mut by_hand = !self.options.detached;
+        let mut by_hand = self.options.start == Start::ByHand;
+        let (mut revision, mut base) = (store.handled_revision()?, fingerprint_of_base(self.project));
         loop {
-            if self.options.detached || self.options.watch {
-                self.wait_for_arrivals()?;
+            let is_retry = self.is_retry_due()?;
+            if has_work || is_retry {
+                if has_work && (self.options.start != Start::ByHand || self.options.watch) {
+                    self.wait_for_arrivals()?;
+                }
+                (revision, base) = (store.revision()?, fingerprint_of_base(self.project));
+                let by_hand = std::mem::take(&mut by_hand);
+                driver.work(if is_retry && !by_hand { Input::Retry } else { Input::Wake { by_hand } })?;
+                if is_retry || by_hand && store.pause()?.is_some() {
+                    self.write(|tx| tx.mark_retried())?;
+                }
+                housekeeping::sweep_if_due(self.project, &self.lease);
             }
-            let revision = store.revision()?;
-            let base = self.fingerprint_of_base();
-            driver.work(std::mem::take(&mut by_hand))?;
-            housekeeping::sweep_if_due(self.project, &self.lease);
+            self.duties.borrow_mut().start_due(self);
+            let may_let_go = !self.options.watch && !self.duties.borrow().are_under_way();
+            let sleeper = if may_let_go { self.prepare_to_sleep()? } else { None };
             // One transaction with the check, so that an enqueue either is seen here or sees the lease free.
             let has_let_go = self.write(|tx| {
                 tx.mark_handled(revision)?;
-                let is_done = !self.options.watch && tx.revision()? == revision;
+                let is_done = may_let_go && tx.revision()? == revision;
                 if is_done {
                     tx.release_lease()?;
                 }
@@ -137,9 +224,32 @@ impl Runner<'_> {
             })?;
             store.checkpoint();
             if has_let_go {
-                return Ok(());
+                return Ok(sleeper);
             }
-            self.wait_for_change(revision, base.as_deref())?;
+            drop(sleeper);
+            has_work = self.wait_for_change(revision, base.as_deref())?;
+        }
+    }
+
+    /// `land run` does not stay for a retry, unless it watches. The sleeper that it leaves behind does.
+    fn is_retry_due(&self) -> Result<bool> {
+        let retries = self.options.start != Start::ByHand || self.options.watch;
+        Ok(retries && next_retry(self.project)?.is_some_and(|due| due <= Timestamp::now()))
+    }
+
+    fn prepare_to_sleep(&self) -> Result<Option<Sleeper>> {
+        if self.options.start == Start::ByHand {
+            return Ok(None);
+        }
+        let due = next_due(self.project, &self.duties.borrow())?;
+        due.map_or(Ok(None), |due| Sleeper::after(self.project, self.lease.epoch(), due))
+    }
+
+    /// Keeps the duties going while the queue is busy. It may be called often.
+    fn start_due_duties(&self) {
+        if self.last_look_at_duties.get().elapsed() >= LOOK_EVERY {
+            self.duties.borrow_mut().start_due(self);
+            self.last_look_at_duties.set(Instant::now());
         }
     }
 
@@ -160,22 +270,33 @@ impl Runner<'_> {
         Ok(())
     }
 
-    fn fingerprint_of_base(&self) -> Option<String> {
-        self.project.policy().and_then(|loaded| pauses::base_context(&self.project.repo, &loaded)).ok()
-    }
-
-    fn wait_for_change(&self, revision: i64, base: Option<&str>) -> Result<()> {
-        let started = Instant::now();
-        while self.project.store.revision()? == revision
-            && self.fingerprint_of_base().as_deref() == base
-            && started.elapsed() < WATCH_RETRY
-        {
+    /// Idles with the lease. It gives `true` when the queue may have work, and `false` when a duty has ended or a
+    /// retry is due.
+    fn wait_for_change(&self, revision: i64, base: Option<&str>) -> Result<bool> {
+        let (started, mut looked) = (Instant::now(), Instant::now());
+        while self.project.store.revision()? == revision {
             if self.poll() {
                 return Err(Error::Interrupted);
             }
+            if looked.elapsed() >= LOOK_EVERY {
+                looked = Instant::now();
+                if fingerprint_of_base(self.project).as_deref() != base
+                    || self.options.watch && started.elapsed() >= WATCH_RETRY
+                {
+                    break;
+                }
+                self.duties.borrow_mut().start_due(self);
+                if self.is_retry_due()? {
+                    return Ok(false);
+                }
+            }
+            let duties = self.duties.borrow();
+            if duties.has_one_ended() || !self.options.watch && !duties.are_under_way() {
+                return Ok(false);
+            }
             std::thread::sleep(WATCH_TICK);
         }
-        Ok(())
+        Ok(true)
     }
 }
 

@@ -1,0 +1,28 @@
+//! What happens while nobody watches.
+
+mod healing;
+
+use crate::support::{Branch, TestRepo, wait_for};
+
+/// A repository whose pauses are first tried again after this long.
+fn retrying_after(wait: &str, settings: &str) -> TestRepo {
+    let repo = TestRepo::with_settings(settings);
+    repo.sandbox.set_env("LAND_FIRST_RETRY", wait);
+    repo
+}
+
+fn good_branch(repo: &TestRepo, name: &str) -> Branch {
+    repo.branch(name).write(&format!("{name}.txt"), "fine")
+}
+
+#[track_caller]
+fn wait_for_sleeper(repo: &TestRepo) -> u32 {
+    wait_for("a runner is asleep", || {
+        let runner = repo.json(["status"])["runner"].take();
+        runner["wakes_at"].is_string().then(|| runner["pid"].as_u64().unwrap() as u32)
+    })
+}
+
+fn count_events(repo: &TestRepo, kind: &str) -> u32 {
+    repo.database().query_row("SELECT count(*) FROM events WHERE kind = ?", [kind], |row| row.get(0)).unwrap()
+}
