@@ -45,7 +45,9 @@ fn standing(entry: &Entry) -> String {
     match &entry.state {
         EntryState::Open(Standing::Queued) => "is queued".into(),
         EntryState::Open(Standing::Waiting(cause)) => match cause {
-            WaitingFor::Review => "is waiting for a review".into(),
+            WaitingFor::Review => {
+                format!("is waiting for a review{}", json::Entry::from(entry.clone()).cause_of_review())
+            }
             WaitingFor::Dependency => "is queued behind an entry that it depends on".into(),
             WaitingFor::Conflict => "conflicts with an entry ahead, and waits for its fate".into(),
         },

@@ -2,11 +2,13 @@
 
 pub use land_core::entry::{Entry, EntryRef, EntryState, LandedAs, Landing, Rejection, Standing};
 pub use land_core::event::{BranchMoved, EventData, QueueEvent};
+pub use land_core::hold::Hold;
 pub use land_core::id::{CommitId, EntryId, RunId, TargetId, TreeId};
 pub use land_core::name::{AgentName, BranchName, CheckName, GateDigest};
 pub use land_core::pause::Pause;
+pub use land_core::repair::{FixRun, FixState, Outage};
 pub use land_core::review::Review;
 pub use land_core::run::{FailedCheck, Run, RunEnd, RunOutcome};
 pub use land_core::target::Target;
 pub use land_core::test_result::{FailedTest, TestName, TestOutcome, TestResults};
-pub use land_core::word::{PauseReason, Purpose, Reason, RunResult, State, Strategy, WaitingFor};
+pub use land_core::word::{FixResult, PauseReason, Purpose, Reason, RunResult, State, Strategy, WaitingFor};

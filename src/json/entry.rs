@@ -26,6 +26,8 @@ pub struct Entry {
     /// The red gate's output.
     pub log: Option<PathBuf>,
     pub waiting_for: Option<WaitingFor>,
+    /// While it waits for a review: each cause other than `review.required`.
+    pub held_for: Vec<String>,
     pub landed_commit: Option<CommitId>,
     /// The commit that it landed on top of.
     pub landed_on: Option<CommitId>,
@@ -42,6 +44,8 @@ pub struct Entry {
     pub detail: Option<String>,
     /// The entry that this one reverses.
     pub reverts: Option<EntryId>,
+    /// The rejected entry that this one repairs.
+    pub fixes: Option<EntryId>,
     pub enqueued_at: Timestamp,
     pub settled_at: Option<Timestamp>,
 }
@@ -51,13 +55,20 @@ impl Entry {
     pub fn label(&self) -> String {
         format!("{} (#{})", self.branch, self.id)
     }
+
+    /// The causes of `held_for`, to follow the words "a review". It is empty if there are none.
+    pub fn cause_of_review(&self) -> String {
+        if self.held_for.is_empty() { String::new() } else { format!(": {}", self.held_for.join("; ")) }
+    }
 }
 
 impl From<model::Entry> for Entry {
     fn from(entry: model::Entry) -> Self {
         let landed = entry.landed();
         let rejection = entry.rejection();
+        let holds = entry.holds.iter().filter(|_| entry.standing() == Some(Standing::Waiting(WaitingFor::Review)));
         Self {
+            held_for: holds.map(land_runner::queue::describe_hold).collect(),
             state: entry.state.word(),
             waiting_for: entry.standing().and_then(Standing::waiting_for),
             detail: entry.state.detail().map(str::to_owned),
@@ -80,6 +91,7 @@ impl From<model::Entry> for Entry {
             meta: entry.meta,
             intents: entry.intents,
             reverts: entry.reverts,
+            fixes: entry.fixes,
             enqueued_at: entry.enqueued_at,
         }
     }

@@ -135,6 +135,10 @@ fn of_promote(error: &PromoteError) -> Problem {
 
 fn of_timeout(error: &Timeout) -> Problem {
     match error {
+        // Waiting again would not help.
+        Timeout::Entries { first, .. } if !first.entry.held_for.is_empty() => {
+            pending(error, "timeout", first.hint.clone().unwrap_or_default())
+        }
         Timeout::Entries { open, .. } => pending(
             error,
             "timeout",

@@ -2,6 +2,7 @@
 
 mod claims;
 mod findings;
+mod holds;
 mod notices;
 mod radar;
 mod reviews;

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::hold::Hold;
 use crate::id::{CommitId, EntryId, TargetId};
 use crate::name::{AgentName, BranchName, CheckName};
 use crate::time::Timestamp;
@@ -34,6 +35,10 @@ pub struct Entry {
     pub tried: bool,
     /// After a rebuild of staging: the landed entry whose commits this one lands again. They begin after `fork`.
     pub lands_again: Option<EntryId>,
+    /// The rejected entry that this one repairs.
+    pub fixes: Option<EntryId>,
+    /// Why it needs an approval even if the policy asks none of other entries.
+    pub holds: Vec<Hold>,
 }
 
 /// The state of an entry, with the evidence for it. Every state but `Open` is final.
@@ -146,6 +151,8 @@ impl Entry {
             enqueued_at: Timestamp::default(),
             tried: false,
             lands_again: None,
+            fixes: None,
+            holds: Vec::new(),
         }
     }
 

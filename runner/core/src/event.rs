@@ -68,6 +68,43 @@ pub enum QueueEvent {
         approved: bool,
         detail: Option<String>,
     },
+    /// The entry needs an approval, and `detail` says why.
+    Held {
+        branch: BranchName,
+        detail: String,
+    },
+    /// Nobody will take up the rejection.
+    Dismissed {
+        by: AgentName,
+        branch: BranchName,
+    },
+    FixStarted {
+        branch: BranchName,
+        attempt: u32,
+    },
+    /// The fixer's result is in the queue as the entry `repair`.
+    Repaired {
+        branch: BranchName,
+        repair: EntryId,
+    },
+    /// A start of the fixer has given no repair. `is_attempt` says whether it counts towards `fix.attempts`.
+    FixFailed {
+        branch: BranchName,
+        is_attempt: bool,
+        detail: String,
+    },
+    /// The attempts of the entry's chain are spent.
+    FixGaveUp {
+        branch: BranchName,
+        detail: String,
+        hint: String,
+    },
+    /// Fixers keep failing to run, so no more are started.
+    FixingStopped {
+        detail: String,
+        hint: String,
+    },
+    FixingResumed {},
     RunnerStarted {
         epoch: i64,
         pid: u32,

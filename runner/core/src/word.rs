@@ -129,6 +129,20 @@ words!(
 );
 
 words!(
+    /// How a start of the fixer stands or ended.
+    FixResult {
+        Running = "running",
+        // Its repair has been enqueued.
+        Repaired = "repaired",
+        Failed = "failed",
+        // It exited with an error and changed nothing, as for a quota or a login.
+        NotRun = "not_run",
+        // Its runner ended first, or the author took over.
+        Abandoned = "abandoned",
+    }
+);
+
+words!(
     /// How a run stands or ended.
     RunResult {
         Running = "running",

@@ -3,13 +3,18 @@
 //! Each function works inside the caller's transaction, and records an event for each change that it makes.
 
 mod admit;
+mod holds;
 mod pause;
+mod rejections;
 mod review;
 mod settle;
 
 pub(crate) use admit::enqueue_again;
 pub use admit::{admit, fork_among};
+pub(crate) use holds::lift_hold;
+pub use holds::{describe as describe_hold, hold};
 pub use pause::{end_pause, set_pause};
-pub use review::{add_review, apply_objections, is_approved};
+pub use rejections::{dismiss, fix_state, outage};
+pub use review::{add_review, apply_objections, approvals_needed, is_approved};
 pub use settle::{cancel, explain_rejection};
 pub(crate) use settle::{complete_move, land, reject, set_standing};

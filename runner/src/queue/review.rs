@@ -5,8 +5,14 @@ use crate::error::Result;
 use crate::model::{Entry, QueueEvent, Reason, Rejection, Review};
 use crate::store::{Queries, Tx};
 
+/// How many approvals the entry needs, given `review.required`.
+pub fn approvals_needed(entry: &Entry, required: u32) -> u32 {
+    required.max(u32::from(!entry.holds.is_empty()))
+}
+
 /// Whether enough agents other than its author approve of exactly this entry.
 pub fn is_approved(store: &Queries, entry: &Entry, required: u32) -> Result<bool> {
+    let required = approvals_needed(entry, required);
     // What lands again was approved when it first landed.
     if required == 0 || entry.lands_again.is_some() {
         return Ok(true);

@@ -73,6 +73,9 @@ pub(crate) fn reject(tx: &Tx<'_>, id: EntryId, rejection: Rejection) -> Result<(
     while let Some((id, rejection)) = pending.pop() {
         let entry = tx.entry(id)?;
         let children = tx.children_of(id)?;
+        if rejection.reason == Reason::Dependency {
+            tx.set_former_parents(id, &[rejection.with.clone(), tx.parents_of(id)?].concat())?;
+        }
         let event = QueueEvent::Rejected {
             reason: rejection.reason,
             with: rejection.with.clone(),

@@ -80,6 +80,8 @@ fn read_entry(row: &Row<'_>) -> rusqlite::Result<Entry> {
 
         tried: row.get("tried")?,
         lands_again: row.get("lands_again")?,
+        fixes: row.get("fixes")?,
+        holds: from_json(row, "holds")?,
     })
 }
 

@@ -9,6 +9,7 @@ mod events;
 mod migrations;
 mod moves;
 mod queue;
+mod repairs;
 mod reviews;
 mod rewrites;
 mod runs;

@@ -181,6 +181,7 @@ pub fn review(caller: &Caller, name: &str, verdict: &Verdict) -> Result<Reviewed
         Ok(Some(outcome))
     })?;
 
+    let required = subject.entry.as_ref().map_or(required, |entry| queue::approvals_needed(entry, required));
     let author = entry.as_ref().map(|outcome| outcome.entry.agent.as_str());
     let counts = |review: &&Review| review.approved && Some(review.reviewer.as_str()) != author;
     let approvals = store.reviews_of(head, fork.as_ref())?.iter().filter(counts).count();

@@ -1,5 +1,7 @@
 //! The effects that work on one base: assembling cars, starting gates, landing and rejecting.
 
+mod guarded_paths;
+
 use land_core::engine::{
     BaseReport, Evidence, Input, Look, MainState, Obstacle, PauseInForce, Queue, Settings, Standing, Unpromoted,
 };
@@ -66,6 +68,9 @@ impl<'a> Session<'a> {
             resolved_files: HashMap::new(),
         };
         session.note_what_staging_has_taken_in()?;
+        for (entry, hold) in guarded_paths::outdated_holds(&project.store, session.policy())? {
+            runner.write(|tx| queue::lift_hold(tx, entry, &hold))?;
+        }
         let report = session.report()?;
         tracing::info!(staging = %session.base.staging, base = %session.base.commit, main = ?report.main, "loaded the base");
         Ok((session, report))
@@ -239,6 +244,9 @@ impl Session<'_> {
             Ok(train) => train,
             Err(failure) => return Ok(self.report_problem(experiment.cars, failure)),
         };
+        if self.hold_for_guarded_paths(&train)? {
+            return Ok(Input::QueueChanged);
+        }
         let in_place = train.cars.iter().take_while(|car| car.landing.commit == self.base.staging).count();
         if in_place > 0 {
             return Ok(Input::AlreadyOnStaging(experiment.cars[..in_place].to_vec()));
@@ -336,6 +344,9 @@ impl Session<'_> {
         let runner = self.runner;
         let project = runner.project;
         let Ok(train) = self.assemble(&cars)? else { return Ok(Input::NotLanded) };
+        if self.hold_for_guarded_paths(&train)? {
+            return Ok(Input::NotLanded);
+        }
         let policy = &self.loaded.policy;
         let Some(green) = Green::for_staging(project, policy, &self.base.staging, train.tip())? else {
             return Ok(Input::NotLanded);
@@ -389,6 +400,16 @@ impl Session<'_> {
     fn rejection_for_red(&self, car: EntryId, run: RunId) -> Result<Rejection> {
         let resolved = self.resolved_files.get(&(car, run)).cloned().unwrap_or_default();
         Ok(pauses::rejection_for_red(&self.runner.project.store.run(run)?, resolved))
+    }
+
+    /// Holds the cars that change `review.paths` without an approval, and says whether there were any.
+    fn hold_for_guarded_paths(&mut self, train: &Train) -> Result<bool> {
+        let holds = guarded_paths::missing_holds(&self.runner.project.store, self.policy(), train)?;
+        if holds.is_empty() {
+            return Ok(false);
+        }
+        self.settle(|tx| holds.into_iter().try_for_each(|(car, hold)| queue::hold(tx, car, hold).map(drop)))?;
+        Ok(true)
     }
 
     /// A store write that changes which entries are open.
