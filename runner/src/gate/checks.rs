@@ -2,11 +2,14 @@
 
 use std::collections::HashSet;
 use std::path::Path;
+use std::process::Command;
+use std::time::Instant;
 
 use super::Caches;
 use super::copies::{copy_ignored_files, remove_copies};
 use super::environment::LOCK_WAIT_VARIABLE;
-use super::job::{Job, Report, Verdict};
+use super::job::{CheckReport, Job, Report, Verdict};
+use super::results::{Collector, NO_RESULTS, clear_reports, set_report_path};
 use super::slot::{Slot, note};
 use super::tampering::changed_files;
 use super::warm::{SweptSlot, wait_until_changes_show};
@@ -20,6 +23,8 @@ use crate::text::some_of;
 
 /// Lines of our own in a log begin with this.
 pub(super) const OWN_LINE: &str = "[land] ";
+/// The note of trust that a passing probe leaves. It has run too little to vouch for the slot's caches in a whole run.
+const FOR_PROBES: &str = "for probes";
 
 pub(super) fn failed_checkout(error: &Error, output: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<Verdict> {
     let check = Check::CHECKOUT;
@@ -40,19 +45,23 @@ pub(super) struct SlotRun<'a> {
 
 impl SlotRun<'_> {
     pub(super) fn run(mut self) -> Result<Report> {
-        let mut passed = Vec::new();
-        let verdict = self.steps(&mut passed)?;
+        let (mut passed, mut checks) = (Vec::new(), Vec::new());
+        let verdict = self.steps(&mut passed, &mut checks)?;
         if verdict == Verdict::Green {
-            self.slot.set_note(note::TRUSTED, "")?;
+            self.slot.set_note(note::TRUSTED, if self.job.probe.is_some() { FOR_PROBES } else { "" })?;
         }
-        Ok(Report { verdict, passed, host: None })
+        Ok(Report { verdict, passed, checks, host: None })
     }
 
-    fn steps(&mut self, passed: &mut Vec<String>) -> Result<Verdict> {
+    fn is_slot_trusted(&self) -> bool {
+        self.slot.note(note::TRUSTED).is_some_and(|trust| trust != FOR_PROBES || self.job.probe.is_some())
+    }
+
+    fn steps(&mut self, passed: &mut Vec<String>, checks: &mut Vec<CheckReport>) -> Result<Verdict> {
         let slot = self.slot;
         let job = self.job;
         wait_until_changes_show(self.repo, slot, job);
-        if job.caches == Caches::Wiped || (job.caches == Caches::Trusted && slot.note(note::TRUSTED).is_none()) {
+        if job.caches == Caches::Wiped || (job.caches == Caches::Trusted && !self.is_slot_trusted()) {
             slot.wipe()?;
         }
         slot.clear_note(note::TRUSTED);
@@ -83,7 +92,9 @@ impl SlotRun<'_> {
             && !swept.reuse_setup()?
         {
             let started = swept.start_setup()?;
-            match self.step(Check::SETUP, setup)? {
+            clear_reports(slot)?;
+            let ending = self.run_command(Check::SETUP, setup, None)?;
+            match self.judge(Check::SETUP, &ending)? {
                 Verdict::Green => passed.push(Check::SETUP.into()),
                 other => return Ok(other),
             }
@@ -97,7 +108,8 @@ impl SlotRun<'_> {
             }
         }
         for check in &job.checks {
-            match self.step(&check.name, &check.command)? {
+            match self.run_check(check, checks)? {
+                Verdict::Green if job.probe.is_some() => {}
                 Verdict::Green => passed.push(check.name.clone()),
                 other => return Ok(other),
             }
@@ -120,14 +132,35 @@ impl SlotRun<'_> {
         copy_ignored_files(from, files, &slot.work_tree)
     }
 
-    fn step(&mut self, name: &str, line: &CommandLine) -> Result<Verdict> {
-        let slot = self.slot;
-        let job = self.job;
-        if (self.should_stop)() {
+    fn run_check(&mut self, check: &Check, reports: &mut Vec<CheckReport>) -> Result<Verdict> {
+        let name = &check.name;
+        let mut collector = Collector::prepare(self.slot, check, self.job.probe.as_deref())?;
+        let began = Instant::now();
+        let ending = match collector.line().cloned() {
+            Some(line) => Some(self.run_command(name, &line, Some(&mut collector))?),
+            None => {
+                self.say(&format!("{name}: this tree has none of the tests to run"))?;
+                None
+            }
+        };
+        let took = began.elapsed();
+        if matches!(ending, Some(Ending::Stopped)) {
             return Ok(Verdict::Stopped);
         }
-        self.say(&format!("{name}: {}", line.to_string().replace('\n', " ")))?;
-        let lock_wait = open_lock_file(&slot.note_path(note::LOCK_WAIT))?;
+        (self.output)(collector.last_output())?;
+        let is_cut_short =
+            ending.as_ref().is_some_and(|ending| ending.looks_killed() || matches!(ending, Ending::TimedOut(_)));
+        let tests = collector.finish(!is_cut_short);
+        if let Some(Err(cause)) = &tests {
+            (self.output)(b"\n")?;
+            self.say(&format!("{NO_RESULTS} from {name}: {cause}"))?;
+        }
+        reports.push(CheckReport { name: name.clone(), took, tests });
+        ending.map_or(Ok(Verdict::Green), |ending| self.judge(name, &ending))
+    }
+
+    fn command(&self, line: &CommandLine) -> Command {
+        let (slot, job) = (self.slot, self.job);
         let mut command = slot.command(line);
         command
             .env("LAND_COMMIT", job.commit.as_str())
@@ -136,13 +169,34 @@ impl SlotRun<'_> {
             .env("LAND_SLOT", slot.number.to_string())
             .env(LOCK_WAIT_VARIABLE, slot.note_path(note::LOCK_WAIT))
             .envs(&job.env);
+        set_report_path(slot, &mut command);
+        command
+    }
+
+    fn run_command(&mut self, name: &str, line: &CommandLine, mut tests: Option<&mut Collector<'_>>) -> Result<Ending> {
+        if (self.should_stop)() {
+            return Ok(Ending::Stopped);
+        }
+        self.say(&format!("{name}: {}", line.to_string().replace('\n', " ")))?;
+        let lock_wait = open_lock_file(&self.slot.note_path(note::LOCK_WAIT))?;
+        let mut command = self.command(line);
+        if let Some(collector) = &tests {
+            collector.set_variables(&mut command);
+        }
+        let log = &mut *self.output;
         let watch = Watch {
-            timeout: job.timeout.map(|limit| limit.0),
+            timeout: self.job.timeout.map(|limit| limit.0),
             clock_paused: &|| lock_wait.try_lock().is_err() || lock_wait.unlock().is_err(),
             should_stop: self.should_stop,
-            output: self.output,
+            output: &mut |bytes| match &mut tests {
+                Some(collector) => collector.hear(bytes, log),
+                None => log(bytes),
+            },
         };
-        let ending = slot.group()?.run(command, watch)?;
+        self.slot.group()?.run(command, watch)
+    }
+
+    fn judge(&mut self, name: &str, ending: &Ending) -> Result<Verdict> {
         // A gate that our successor ended has failed through no fault of its own.
         if matches!(ending, Ending::Stopped) || (self.should_stop)() {
             return Ok(Verdict::Stopped);

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use super::checks::OWN_LINE;
 use super::hints::{Says, classify};
+use super::results::NO_RESULTS;
 use crate::text::shorten;
 
 /// Of each end of a log, this much is read.
@@ -34,7 +35,8 @@ pub fn read_plain(path: &Path) -> String {
 /// The output of the step that ran last, which in a red log is the one that failed.
 pub(super) fn last_step(log: &str) -> Vec<&str> {
     // A progress bar overwrites its line.
-    let lines: Vec<&str> = log.lines().map(|line| line.trim_end().rsplit('\r').next().unwrap_or(line)).collect();
+    let mut lines: Vec<&str> = log.lines().map(|line| line.trim_end().rsplit('\r').next().unwrap_or(line)).collect();
+    lines.retain(|line| !line.strip_prefix(OWN_LINE).is_some_and(|said| said.starts_with(NO_RESULTS)));
     let before_verdict = &lines[..lines.len().saturating_sub(1)];
     let start = before_verdict.iter().rposition(|line| line.starts_with(OWN_LINE)).unwrap_or(0);
     lines[start..].to_vec()

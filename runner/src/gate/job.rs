@@ -1,12 +1,14 @@
 //! What one gate run is asked to do, and what comes of it.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use land_core::experiment::Caches;
 use serde::{Deserialize, Serialize};
 
+use super::results::NoResults;
 use crate::config::{Check, CommandLine, Globs, Policy, Span};
-use crate::model::{BranchName, CommitId, GateDigest, TreeId};
+use crate::model::{BranchName, CommitId, GateDigest, TestName, TestResults, TreeId};
 
 /// All that a slot needs for a run. It holds no path of this machine.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -17,6 +19,8 @@ pub struct Job {
     pub branches: Vec<BranchName>,
     /// In the order to run them.
     pub checks: Vec<Check>,
+    /// Run only these tests of the check. That is never a pass of the check.
+    pub probe: Option<Vec<TestName>>,
     pub caches: Caches,
     /// Drop the installed dependencies and run the set-up, even if its inputs are unchanged.
     pub force_setup: bool,
@@ -39,6 +43,7 @@ impl Job {
             base,
             branches: Vec::new(),
             checks: policy.checks(),
+            probe: None,
             caches: Caches::Warm,
             force_setup: false,
             digest: policy.gate_digest(),
@@ -50,10 +55,17 @@ impl Job {
             may_modify: gate.may_modify,
         }
     }
+
+    /// The job that runs only these tests of this check.
+    pub fn into_probe(mut self, check: &str, tests: Vec<TestName>) -> Self {
+        self.checks.retain(|other| other.name == check);
+        Self { probe: Some(tests), ..self }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Verdict {
+    /// Of a probe, this says only that its command succeeded.
     Green,
     Red {
         check: String,
@@ -72,14 +84,32 @@ pub enum Verdict {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Report {
     pub verdict: Verdict,
-    /// The steps that ran and passed, set-up and checkout among them.
+    /// The steps that ran and passed, set-up and checkout among them. A probe's check is never here.
     pub passed: Vec<String>,
+    /// The checks that ran to their end, passed or not. They may be too large for one message to the runner.
+    #[serde(skip)]
+    pub checks: Vec<CheckReport>,
     /// Where it ran, if not here.
     pub host: Option<String>,
 }
 
 impl Report {
     pub fn without_verdict(verdict: Verdict) -> Self {
-        Self { verdict, passed: Vec::new(), host: None }
+        Self { verdict, passed: Vec::new(), checks: Vec::new(), host: None }
     }
+
+    /// What this check's report says, if the check ran and left one that can be believed.
+    pub fn tests_of(&self, check: &str) -> Option<&TestResults> {
+        self.checks.iter().find(|ran| ran.name == check)?.tests.as_ref()?.as_ref().ok()
+    }
+}
+
+/// What one check's command did, in a whole run or a probe.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct CheckReport {
+    pub name: String,
+    /// The command's own time, without checkout and set-up.
+    pub took: Duration,
+    /// `None` if the check has no report and is not meant to. A probe's hold only tests that were asked for.
+    pub tests: Option<Result<TestResults, NoResults>>,
 }

@@ -201,7 +201,8 @@ impl Dispatch<'_> {
                 log.write(&frame.payload)?;
                 continue;
             }
-            let Answer::Verdict { tree, digest, report } = answer(frame)? else { return Err(out_of_turn()) };
+            let Answer::Verdict { tree, digest, mut report } = answer(frame)? else { return Err(out_of_turn()) };
+            report.checks = link.receive_long_message()?;
             if tree != self.job.tree || digest != self.job.digest || !report.answers(self.job) {
                 return Err(LauncherError::WrongVerdict.into());
             }

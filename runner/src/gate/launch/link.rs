@@ -122,11 +122,18 @@ impl<'a> Link<'a> {
     }
 
     pub(super) fn tell(&self, message: &impl Serialize) -> Result<()> {
-        self.send(
-            Kind::Message,
-            serde_json::to_vec(message)
-                .map_err(|cause| Error::from(LauncherError::CannotEncode { cause: Arc::new(cause) }))?,
-        )
+        self.send(Kind::Message, encode(message)?)
+    }
+
+    /// Sends a message of any size, as a file.
+    pub(super) fn tell_at_length(&self, message: &impl Serialize) -> Result<()> {
+        self.send_file(encode(message)?.as_slice()).map(drop)
+    }
+
+    pub(super) fn receive_long_message<T: DeserializeOwned>(&self) -> Result<T> {
+        let mut bytes = Vec::new();
+        self.receive_file(&mut bytes)?;
+        serde_json::from_slice(&bytes).map_err(|_| out_of_turn())
     }
 
     /// Gives the number of bytes sent.
@@ -187,6 +194,10 @@ impl Frame {
     pub(super) fn message<T: DeserializeOwned>(self) -> Result<T> {
         serde_json::from_slice(&self.expecting(Kind::Message)?).map_err(|_| out_of_turn())
     }
+}
+
+fn encode(message: &impl Serialize) -> Result<Vec<u8>> {
+    serde_json::to_vec(message).map_err(|cause| LauncherError::CannotEncode { cause: Arc::new(cause) }.into())
 }
 
 pub(super) fn out_of_turn() -> Error {

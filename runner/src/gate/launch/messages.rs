@@ -12,7 +12,7 @@ use crate::git::LfsPointer;
 use crate::model::{CommitId, GateDigest, TreeId};
 
 /// Both ends have to run the same gate code. Raise the last number when a message changes between releases.
-pub(super) const VERSION: &str = concat!("land ", env!("CARGO_PKG_VERSION"), " (protocol 2)");
+pub(super) const VERSION: &str = concat!("land ", env!("CARGO_PKG_VERSION"), " (protocol 3)");
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct GateRequest {
@@ -71,6 +71,7 @@ pub(super) enum Answer {
         host: String,
         parts: Vec<Stock>,
     },
+    /// A file follows, with the report's `checks` as JSON.
     Verdict {
         tree: TreeId,
         digest: GateDigest,
@@ -102,14 +103,17 @@ impl GateRequest {
 }
 
 impl Report {
-    /// Whether it is a verdict on the steps of this job, and a green one on all of them.
+    /// Whether it is a verdict on the steps of this job, and a green one on all of them. A probe passes no check.
     pub(super) fn answers(&self, job: &Job) -> bool {
         let is_step = |name: &String| {
             [Check::CHECKOUT, Check::SETUP].contains(&name.as_str()) || job.checks.iter().any(|due| due.name == *name)
         };
+        let has_passed = |check: &Check| self.passed.contains(&check.name);
         self.passed.iter().all(is_step)
+            && self.checks.iter().all(|ran| is_step(&ran.name))
+            && !(job.probe.is_some() && job.checks.iter().any(has_passed))
             && match &self.verdict {
-                Verdict::Green => job.checks.iter().all(|check| self.passed.contains(&check.name)),
+                Verdict::Green => job.probe.is_some() || job.checks.iter().all(has_passed),
                 Verdict::Red { check, .. } => is_step(check) && !self.passed.contains(check),
                 Verdict::Stopped | Verdict::Unavailable(_) => false,
             }

@@ -29,7 +29,7 @@ pub fn work(
     let theirs = link.receive().and_then(|frame| frame.expecting(Kind::Version)).map_err(|_| Error::NoRunnerSpoke)?;
     link.send(Kind::Version, VERSION.into())?;
     let mut outcome = match theirs == VERSION.as_bytes() {
-        true => serve(&link).and_then(|verdict| link.tell(&verdict)),
+        true => serve(&link).and_then(|verdict| tell_verdict(&link, &verdict)),
         false => Err(LauncherError::OtherRunnerVersion {
             theirs: String::from_utf8_lossy(&theirs).into_owned(),
             ours: VERSION,
@@ -44,6 +44,14 @@ pub fn work(
     }
     link.flush_and_close();
     outcome
+}
+
+fn tell_verdict(link: &Link<'_>, verdict: &Answer) -> Result<()> {
+    link.tell(verdict)?;
+    match verdict {
+        Answer::Verdict { report, .. } => link.tell_at_length(&report.checks),
+        _ => Ok(()),
+    }
 }
 
 fn serve(link: &Link<'_>) -> Result<Answer> {
