@@ -2,11 +2,13 @@
 
 use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use land_runner::config::Loaded;
 use land_runner::git::Repo;
-use land_runner::model::AgentName;
-use land_runner::{Project, train};
+use land_runner::model::{AgentName, Target, TargetId};
+use land_runner::project::targets::Targets;
+use land_runner::{Project, lease, train};
 
 use crate::error::{Result, UsageError};
 
@@ -20,8 +22,10 @@ pub struct Caller {
     pub agent: AgentName,
     /// What relative paths start from.
     pub folder: PathBuf,
-    warnings: RefCell<Vec<String>>,
-    has_checked_drift: Cell<bool>,
+    /// Whether the caller has named the target, rather than left it to `land`.
+    pub has_named_target: bool,
+    warnings: Rc<RefCell<Vec<String>>>,
+    has_checked_drift: Rc<Cell<bool>>,
 }
 
 impl Caller {
@@ -43,7 +47,39 @@ impl Caller {
     pub fn of(project: Project, folder: &Path, agent: Option<&str>) -> Result<Self> {
         let agent = Self::identity(&project.repo, agent)?.into();
         let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
-        Ok(Self { project, agent, folder, warnings: RefCell::default(), has_checked_drift: Cell::new(false) })
+        Ok(Self {
+            project,
+            agent,
+            folder,
+            has_named_target: false,
+            warnings: Rc::default(),
+            has_checked_drift: Rc::default(),
+        })
+    }
+
+    /// The same caller, at a target that has been used, such as an entry's. The two share their warnings.
+    pub fn for_target(&self, target: TargetId) -> Self {
+        Self {
+            project: self.project.for_target(target),
+            agent: self.agent.clone(),
+            folder: self.folder.clone(),
+            has_named_target: self.has_named_target,
+            warnings: Rc::clone(&self.warnings),
+            has_checked_drift: Rc::clone(&self.has_checked_drift),
+        }
+    }
+
+    /// Like `for_target`, for a target of the policy.
+    pub fn open_target(&self, target: &Target) -> Result<Self> {
+        lease::open_target(&self.project, target)?;
+        Ok(self.for_target(target.id))
+    }
+
+    /// The caller at the target that it names with `--target`, if it names one.
+    pub fn naming_target(&self, name: Option<&str>) -> Result<Self> {
+        let Some(name) = name else { return Ok(self.for_target(self.project.store.target())) };
+        let named = self.open_target(Targets::of(&self.project).named(name)?)?;
+        Ok(Self { has_named_target: true, ..named })
     }
 
     /// `--agent`, else `LAND_AGENT`, else git's name for the worktree.
@@ -60,7 +96,10 @@ impl Caller {
     pub fn policy(&self) -> land_runner::Result<Loaded> {
         let loaded = self.project.policy()?;
         if !self.has_checked_drift.replace(true) {
-            self.warnings.borrow_mut().extend(loaded.drift(&self.project.repo));
+            // A worktree of another target has that target's copy.
+            let is_at_home =
+                || Targets::of(&self.project).of_own_worktree().is_ok_and(|own| own.id == loaded.policy.target.id);
+            self.warnings.borrow_mut().extend(loaded.drift(&self.project.repo).filter(|_| is_at_home()));
         }
         Ok(loaded)
     }
@@ -81,7 +120,7 @@ impl Caller {
     }
 
     pub fn warn(&self, warning: impl Into<String>) {
-        self.warnings.borrow_mut().push(warning.into());
+        self.warnings.borrow_mut().push(self.project.store.hint_for_target(&warning.into()));
     }
 
     pub fn take_warnings(&self) -> Vec<String> {

@@ -2,6 +2,7 @@
 //! says whether its holder lives.
 
 use std::fs::{self, File};
+use std::io::Write;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
@@ -9,7 +10,7 @@ use crate::clock::{Timestamp, WallClock};
 use crate::error::{Error, IoContext, LeaseError, Result};
 use crate::git::{RefEdit, RefGuard};
 use crate::lock::open_lock_file;
-use crate::model::TargetId;
+use crate::model::{Target, TargetId};
 use crate::os::{ProcessId, Signal, is_locked};
 use crate::project::Project;
 use crate::store::{LeaseHolder, Store, Tx};
@@ -66,6 +67,23 @@ fn alive(project: &Project, holder: LeaseHolder) -> Option<LiveRunner> {
         .then(|| LiveRunner { last_sign_of_life: Timestamp::modified(&path).unwrap_or(holder.since), holder })
 }
 
+/// The project as `target` sees it, ready for entries and a runner.
+///
+/// A runner of a release that knew one queue would take a new target's rows for its own, so this fails while one lives.
+pub fn open_target(project: &Project, target: &Target) -> Result<Project> {
+    let opened = project.for_target(target.id);
+    if target.id != TargetId::DEFAULT && opened.store.name_of_target()?.is_none() {
+        let default = project.for_target(TargetId::DEFAULT);
+        if let Some(LiveRunner { holder, .. }) = live_runner(&default)?
+            && fs::metadata(lock_path(&default, holder.epoch)).is_ok_and(|lock| lock.len() == 0)
+        {
+            return Err(LeaseError::KnowsNoTargets { pid: holder.process.pid }.into());
+        }
+        opened.store.write(|tx| tx.set_name_of_target(&target.main))?;
+    }
+    Ok(opened)
+}
+
 pub(crate) fn lost() -> Error {
     LeaseError::Lost.into()
 }
@@ -101,11 +119,11 @@ impl Lease {
         let token = repo.write_blob(format!("land lease {epoch} {}\n", crate::text::unique_name()).as_bytes())?;
         let lease = Self { target: store.target(), epoch, token, lock };
         lease.beat();
-        repo.end_git_of_runners_before(epoch);
+        repo.end_git_of_runners_before(lease.target, epoch);
         lease.move_ref(project)?;
         failpoint::reach("lease-fenced");
         if previous.is_some_and(|holder| !holder.released) {
-            gate::evict_runners_before(repo, epoch);
+            gate::evict_runners_before(repo, lease.target, epoch);
         }
         lease.remove_old_lock_files(project);
         Ok(lease)
@@ -120,7 +138,7 @@ impl Lease {
             match project
                 .repo
                 .transaction(&[RefEdit::swap(&lease_ref(self.target), old.as_deref(), &self.token)])
-                .by_runner(self.epoch)
+                .by_runner((self.target, self.epoch))
                 .commit()
             {
                 Err(_) if attempts_left > 0 => attempts_left -= 1,
@@ -167,7 +185,7 @@ impl Lease {
     pub(crate) fn ref_guard(&self) -> RefGuard {
         let check =
             if failpoint::fence_removed() { None } else { Some(RefEdit::verify(&lease_ref(self.target), &self.token)) };
-        RefGuard { epoch: self.epoch, check }
+        RefGuard { runner: (self.target, self.epoch), check }
     }
 
     /// Puts the lease ref back if someone deleted it, or a mirror fetch replaced it.
@@ -187,7 +205,10 @@ fn lock_epoch_after(project: &Project, mut epoch: i64) -> Result<(i64, File)> {
         let path = lock_path(project, epoch);
         let file = open_lock_file(&path)?;
         match file.try_lock() {
-            Ok(()) => return Ok((epoch, file)),
+            // The earlier releases leave this file empty; see `open_target`.
+            Ok(()) => {
+                return writeln!(&file, "{}", project.store.target()).doing("write", &path).map(|()| (epoch, file));
+            }
             Err(fs::TryLockError::WouldBlock) => {}
             Err(fs::TryLockError::Error(cause)) => return Err(cause).doing("lock", &path),
         }

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::clock::{Timestamp, WallClock};
 use crate::error::{IoContext, Result};
+use crate::model::TargetId;
 use crate::os::{self, ProcessId, is_locked};
 use crate::process::wait_until;
 use crate::text::unique_name;
@@ -33,13 +34,23 @@ pub struct LockRequest {
     pub since_millis: i64,
     /// Tickets of a runner carry its epoch, so that its successor can revoke them.
     pub epoch: Option<i64>,
+    /// Each target counts its own epochs.
+    #[serde(default)]
+    pub target: TargetId,
 }
 
 impl LockRequest {
     /// A request of this process, made now.
     pub fn new(label: impl Into<String>, seats: usize) -> Self {
         let since_millis = Timestamp::now().0;
-        Self { process: ProcessId::current(), label: label.into(), seats, since_millis, epoch: None }
+        Self {
+            process: ProcessId::current(),
+            label: label.into(),
+            seats,
+            since_millis,
+            epoch: None,
+            target: TargetId::DEFAULT,
+        }
     }
 }
 
@@ -151,9 +162,11 @@ impl FairLock {
         }
     }
 
-    /// Throws out the tickets of runners before `epoch`.
-    pub(crate) fn revoke_before(&self, epoch: i64) {
-        for ticket in self.tickets().iter().filter(|ticket| ticket.request.epoch.is_some_and(|theirs| theirs < epoch)) {
+    /// Throws out the tickets of the target's runners before `epoch`.
+    pub(crate) fn revoke_before(&self, target: TargetId, epoch: i64) {
+        let is_earlier =
+            |theirs: &LockRequest| theirs.target == target && theirs.epoch.is_some_and(|theirs| theirs < epoch);
+        for ticket in self.tickets().iter().filter(|ticket| is_earlier(&ticket.request)) {
             let _ = fs::remove_file(&ticket.path);
         }
     }

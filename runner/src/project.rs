@@ -1,13 +1,15 @@
 //! A repository together with the places where `land` keeps things for it.
 
+pub mod targets;
+
 use std::fs::File;
 use std::path::PathBuf;
 
 use crate::config::{self, Loaded, Policy};
-use crate::error::{Error, Result};
+use crate::error::{ConfigError, Error, Result};
 use crate::git::Repo;
 use crate::lock::open_lock_file;
-use crate::model::TargetId;
+use crate::model::{Target, TargetId};
 use crate::os::is_write_denied;
 use crate::store::{MoveKind, Store};
 
@@ -25,20 +27,79 @@ impl Project {
 
     /// Like `open`, for the given target.
     pub fn open_for(repo: Repo, target: TargetId) -> Result<Self> {
-        let store = Store::open(&repo.state_file()).map_err(|error| repo.explain_read_only(error))?.for_target(target);
+        let store = Store::open(&repo.state_file()).map_err(|error| repo.explain_read_only(error))?;
         // A caller that may only read still gets everything but the old logs.
         let _ = store.follow_logs_to(&repo.logs_dir());
-        Ok(Self { repo, store })
+        let default = Self { repo, store };
+        if default.store.name_of_target()?.is_none() {
+            default.note_name(&default.policy_of_default_target());
+        }
+        Ok(Self { store: default.store.for_target(target), repo: default.repo })
     }
 
+    /// The same project as another target sees it. The two share their connection, and so any transaction.
+    ///
+    /// A target gets a queue only through [`crate::lease::open_target`].
+    pub fn for_target(&self, target: TargetId) -> Self {
+        Self { repo: self.repo.clone(), store: self.store.for_target(target) }
+    }
+
+    /// The default target, then each other one that has been used and is in the policy or has open entries.
+    pub fn every_target(&self) -> Result<Vec<Self>> {
+        let mut projects = vec![self.for_target(TargetId::DEFAULT)];
+        let further = self.store.further_targets()?;
+        let listed = if further.is_empty() { Vec::new() } else { self.policy_of_default_target().targets() };
+        for id in further {
+            let project = self.for_target(id);
+            if listed.iter().any(|target| target.id == id) || project.store.count_open_entries()? > 0 {
+                projects.push(project);
+            }
+        }
+        Ok(projects)
+    }
+
+    /// The policy in force for this target.
     pub fn policy(&self) -> Result<Loaded> {
-        config::load(&self.repo)
+        let default = config::load(&self.repo)?;
+        if self.store.target() == TargetId::DEFAULT {
+            self.note_name(&default.policy);
+            return Ok(default);
+        }
+        match config::load_target(&self.repo, &default, self.store.target())? {
+            Some(loaded) => Ok(loaded),
+            None => Err(ConfigError::TargetRemoved { main: self.store.name_of_target()?.unwrap_or_default() }.into()),
+        }
+    }
+
+    /// Entries name their target, and the policy can rename the default one. What fails here, a later command does.
+    fn note_name(&self, default: &Policy) {
+        let main = &default.target.main;
+        if self.store.name_of_target().is_ok_and(|known| known.as_ref() != Some(main)) {
+            let _ = self.store.write_if_free(|tx| tx.set_name_of_target(main));
+        }
+    }
+
+    /// The policy in force, or what stands in for a broken one. Nothing may be gated by it.
+    pub fn policy_of_default_target(&self) -> Policy {
+        let stand_in = |_| self.for_target(TargetId::DEFAULT).stand_in_policy();
+        config::load(&self.repo).map_or_else(stand_in, |loaded| loaded.policy)
     }
 
     /// See [`config::stand_in`].
     pub fn stand_in_policy(&self) -> Policy {
         let last_landing = self.store.completed_moves(MoveKind::Landing, 1).unwrap_or_default().pop();
-        config::stand_in(&self.repo, last_landing.map(|landing| landing.branch.into()))
+        let last_staging = last_landing.map(|landing| landing.branch);
+        let id = self.store.target();
+        if id == TargetId::DEFAULT {
+            return config::stand_in(&self.repo, last_staging.map(Into::into));
+        }
+        let mut policy = self.policy_of_default_target();
+        policy.for_target(id).unwrap_or_else(|| {
+            let main = self.store.name_of_target().ok().flatten().unwrap_or_default();
+            let staging = last_staging.unwrap_or_else(|| config::usual_staging_of(&main));
+            policy.target = Target { id, main, staging };
+            policy
+        })
     }
 
     /// The folder of the locks that belong to the target. The default target's is the state's own folder.

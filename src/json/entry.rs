@@ -12,6 +12,8 @@ use serde::Serialize;
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Entry {
     pub id: EntryId,
+    /// The main branch that it is meant for.
+    pub target: String,
     pub branch: String,
     pub head: CommitId,
     pub agent: String,
@@ -44,6 +46,8 @@ pub struct Entry {
     pub detail: Option<String>,
     /// The entry that this one reverses.
     pub reverts: Option<EntryId>,
+    /// The entry of another target whose change this one brings.
+    pub backports: Option<EntryId>,
     /// The rejected entry that this one repairs.
     pub fixes: Option<EntryId>,
     pub enqueued_at: Timestamp,
@@ -82,6 +86,7 @@ impl From<model::Entry> for Entry {
             landed_on: landed.map(|landed| landed.on.clone()),
             checks: landed.iter().flat_map(|landed| &landed.checks).map(ToString::to_string).collect(),
             id: entry.id,
+            target: entry.target_main.into(),
             branch: entry.branch.into(),
             head: entry.head,
             agent: entry.agent.into(),
@@ -91,6 +96,7 @@ impl From<model::Entry> for Entry {
             meta: entry.meta,
             intents: entry.intents,
             reverts: entry.reverts,
+            backports: entry.backports,
             fixes: entry.fixes,
             enqueued_at: entry.enqueued_at,
         }

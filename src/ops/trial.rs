@@ -43,7 +43,7 @@ pub fn try_branch(caller: &Caller, name: Option<&str>, should_stop: &dyn Fn() ->
             caller.warn(format!("{branch} has uncommitted changes, and only its commits are tried"));
         }
     }
-    let entry = Entry::unqueued(caller.project.store.target(), branch.clone(), head, caller.agent.clone());
+    let entry = Entry::unqueued(&loaded.policy.target, branch.clone(), head, caller.agent.clone());
     Ok(match train::try_on_staging(&caller.project, &loaded, &entry, should_stop)? {
         Tried::Green { commit, run } => Trial {
             branch,

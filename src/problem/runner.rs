@@ -72,6 +72,19 @@ fn of_config(error: &ConfigError) -> Problem {
             "no_main",
             format!("create it; or set `main` right, on {named_on} or in {}", override_file.display()),
         ),
+        ConfigError::UnknownTarget { name, .. } => usage(
+            error,
+            "unknown_target",
+            format!("name one of those; or add [[targets]] with main = {name:?} to main's .land.toml"),
+        ),
+        ConfigError::TargetMissing { main, remote } => {
+            let start = remote.as_ref().map_or("COMMIT".into(), |remote| quote(&format!("{remote}/{main}")));
+            let hint = format!("git branch {} {start}; or correct [[targets]] in main's .land.toml", quote(main));
+            usage(error, "no_main", hint)
+        }
+        ConfigError::TargetRemoved { .. } => {
+            usage(error, "unknown_target", "land cancel its entries, or put it back in main's .land.toml")
+        }
         ConfigError::Invalid { flaw, place } => usage(error, "bad_config", how_to_correct(flaw, place)),
     }
 }
@@ -174,6 +187,9 @@ fn of_lease(error: &LeaseError) -> Problem {
             pending(error, "runner_busy", "land wait; if it is stuck: land run --takeover").starts_the_runner()
         }
         LeaseError::Stuck { .. } => pending(error, "runner_stuck", "land run --takeover").starts_the_runner(),
+        LeaseError::KnowsNoTargets { .. } => {
+            pending(error, "runner_busy", "land run --takeover, then run this again").starts_the_runner()
+        }
         LeaseError::Lost => pending(error, "lease_lost", "land wait"),
     }
 }

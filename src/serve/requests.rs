@@ -174,23 +174,27 @@ pub(super) fn cancel(caller: &Caller, body: CancelBody) -> Result<control::Cance
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct PauseBody {
+    /// The main branch of a target. The default target's unless given.
+    target: Option<String>,
     reason: Option<String>,
 }
 
 pub(super) fn pause(caller: &Caller, body: PauseBody) -> Result<control::Paused> {
-    control::pause(caller, body.reason.as_deref())
+    control::pause(&caller.naming_target(body.target.as_deref())?, body.reason.as_deref())
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct ResumeBody {
+    /// The main branch of a target. The default target's unless given.
+    target: Option<String>,
     /// Start no runner.
     #[serde(default)]
     no_run: bool,
 }
 
 pub(super) fn resume(caller: &Caller, body: ResumeBody) -> Result<control::Paused> {
-    control::resume(caller, None, body.no_run)
+    control::resume(&caller.naming_target(body.target.as_deref())?, None, body.no_run)
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -46,7 +46,7 @@ impl Server {
         let access = Access::load(&caller.project.repo.state_dir())?;
         let (folder, agent) =
             (caller.project.repo.work_tree().unwrap_or(&caller.folder).to_owned(), caller.agent.to_string());
-        Ok(Self { listener, port, shared: Arc::new(Shared { folder, agent, access, feed: Feed::new(caller) }) })
+        Ok(Self { listener, port, shared: Arc::new(Shared { folder, agent, access, feed: Feed::new(&caller) }) })
     }
 
     pub fn url(&self) -> String {

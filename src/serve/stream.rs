@@ -2,7 +2,7 @@
 //! so a slow one costs a page of memory and holds no lock.
 
 use std::convert::Infallible;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use axum::body::{Body, Bytes};
@@ -14,12 +14,11 @@ use land_runner::process::Stop;
 use land_runner::store::{Event, EventFilter};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use tokio::sync::{Mutex, watch};
+use tokio::sync::{Mutex, oneshot, watch};
 
-use super::api::blocking;
 use super::respond::{self};
 use super::server::Shared;
-use crate::error::{BadRequest, Error, Result};
+use crate::error::{BadRequest, Error, HttpError, Result};
 use crate::ops::Caller;
 use crate::ops::events::{Events, Selection, events, newest_id};
 
@@ -27,9 +26,12 @@ const POLL: Duration = Duration::from_millis(200);
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
 const PAGE: u32 = 100;
 
+type Question = Box<dyn FnOnce(&Result<Caller>) + Send>;
+
 /// One connection to the record for all streams, and one poll that wakes them.
 pub(super) struct Feed {
-    caller: Arc<Mutex<Caller>>,
+    /// To the thread that has the connection, which cannot move between threads.
+    questions: mpsc::Sender<Question>,
     newest: watch::Sender<i64>,
     /// Streams that keep up all ask for the same page, so it is read and spelled once.
     last_page: Mutex<Option<(EventFilter, Page)>>,
@@ -42,13 +44,27 @@ struct Page {
 }
 
 impl Feed {
-    pub(super) fn new(caller: Caller) -> Self {
-        Self { caller: Arc::new(Mutex::new(caller)), newest: watch::Sender::new(0), last_page: Mutex::default() }
+    pub(super) fn new(caller: &Caller) -> Self {
+        let (repo, folder, agent) = (caller.project.repo.clone(), caller.folder.clone(), caller.agent.clone());
+        let (questions, asked) = mpsc::channel::<Question>();
+        std::thread::spawn(move || {
+            let open = || Caller::in_repo(repo.clone(), &folder, Some(&agent));
+            let mut caller = open();
+            for question in asked {
+                caller = caller.or_else(|_| open());
+                question(&caller);
+            }
+        });
+        Self { questions, newest: watch::Sender::new(0), last_page: Mutex::default() }
     }
 
     async fn ask<T: Send + 'static>(&self, look: impl FnOnce(&Caller) -> Result<T> + Send + 'static) -> Result<T> {
-        let caller = Arc::clone(&self.caller).lock_owned().await;
-        blocking(move || look(&caller)).await
+        let (reply, answer) = oneshot::channel();
+        let question =
+            move |caller: &Result<Caller>| drop(reply.send(caller.as_ref().map_err(Clone::clone).and_then(look)));
+        let _ = self.questions.send(Box::new(question));
+        let ended = |cause| Error::from(HttpError::CannotServe { cause: Arc::new(std::io::Error::other(cause)) });
+        answer.await.map_err(ended)?
     }
 
     async fn page(&self, filter: &EventFilter) -> Result<Page> {

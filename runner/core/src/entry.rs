@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::hold::Hold;
 use crate::id::{CommitId, EntryId, TargetId};
 use crate::name::{AgentName, BranchName, CheckName};
+use crate::target::Target;
 use crate::time::Timestamp;
 use crate::word::{Reason, State, WaitingFor};
 
@@ -17,6 +18,8 @@ use crate::word::{Reason, State, WaitingFor};
 pub struct Entry {
     pub id: EntryId,
     pub target: TargetId,
+    /// The name of its target's main branch.
+    pub target_main: BranchName,
     pub branch: BranchName,
     pub head: CommitId,
     pub agent: AgentName,
@@ -35,6 +38,8 @@ pub struct Entry {
     pub tried: bool,
     /// After a rebuild of staging: the landed entry whose commits this one lands again. They begin after `fork`.
     pub lands_again: Option<EntryId>,
+    /// The landed entry of another target whose change this one brings. Its commits begin after `fork`.
+    pub backports: Option<EntryId>,
     /// The rejected entry that this one repairs.
     pub fixes: Option<EntryId>,
     /// Why it needs an approval even if the policy asks none of other entries.
@@ -133,11 +138,17 @@ pub struct Landing {
 }
 
 impl Entry {
+    /// Whether its work is only what follows `fork`. The history below that is not its own, and must not land with it.
+    pub fn starts_at_fork(&self) -> bool {
+        self.lands_again.is_some() || self.backports.is_some()
+    }
+
     /// A stand-in for a branch that has not been enqueued, so that it can be replayed like an entry.
-    pub fn unqueued(target: TargetId, branch: BranchName, head: CommitId, agent: AgentName) -> Self {
+    pub fn unqueued(target: &Target, branch: BranchName, head: CommitId, agent: AgentName) -> Self {
         Self {
             id: EntryId(0),
-            target,
+            target: target.id,
+            target_main: target.main.clone(),
             branch,
             head,
             agent,
@@ -151,6 +162,7 @@ impl Entry {
             enqueued_at: Timestamp::default(),
             tried: false,
             lands_again: None,
+            backports: None,
             fixes: None,
             holds: Vec::new(),
         }

@@ -10,7 +10,10 @@ use crate::word::{PauseReason, Purpose, Reason, RunResult, WaitingFor};
 /// An enum of events that the record can hold. It has `#[serde(tag = "kind", content = "data")]`.
 ///
 /// The names of its variants and fields are released as the events' `kind` and `data`, so none may change.
-pub trait EventData: Serialize + DeserializeOwned {}
+pub trait EventData: Serialize + DeserializeOwned {
+    /// Whether the events happen in one target's queue. The record then adds `target` to those of any but the default.
+    const ARE_OF_A_TARGET: bool = false;
+}
 
 /// A change in the queue. A `detail` is a sentence for people.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -151,7 +154,9 @@ pub enum QueueEvent {
     },
 }
 
-impl EventData for QueueEvent {}
+impl EventData for QueueEvent {
+    const ARE_OF_A_TARGET: bool = true;
+}
 
 /// A completed move of a branch.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

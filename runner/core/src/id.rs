@@ -81,6 +81,12 @@ row_id!(
     TargetId
 );
 
+impl Default for TargetId {
+    fn default() -> Self {
+        Self::DEFAULT
+    }
+}
+
 impl TargetId {
     /// The target whose branches the policy's `main` and `staging` name.
     pub const DEFAULT: Self = Self(1);

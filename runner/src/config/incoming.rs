@@ -4,10 +4,13 @@ use super::load::{Loaded, POLICY_FILE, Source, checked, named_main, overlay, rea
 use super::parse::parse;
 use crate::error::{PolicyFlaw, Result};
 use crate::git::{Remote, Repo};
-use crate::model::CommitId;
+use crate::model::{CommitId, TargetId};
 
 /// The policy that would be in force with main at `commit`. It fails if nothing could land under that.
 pub fn load_incoming(repo: &Repo, current: &Loaded, commit: &CommitId) -> Result<Loaded> {
+    if current.policy.target.id != TargetId::DEFAULT {
+        return super::targets::load_incoming(repo, current, commit);
+    }
     let bytes = match repo.file_at(commit, POLICY_FILE)? {
         Some(bytes) if bytes != current.bytes => bytes,
         None if matches!(current.source, Source::Committed | Source::Fetched) => Vec::new(),

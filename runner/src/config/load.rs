@@ -159,11 +159,11 @@ pub(super) fn named_main(keys: &toml::Table) -> Option<String> {
     keys.get("main").and_then(toml::Value::as_str).map(str::to_owned)
 }
 
-fn brings_a_gate(overrides: &toml::Table) -> bool {
-    overrides.get("gate").is_some_and(|gate| gate.get("command").or(gate.get("checks")).is_some())
+pub(super) fn brings_a_gate(keys: &toml::Table) -> bool {
+    keys.get("gate").is_some_and(|gate| gate.get("command").or(gate.get("checks")).is_some())
 }
 
-fn committed_on(repo: &Repo, main: &str) -> PolicyPlace {
+pub(super) fn committed_on(repo: &Repo, main: &str) -> PolicyPlace {
     PolicyPlace::Committed { main: main.into(), override_file: override_file(repo) }
 }
 

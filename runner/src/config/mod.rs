@@ -6,6 +6,7 @@ mod load;
 mod parse;
 mod policy;
 mod stand_in;
+mod targets;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -16,4 +17,5 @@ pub use load::{Loaded, POLICY_FILE, Source, guess_main, load, load_from, overrid
 pub use parse::parse;
 pub use policy::{Claims, Conflicts, Fix, Notify, Policy, Promote, Regenerate, Review, Train, Worktree};
 pub use stand_in::stand_in;
+pub use targets::{id_of_target, load_target, usual_staging_of};
 pub use values::{CommandLine, Globs, Span};

@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use super::gate::{Check, Gate};
+use super::targets::TargetKeys;
 use super::values::{CommandLine, Globs, Span};
 use crate::model::{BranchName, GateDigest, Strategy, Target, TargetId};
 use crate::text::sha256_hex;
@@ -23,6 +24,10 @@ pub struct Policy {
     /// These two keys are moved into `target` as they are read.
     main: Option<BranchName>,
     staging: Option<BranchName>,
+    pub(super) targets: Vec<TargetKeys>,
+    /// It is set in the policy of any other target.
+    #[serde(skip)]
+    pub(super) default_target: Option<Target>,
     pub remote: Option<String>,
     pub protected: Globs,
     pub push_staging: bool,
@@ -58,6 +63,8 @@ impl Default for Policy {
             target: Target { id: TargetId::DEFAULT, main: BranchName::default(), staging: "staging".into() },
             main: None,
             staging: None,
+            targets: Vec::new(),
+            default_target: None,
             remote: None,
             protected: Globs::default(),
             push_staging: false,
@@ -253,6 +260,7 @@ impl Policy {
         if self.regenerate.iter().any(|rule| rule.paths.is_empty()) {
             return Err("a [[regenerate]] rule has no `paths`".into());
         }
+        self.check_targets()?;
         self.check_checks()
     }
 

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use land_core::name::BranchName;
 
 use super::Error;
+use crate::text::some_of;
 
 /// The policy cannot be read, or nothing could land under it.
 #[derive(Debug, Clone, thiserror::Error)]
@@ -21,6 +22,13 @@ pub enum ConfigError {
     MainMissing { main: BranchName },
     #[error("the main branch, {main}, does not exist or has no commits")]
     NamedMainMissing { main: BranchName, named_on: BranchName, override_file: PathBuf },
+    #[error("{name:?} is no target here; the policy has {}", some_of(.known))]
+    UnknownTarget { name: String, known: Vec<BranchName> },
+    /// `remote` is one that has the branch.
+    #[error("the target {main} has no branch of that name in this clone")]
+    TargetMissing { main: BranchName, remote: Option<String> },
+    #[error("{main} is no longer among the [[targets]] of .land.toml")]
+    TargetRemoved { main: BranchName },
     #[error("{flaw}")]
     Invalid {
         #[source]

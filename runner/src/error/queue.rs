@@ -17,6 +17,8 @@ pub enum LeaseError {
     Stuck { pid: u32, quiet: Duration },
     #[error("another runner has taken over; this one changed nothing more")]
     Lost,
+    #[error("a runner of an earlier release is at work (pid {pid}), and knows of no other target than the default")]
+    KnowsNoTargets { pid: u32 },
 }
 
 /// An entry cannot be added, cancelled or reverted.

@@ -19,7 +19,7 @@ use crate::folder::entries_of;
 use crate::git::{Checkout, Repo, SCRATCH_PREFIX};
 use crate::lock::open_lock_file;
 use crate::lock::{LiveTicket, Ticket};
-use crate::model::{CommitId, TreeId};
+use crate::model::{CommitId, TargetId, TreeId};
 use crate::process::{Group, Limit, end_abandoned_group, wait_until};
 
 /// The slots of one kind of work.
@@ -102,10 +102,18 @@ pub(super) fn end_abandoned_gates(repo: &Repo) {
 impl<'a> Slot<'a> {
     /// Takes the lowest number that no other live ticket has.
     pub(crate) fn acquire(repo: &'a Repo, pool: Pool, ticket: &Ticket) -> Result<Self> {
+        Self::acquire_for(repo, TargetId::DEFAULT, pool, ticket)
+    }
+
+    /// Like `acquire`. Each target has its own folder for a number, so that one does not undo another's warm build.
+    pub(crate) fn acquire_for(repo: &'a Repo, target: TargetId, pool: Pool, ticket: &Ticket) -> Result<Self> {
         end_abandoned_gates(repo);
         remove_linked_slots(repo);
         let number = ticket.take_seat_number()?;
-        let pool = format!("{pool:?}").to_lowercase();
+        let pool = match target {
+            TargetId::DEFAULT => format!("{pool:?}").to_lowercase(),
+            other => format!("{pool:?}-{other}").to_lowercase(),
+        };
         // A stopped runner keeps its folder locked, and may write there when it wakes: take the next.
         let mut spare = 0;
         loop {

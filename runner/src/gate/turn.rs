@@ -12,15 +12,15 @@ use crate::config::Policy;
 use crate::error::Result;
 use crate::git::Repo;
 use crate::lock::{FairLock, LockRequest};
-use crate::model::{Purpose, Run};
+use crate::model::{Purpose, Run, TargetId};
 
 fn turns(repo: &Repo) -> FairLock {
     FairLock::new(repo.state_dir().join("turns"))
 }
 
-/// Takes the turns of earlier runners away, and ends their gates.
-pub(crate) fn evict_runners_before(repo: &Repo, epoch: i64) {
-    turns(repo).revoke_before(epoch);
+/// Takes the turns of the target's earlier runners away, and ends their gates.
+pub(crate) fn evict_runners_before(repo: &Repo, target: TargetId, epoch: i64) {
+    turns(repo).revoke_before(target, epoch);
     end_abandoned_gates(repo);
 }
 
@@ -33,8 +33,11 @@ pub fn execute(
     epoch: Option<i64>,
     should_stop: &dyn Fn() -> bool,
 ) -> Report {
-    let request =
-        LockRequest { epoch, ..LockRequest::new(format!("{} run {}", run.purpose, run.id), policy.gate.slots.get()) };
+    let request = LockRequest {
+        epoch,
+        target: policy.target.id,
+        ..LockRequest::new(format!("{} run {}", run.purpose, run.id), policy.gate.slots.get())
+    };
     let pool = if run.purpose == Purpose::Promote { Pool::Clean } else { Pool::Gate };
     with_log(&run.log, |log| {
         let ticket = turns(repo).join(&request)?;
@@ -49,7 +52,7 @@ pub fn execute(
             return Ok(Report::without_verdict(Verdict::Stopped));
         }
         let should_stop = || should_stop() || ticket.is_revoked();
-        let slot = Slot::acquire(repo, pool, &ticket)?.judging_changes_since(&job.base);
+        let slot = Slot::acquire_for(repo, policy.target.id, pool, &ticket)?.judging_changes_since(&job.base);
         match policy.gate.launcher.is_empty() {
             true => run_here(repo, policy, job, &slot, &should_stop, log),
             false => Dispatch { repo, policy, job, pool, slot: &slot, should_stop: &should_stop }.run(log),

@@ -15,6 +15,7 @@ use super::repo::Repo;
 use crate::clock::{Timestamp, WallClock};
 use crate::error::{IoContext, Result};
 use crate::folder::entries_of;
+use crate::model::TargetId;
 use crate::os::{self, ProcessId, Signal, is_locked};
 use crate::process::wait_until;
 
@@ -29,7 +30,10 @@ const CLOCK_SLACK: Duration = Duration::from_millis(20);
 struct Contents {
     owner: ProcessId,
     git: ProcessId,
+    /// Of the runner, if the owner is one.
     epoch: Option<i64>,
+    #[serde(default)]
+    target: TargetId,
     since_millis: i64,
     /// Each lock file, with the object id that git writes into it, if it writes one.
     files: Vec<(PathBuf, Option<String>)>,
@@ -49,11 +53,13 @@ impl LockRecord {
     pub(super) fn write(
         repo: &Repo,
         git: u32,
-        epoch: Option<i64>,
+        runner: Option<(TargetId, i64)>,
         files: Vec<(PathBuf, Option<String>)>,
     ) -> Result<Self> {
         let since_millis = Timestamp::now().0;
-        let contents = Contents { owner: ProcessId::current(), git: ProcessId::of(git), epoch, since_millis, files };
+        let (target, epoch) = (runner.unwrap_or_default().0, runner.map(|(_, epoch)| epoch));
+        let contents =
+            Contents { owner: ProcessId::current(), git: ProcessId::of(git), epoch, target, since_millis, files };
         let path = folder(repo).join(crate::text::unique_name());
         let mut file = crate::lock::open_lock_file(&path)?;
         let bytes = serde_json::to_vec(&contents).unwrap_or_default();
@@ -113,9 +119,9 @@ impl Repo {
         }
     }
 
-    /// Ends earlier runners that are stuck inside a ref transaction, and their git.
-    pub(crate) fn end_git_of_runners_before(&self, epoch: i64) {
-        let earlier = |record: &Contents| record.epoch.is_some_and(|theirs| theirs < epoch);
+    /// Ends the target's earlier runners that are stuck inside a ref transaction, and their git.
+    pub(crate) fn end_git_of_runners_before(&self, target: TargetId, epoch: i64) {
+        let earlier = |record: &Contents| record.target == target && record.epoch.is_some_and(|theirs| theirs < epoch);
         for (path, record) in self.lock_records().iter().filter(|(_, record)| earlier(record)) {
             if !wait_until(SETTLING * 2, || !is_locked(path)) {
                 tracing::warn!(pid = record.owner.pid, "ending a runner that is stuck inside a ref transaction");

@@ -9,7 +9,7 @@ use super::command::failure;
 use super::lock_record::LockRecord;
 use super::repo::Repo;
 use crate::error::{Error, GitError, IoContext, Result, SetupError};
-use crate::model::CommitId;
+use crate::model::{CommitId, TargetId};
 use crate::{failpoint, process};
 
 /// How long another git may keep a ref locked before we give up.
@@ -75,8 +75,8 @@ impl RefEdit {
 
 /// What a runner adds to its ref transactions, so that they fail once another runner has taken over.
 pub(crate) struct RefGuard {
-    /// The epoch of that runner.
-    pub epoch: i64,
+    /// The target and the epoch of that runner.
+    pub runner: (TargetId, i64),
     /// An edit that changes nothing, and that only succeeds during that epoch.
     pub check: Option<RefEdit>,
 }
@@ -154,7 +154,7 @@ impl Repo {
 
     /// Begins a transaction of these edits. Nothing changes until it is committed.
     pub fn transaction(&self, edits: &[RefEdit]) -> Transaction<'_> {
-        Transaction { repo: self, edits: edits.to_vec(), epoch: None, reason: "land".into() }
+        Transaction { repo: self, edits: edits.to_vec(), runner: None, reason: "land".into() }
     }
 }
 
@@ -163,14 +163,14 @@ impl Repo {
 pub struct Transaction<'a> {
     repo: &'a Repo,
     edits: Vec<RefEdit>,
-    epoch: Option<i64>,
+    runner: Option<(TargetId, i64)>,
     reason: String,
 }
 
 impl Transaction<'_> {
     /// Marks it as the runner's, so that a successor may end it if it gets stuck.
-    pub(crate) fn by_runner(mut self, epoch: i64) -> Self {
-        self.epoch = Some(epoch);
+    pub(crate) fn by_runner(mut self, target_and_epoch: (TargetId, i64)) -> Self {
+        self.runner = Some(target_and_epoch);
         self
     }
 
@@ -179,7 +179,7 @@ impl Transaction<'_> {
         if let Some(check) = guard.check {
             self.edits.push(check);
         }
-        self.by_runner(guard.epoch)
+        self.by_runner(guard.runner)
     }
 
     /// The words for the reflog.
@@ -209,12 +209,12 @@ impl Transaction<'_> {
 
     fn attempt(&self, while_locked: &mut impl FnMut() -> Result<()>) -> Result<()> {
         // The reflog then shows, without the store, that runners wrote one after another.
-        let reason = self.epoch.map_or(self.reason.clone(), |epoch| format!("{}, epoch {epoch}", self.reason));
+        let reason = self.runner.map_or(self.reason.clone(), |(_, epoch)| format!("{}, epoch {epoch}", self.reason));
         let git = self.repo.git().config("core.fsync=reference").args(["update-ref", "-m", &reason, "--stdin"]);
         let mut command = git.into_command();
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = process::spawn(&mut command).doing("start", "git")?;
-        let record = LockRecord::write(self.repo, child.id(), self.epoch, self.lock_files());
+        let record = LockRecord::write(self.repo, child.id(), self.runner, self.lock_files());
         let mut input = child.stdin.take();
         let mut answers = child.stdout.take().map(|out| BufReader::new(out).lines());
         // The exit status alone does not prove a step: git also exits 0 when its input is cut short.

@@ -6,6 +6,11 @@ use crate::store::Tx;
 
 /// Pauses the queue, unless the pause in force does not give way to this one. `by` is `None` for the runner.
 pub fn set_pause(tx: &Tx<'_>, pause: &Pause, by: Option<&str>) -> Result<()> {
+    let mut pause = Pause { hint: tx.hint_for_target(&pause.hint), ..pause.clone() };
+    if let Some(main) = tx.target_in_events()? {
+        pause.message = format!("for {main}: {}", pause.message);
+    }
+    let pause = &pause;
     if tx.pause()?.is_some_and(|old| !old.gives_way_to(pause)) {
         return Ok(());
     }

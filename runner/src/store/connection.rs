@@ -2,6 +2,7 @@
 
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use rusqlite::config::DbConfig;
@@ -22,7 +23,8 @@ const LARGEST_IDLE_LOG: u64 = 256 * 1024;
 
 /// Reads the state. It sees the entries, runs, moves, lease and pause of one target.
 pub struct Queries {
-    pub(super) connection: Connection,
+    /// The views of several targets share it.
+    pub(super) connection: Rc<Connection>,
     pub(super) target: TargetId,
 }
 
@@ -52,7 +54,8 @@ impl Deref for Tx<'_> {
 impl Drop for Store {
     fn drop(&mut self) {
         let log_size = || std::fs::metadata(format!("{}-wal", self.connection.path()?)).ok().map(|log| log.len());
-        if self.connection.total_changes() > 0 && log_size().is_some_and(|size| size > LARGEST_IDLE_LOG) {
+        let is_last = Rc::strong_count(&self.connection) == 1;
+        if is_last && self.connection.total_changes() > 0 && log_size().is_some_and(|size| size > LARGEST_IDLE_LOG) {
             self.checkpoint();
         }
     }
@@ -92,7 +95,7 @@ impl Store {
         let is_current = migrations::outstanding(&connection)?.is_empty();
         connection.pragma_update(None, "synchronous", "FULL")?;
         connection.pragma_update(None, "journal_size_limit", 0)?;
-        let store = Self(Queries { connection, target: TargetId::DEFAULT });
+        let store = Self(Queries { connection: Rc::new(connection), target: TargetId::DEFAULT });
         if !is_current {
             store.connection.pragma_update(None, "journal_mode", "WAL")?;
             store.write(|tx| migrations::apply(&tx.connection))?;
@@ -100,11 +103,10 @@ impl Store {
         Ok(store)
     }
 
-    /// Makes every later query one about this target.
+    /// The same database, as another target sees it.
     #[must_use]
-    pub fn for_target(mut self, target: TargetId) -> Self {
-        self.0.target = target;
-        self
+    pub fn for_target(&self, target: TargetId) -> Self {
+        Self(self.0.for_target(target))
     }
 
     /// Runs `change` in one transaction, which is on disk when this returns.
@@ -176,6 +178,12 @@ impl Queries {
         self.target
     }
 
+    /// The same view of the state, as another target sees it.
+    #[must_use]
+    pub fn for_target(&self, target: TargetId) -> Self {
+        Self { connection: Rc::clone(&self.connection), target }
+    }
+
     /// Every row of a query.
     pub fn all<T>(&self, sql: &str, params: impl Params, read: Reader<T>) -> Result<Vec<T>> {
         Ok(self
@@ -206,6 +214,11 @@ impl Queries {
 }
 
 impl Tx<'_> {
+    /// Makes a change in another target, as part of this transaction.
+    pub fn in_target<T>(&self, target: TargetId, change: impl FnOnce(&Tx<'_>) -> T) -> T {
+        change(&Tx(&self.0.for_target(target)))
+    }
+
     /// Runs a statement, and gives the number of rows that it changed.
     pub fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
         Ok(self.connection.prepare_cached(sql)?.execute(params_from_iter(params.values()))?)

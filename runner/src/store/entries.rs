@@ -8,6 +8,10 @@ use crate::error::{EntryError, Error, Result};
 use crate::model::{AgentName, BranchName, CommitId, Entry, EntryId, EntryState, LandedAs, Rejection, Standing, State};
 use crate::store::values::{Params, Row};
 
+/// The start of a query whose rows `read_entry` reads.
+pub(super) const ENTRIES: &str =
+    "SELECT *, coalesce((SELECT main FROM targets WHERE targets.id = target), 'main') AS target_main FROM entries";
+
 /// An entry that is about to be stored.
 #[derive(Debug, Clone)]
 pub struct NewEntry {
@@ -25,6 +29,7 @@ pub struct NewEntry {
     pub meta: BTreeMap<String, String>,
     pub intents: Vec<String>,
     pub reverts: Option<EntryId>,
+    pub backports: Option<EntryId>,
 }
 
 fn read_state(row: &Row<'_>) -> rusqlite::Result<EntryState> {
@@ -61,10 +66,11 @@ fn read_state(row: &Row<'_>) -> rusqlite::Result<EntryState> {
     })
 }
 
-fn read_entry(row: &Row<'_>) -> rusqlite::Result<Entry> {
+pub(super) fn read_entry(row: &Row<'_>) -> rusqlite::Result<Entry> {
     Ok(Entry {
         id: row.get("id")?,
         target: row.get("target")?,
+        target_main: row.get("target_main")?,
         branch: row.get("branch")?,
         head: row.get("head")?,
         agent: row.get("agent")?,
@@ -80,6 +86,7 @@ fn read_entry(row: &Row<'_>) -> rusqlite::Result<Entry> {
 
         tried: row.get("tried")?,
         lands_again: row.get("lands_again")?,
+        backports: row.get("backports")?,
         fixes: row.get("fixes")?,
         holds: from_json(row, "holds")?,
     })
@@ -88,12 +95,12 @@ fn read_entry(row: &Row<'_>) -> rusqlite::Result<Entry> {
 impl Queries {
     /// The target's entries that meet an SQL condition.
     pub(super) fn entries_where(&self, clause: &str, params: impl Params) -> Result<Vec<Entry>> {
-        self.all(&format!("SELECT * FROM entries WHERE target = {} AND {clause}", self.target), params, read_entry)
+        self.all(&format!("{ENTRIES} WHERE target = {} AND {clause}", self.target), params, read_entry)
     }
 
     /// The entry with this id, whatever its target.
     pub fn find_entry(&self, id: EntryId) -> Result<Option<Entry>> {
-        self.first("SELECT * FROM entries WHERE id = ?", [id], read_entry)
+        self.first(&format!("{ENTRIES} WHERE id = ?"), [id], read_entry)
     }
 
     /// Like `find_entry`, but it is an error if there is none.
@@ -106,7 +113,7 @@ impl Queries {
         self.entries_where("settled_at IS NULL ORDER BY id", ())
     }
 
-    /// Every entry there has been, oldest first.
+    /// Every entry that the target has had, oldest first.
     pub fn all_entries(&self) -> Result<Vec<Entry>> {
         self.entries_where("true ORDER BY id", ())
     }
@@ -133,7 +140,7 @@ impl Queries {
 
     /// Like `entries_with_head`, but of all targets, which share their pins.
     pub(crate) fn entries_of_any_target_with_head(&self, head: &CommitId) -> Result<Vec<Entry>> {
-        self.all("SELECT * FROM entries WHERE head = ?", [head], read_entry)
+        self.all(&format!("{ENTRIES} WHERE head = ?"), [head], read_entry)
     }
 
     /// The entry whose last commit on staging this is.
@@ -227,6 +234,9 @@ impl Tx<'_> {
         let now = Timestamp::now();
         let id =
             self.value(sql, (self.target, branch, head, agent, fork, priority, summary, meta, intents, reverts, now))?;
+        if let Some(original) = new.backports {
+            self.execute("UPDATE entries SET backports = ?2 WHERE id = ?1", (id, original))?;
+        }
         self.set_commits(id, &new.commits)?;
         Ok(id)
     }

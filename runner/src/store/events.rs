@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::connection::{Queries, Tx};
 use crate::clock::{Timestamp, WallClock};
 use crate::error::Result;
-use crate::model::{EntryId, EventData};
+use crate::model::{BranchName, EntryId, EventData, TargetId};
 use crate::store::values::Row;
 use crate::text::sha256_hex;
 
@@ -105,7 +105,14 @@ impl Queries {
 
     /// The newest `promote_failed` event. It has an index of its own, since `status` asks every time.
     pub fn last_failed_promote(&self) -> Result<Option<Event>> {
-        self.first("SELECT * FROM events WHERE kind = 'promote_failed' ORDER BY id DESC LIMIT 1", (), read_event)
+        let sql =
+            "SELECT * FROM events WHERE kind = 'promote_failed' AND data ->> 'target' IS ? ORDER BY id DESC LIMIT 1";
+        self.first(sql, [self.target_in_events()?], read_event)
+    }
+
+    /// What this target's events have as `target` in their data. Those of the default target have none.
+    pub fn target_in_events(&self) -> Result<Option<BranchName>> {
+        if self.target == TargetId::DEFAULT { Ok(None) } else { self.name_of_target() }
     }
 
     /// The highest id ever given out; 0 when there is no event.
@@ -140,8 +147,13 @@ impl Queries {
 
 impl Tx<'_> {
     /// Appends an event to the record, with the entry that it is about and the agent that it is from.
-    pub fn record(&self, entry: Option<EntryId>, agent: Option<&str>, event: &impl EventData) -> Result<()> {
-        let event = json!(event);
+    pub fn record<E: EventData>(&self, entry: Option<EntryId>, agent: Option<&str>, event: &E) -> Result<()> {
+        let mut event = json!(event);
+        if E::ARE_OF_A_TARGET
+            && let Some(target) = self.target_in_events()?
+        {
+            event["data"]["target"] = json!(target);
+        }
         let kind = event["kind"].as_str().unwrap_or_default();
         let data = event["data"].to_string();
         let previous: Option<String> =

@@ -14,6 +14,7 @@ mod reviews;
 mod rewrites;
 mod runs;
 pub mod stats;
+mod targets;
 #[cfg(test)]
 mod tests;
 mod values;

@@ -17,17 +17,18 @@ impl Queries {
 
     /// Those of the commits that a person has removed from main, as they are or as they landed.
     pub fn removed_among(&self, commits: &[CommitId]) -> Result<HashSet<CommitId>> {
-        let sql = "SELECT commit_id FROM json_each(?) CROSS JOIN removed_commits ON commit_id = value";
-        Ok(self.all(sql, [to_json(&commits)], |row| row.get(0))?.into_iter().collect())
+        let sql = "SELECT commit_id FROM json_each(?) CROSS JOIN removed_commits ON commit_id = value AND target = ?";
+        Ok(self.all(sql, (to_json(&commits), self.target), |row| row.get(0))?.into_iter().collect())
     }
 
     pub(crate) fn has_removed_commits(&self) -> Result<bool> {
-        self.value("SELECT EXISTS (SELECT 1 FROM removed_commits)", ())
+        self.value("SELECT EXISTS (SELECT 1 FROM removed_commits WHERE target = ?)", [self.target])
     }
 
     /// The commits with this origin that a person has removed from main.
     pub(crate) fn removed_with_origin(&self, origin: &str) -> Result<Vec<CommitId>> {
-        self.all("SELECT commit_id FROM removed_commits WHERE origin = ?", [origin], |row| row.get(0))
+        let sql = "SELECT commit_id FROM removed_commits WHERE origin = ? AND target = ?";
+        self.all(sql, (origin, self.target), |row| row.get(0))
     }
 }
 
@@ -45,10 +46,10 @@ impl Tx<'_> {
     /// Notes commits that main has dropped, each with its origin, and with them the authors' commits that landed as those.
     pub(crate) fn note_removed(&self, commits: &BTreeMap<CommitId, String>) -> Result<()> {
         let sql = "INSERT OR IGNORE INTO removed_commits
-                   SELECT key, value FROM json_each(?1)
-                   UNION SELECT commit_id, NULL FROM json_each(?1) CROSS JOIN entries ON landed_commit = key
-                         CROSS JOIN entry_commits ON entry = entries.id WHERE landed_on <> landed_commit
+                   SELECT key, value, ?2 FROM json_each(?1)
+                   UNION SELECT commit_id, NULL, ?2 FROM json_each(?1) CROSS JOIN entries ON landed_commit = key
+                         CROSS JOIN entry_commits ON entry = entries.id WHERE landed_on <> landed_commit AND target = ?2
                    ORDER BY 2 DESC";
-        self.execute(sql, [to_json(commits)]).map(drop)
+        self.execute(sql, (to_json(commits), self.target)).map(drop)
     }
 }

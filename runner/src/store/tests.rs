@@ -25,6 +25,7 @@ fn each_target_has_its_own_entries_lease_pause_moves_and_runs() -> crate::Result
         meta: [].into(),
         intents: Vec::new(),
         reverts: None,
+        backports: None,
     };
     other.write(|tx| {
         tx.insert_entry(&new, None)?;

@@ -243,8 +243,8 @@ impl<'a> Assembler<'a> {
         if let Some(rejection) = self.leave_out_copies_of_removed(entry, &mut unlanded)? {
             return Ok(Err(rejection));
         }
-        // An entry of the old staging has other entries' commits below its own, and does not stand for those.
-        let sources = if entry.lands_again.is_some() { unlanded.commits.clone() } else { sources };
+        // A backport, or an entry of the old staging, has others' commits below its own, and does not stand for those.
+        let sources = if entry.starts_at_fork() { unlanded.commits.clone() } else { sources };
         self.check_commits(&unlanded.commits)?;
         let mut replayed = if unlanded.commits.is_empty() {
             self.check_not_reverted(landed, entry)?;
@@ -405,8 +405,7 @@ impl<'a> Assembler<'a> {
     ) -> Result<Option<Unlanded>> {
         let mut left_out = self.project.store.removed_among(sources)?;
         let mut unlanded = Unlanded { has_removed_commits: !left_out.is_empty(), ..Unlanded::default() };
-        // What lies below an entry of the old staging belongs to other entries.
-        if entry.lands_again.is_some() {
+        if entry.starts_at_fork() {
             left_out.extend(entry.fork.clone());
         }
         let mut covered = HashSet::new();

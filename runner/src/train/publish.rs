@@ -74,11 +74,11 @@ impl PromoteLock {
         keep_waiting: impl Fn() -> bool,
     ) -> Result<Option<Self>> {
         let lock = FairLock::new(project.target_dir().join("promotes"));
-        let epoch = lease.map(Lease::epoch);
+        let (target, epoch) = (project.store.target(), lease.map(Lease::epoch));
         if let Some(epoch) = epoch {
-            lock.revoke_before(epoch);
+            lock.revoke_before(target, epoch);
         }
-        let ticket = lock.join(&LockRequest { epoch, ..LockRequest::new(agent, 1) })?;
+        let ticket = lock.join(&LockRequest { epoch, target, ..LockRequest::new(agent, 1) })?;
         Ok(ticket.wait(|_| keep_waiting()).then_some(Self(ticket)))
     }
 

@@ -146,7 +146,8 @@ impl Replay<'_> {
 
     fn strategy(&self) -> Strategy {
         match self.policy.train.strategy {
-            Strategy::Merge if self.unlanded.has_removed_commits => Strategy::Rebase,
+            // A merge would bring the whole history along.
+            Strategy::Merge if self.unlanded.has_removed_commits || self.entry.backports.is_some() => Strategy::Rebase,
             chosen => chosen,
         }
     }

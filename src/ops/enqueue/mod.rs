@@ -188,6 +188,7 @@ fn describe(caller: &Caller, branch: BranchName, head: CommitId, Span { commits,
         meta: BTreeMap::new(),
         intents: Vec::new(),
         reverts: None,
+        backports: None,
     }
 }
 
