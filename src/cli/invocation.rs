@@ -59,6 +59,9 @@ impl Invocation {
             let is_told = result.as_ref().is_ok_and(Render::tells_its_problem);
             answer.problem.iter().filter(|_| !is_told).for_each(|problem| Screen::err().problem(problem));
         }
+        if let (Some(caller), Ok(reply)) = (caller, &result) {
+            crate::coordination::note_shown(caller, &reply.verdicts());
+        }
         if let Some(mention) = caller.and_then(crate::coordination::mention_of_notices) {
             Screen::err().toned(Tone::Quiet, &mention).end();
         }

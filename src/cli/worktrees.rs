@@ -180,7 +180,7 @@ impl Render for Synced {
         out.toned(Tone::Good, "✓ ").line(match self.merged {
             _ if self.head == self.from => format!("{branch} has all of {onto} already"),
             true => format!("{onto} is merged into {branch}, whose merge commits a rebase would lose"),
-            false => format!("{branch} is now on {onto} ({})", self.base.short()),
+            false => format!("{branch} has caught up with {onto} ({}); this lands nothing", self.base.short()),
         });
         render_settled(out, self);
         if self.dropped > 0 {

@@ -10,6 +10,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::scope::Area;
+use super::tables::Subject;
 use super::{notices, seat, tables, work};
 
 /// A worktree that has slept through more landings than this hears of the latest.
@@ -99,19 +100,22 @@ pub fn look_at_landings(project: &Project, agent: &str) -> Result<()> {
     };
     landings.retain(|(_, entry)| entry.state == State::Landed);
     // This is advice: a worktree that git cannot read just now must not fail the command that asked.
-    let message = collisions(project, landings.into_iter().map(|(_, entry)| entry).collect()).unwrap_or_default();
+    let collision = collisions(project, landings.into_iter().map(|(_, entry)| entry).collect()).unwrap_or_default();
     store.write_if_free(|tx| {
         if tables::cursor(tx, &reader)? >= last {
             return Ok(());
         }
         let hint = "land sync, while the conflict is small (land radar shows whether there is one)";
-        message.iter().try_for_each(|message| tables::notify(tx, agent, notices::STAGING_CHANGED, message, hint))?;
+        if let Some((message, staging)) = collision {
+            tables::notify_about(tx, agent, notices::STAGING_CHANGED, &Subject::Staging(staging), &message, hint)?;
+        }
         tables::move_cursor(tx, &reader, last)
     })?;
     Ok(())
 }
 
-fn collisions(project: &Project, landings: Vec<Entry>) -> Result<Option<String>> {
+/// What to tell the agent, and the tip of staging that it is about.
+fn collisions(project: &Project, landings: Vec<Entry>) -> Result<Option<(String, CommitId)>> {
     let repo = &project.repo;
     let Some(standing) = (!landings.is_empty()).then(|| Standing::of(project)).transpose()?.flatten() else {
         return Ok(None);
@@ -137,6 +141,7 @@ fn collisions(project: &Project, landings: Vec<Entry>) -> Result<Option<String>>
     let shared = Vec::from_iter(BTreeSet::from_iter(landed.iter().flat_map(|(_, files)| files)));
     let culprits = Vec::from_iter(landed.iter().filter(|(_, files)| !files.is_empty()).map(|(entry, _)| entry.label()));
     Ok((!shared.is_empty()).then(|| {
-        format!("staging changed {}, which you are changing too; it came with {}", some_of(&shared), some_of(&culprits))
+        let (files, culprits) = (some_of(&shared), some_of(&culprits));
+        (format!("staging changed {files}, which you are changing too; it came with {culprits}"), standing.staging)
     }))
 }

@@ -8,7 +8,7 @@ use land_runner::text::{quote, some_of};
 use land_runner::{Project, Result};
 
 use super::event::CoordinationEvent;
-use super::tables::{self, Claim};
+use super::tables::{self, Claim, Subject};
 use super::{notices, work};
 
 #[derive(Clone, Copy)]
@@ -50,12 +50,12 @@ pub fn end(project: &Project, tx: &Tx<'_>, claims: &[Claim], ending: Ending<'_>)
         if matches!(ending, Ending::Expired) || tables::claims_of(tx, agent)?.is_empty() {
             tables::withdraw_notices(tx, agent, notices::CLAIM_EXPIRING)?;
         }
-        let listed = some_of(&scopes);
+        let (listed, subject) = (some_of(&scopes), Subject::Claims(scopes));
         match ending {
             Ending::Stolen { by, reason, heirs } => {
                 let message = format!("{by} took over your claim on {listed}: {reason}");
                 let hint = "commit what you have there and work on the rest; to go on there: land claim SCOPE -i INTENT --wait";
-                tables::notify(tx, agent, notices::CLAIM_STOLEN, &message, hint)?;
+                tables::notify_about(tx, agent, notices::CLAIM_STOLEN, &subject, &message, hint)?;
                 for watcher in watched.keys().filter(|watcher| *watcher != by) {
                     heirs.iter().try_for_each(|heir| tables::watch_claim(tx, heir.id, watcher).map(drop))?;
                 }
@@ -63,10 +63,11 @@ pub fn end(project: &Project, tx: &Tx<'_>, claims: &[Claim], ending: Ending<'_>)
             }
             Ending::Expired => {
                 let message = format!("your claim on {listed} has expired");
-                tables::notify(
+                tables::notify_about(
                     tx,
                     agent,
                     notices::CLAIM_EXPIRED,
+                    &subject,
                     &message,
                     "if you are still at it: land claim SCOPE -i INTENT",
                 )?;
@@ -76,10 +77,11 @@ pub fn end(project: &Project, tx: &Tx<'_>, claims: &[Claim], ending: Ending<'_>)
         if !watched.is_empty() {
             let (story, hint) = what_to_build_on(project, agent, branch, ending);
             for (watcher, scopes) in watched {
-                tables::notify(
+                tables::notify_about(
                     tx,
                     &watcher,
                     notices::CLAIM_FREED,
+                    &Subject::Claims(scopes.iter().map(ToString::to_string).collect()),
                     &format!("{} can be claimed now: {story}", some_of(&scopes)),
                     &hint,
                 )?;

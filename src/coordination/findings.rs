@@ -89,7 +89,8 @@ pub fn raise(project: &Project, tx: &Tx<'_>, named: &Named, later: &Claim) -> Re
                 later,
             },
         )?;
-        tables::notify(tx, &first.agent, notices::FINDING, &finding.headline(), &finding.next_step())?;
+        let subject = tables::Subject::Finding(finding.id);
+        tables::notify_about(tx, &first.agent, notices::FINDING, &subject, &finding.headline(), &finding.next_step())?;
         findings.push(finding);
     }
     Ok(findings)

@@ -12,6 +12,7 @@ pub mod holders;
 pub mod line;
 pub mod named;
 pub mod notices;
+mod overtaken;
 pub mod pattern;
 pub mod radar;
 pub mod scope;
@@ -22,4 +23,4 @@ pub mod upkeep;
 pub mod work;
 
 pub use departure::clear_for_landing;
-pub use notices::mention_of_notices;
+pub use notices::{mention_of_notices, note_shown};

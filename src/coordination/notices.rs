@@ -1,12 +1,12 @@
 //! The kinds of notice, and finding those that wait. `landed` and `rejected` are named after the entry's state.
 
 use land_runner::config::Loaded;
-use land_runner::model::Entry;
+use land_runner::model::{Entry, EntryId, State};
 use land_runner::text::count;
 use land_runner::{Project, Result};
 
 use super::tables::{self, Notice, Recipient};
-use super::{catch_up, upkeep};
+use super::{catch_up, overtaken, upkeep};
 use crate::caller::Caller;
 
 pub const CLAIM_FREED: &str = "claim_freed";
@@ -44,9 +44,35 @@ pub fn tell_of_rebuild(project: &Project, loaded: &Loaded, again: &[Entry]) -> R
 
 /// Brings the notices up to date, and leaves them undelivered.
 pub fn waiting(project: &Project, recipient: Recipient<'_>) -> Result<Vec<Notice>> {
+    Ok(current(project, recipient)?.into_iter().filter(|notice| !notice.was_shown).collect())
+}
+
+/// Like `waiting`, with those that a reply has shown.
+pub fn current(project: &Project, recipient: Recipient<'_>) -> Result<Vec<Notice>> {
     upkeep::refresh(project)?;
     catch_up::look_at_landings(project, recipient.agent)?;
-    tables::notices_for(&project.store, recipient)
+    overtaken::sift(project, tables::notices_for(&project.store, recipient)?)
+}
+
+/// Keeps the verdicts that a reply has just shown to the caller from being delivered as news.
+pub fn note_shown(caller: &Caller, verdicts: &[(EntryId, State)]) {
+    let project = &caller.project;
+    let note = || {
+        upkeep::refresh(project)?;
+        let mut notices = tables::notices_for(&project.store, Recipient { agent: &caller.agent, worktree: None })?;
+        let tells = |notice: &Notice, (id, state): &(EntryId, State)| {
+            notice.entry == Some(*id) && notice.kind == state.as_str()
+        };
+        notices.retain(|notice| !notice.was_shown && verdicts.iter().any(|verdict| tells(notice, verdict)));
+        if notices.is_empty() {
+            return Ok(None);
+        }
+        project.store.write_if_free(|tx| notices.iter().try_for_each(|notice| tables::mark_shown(tx, notice.id)))
+    };
+    if verdicts.iter().any(|(_, state)| !state.is_open()) {
+        // At worst the agent hears it twice.
+        let _ = note();
+    }
 }
 
 /// One line for stderr, if notices are waiting for the caller.

@@ -8,7 +8,7 @@ use land_runner::{Project, Result};
 
 use super::endings::{Ending, by_holder, end, scopes_of};
 use super::scope::stored_pattern;
-use super::tables::{self, Claim};
+use super::tables::{self, Claim, Subject};
 use super::{notices, seat, work};
 use crate::outcome::Outcome;
 
@@ -40,8 +40,10 @@ pub fn run(project: &Project, tx: &Tx<'_>) -> Result<()> {
     for ((agent, _), claims) in by_holder(&expiring) {
         claims.iter().try_for_each(|claim| tables::mark_warned(tx, claim.id))?;
         let left = claims.iter().map(|claim| claim.expires_at.since(now)).min().unwrap_or_default();
-        let message = format!("your claim on {} expires in {}", some_of(&scopes_of(claims)), brief(left));
-        tables::notify(tx, agent, notices::CLAIM_EXPIRING, &message, "land extend, or land release if you are done")?;
+        let scopes = scopes_of(claims);
+        let message = format!("your claim on {} expires in {}", some_of(&scopes), brief(left));
+        let hint = "land extend, or land release if you are done";
+        tables::notify_about(tx, agent, notices::CLAIM_EXPIRING, &Subject::Claims(scopes), &message, hint)?;
     }
     Ok(())
 }

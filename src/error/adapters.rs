@@ -32,6 +32,8 @@ pub enum McpError {
         #[source]
         cause: Arc<serde_json::Error>,
     },
+    #[error("`scopes` lie in several worktrees, so it is not clear who is asking: {}", .roots.join(", "))]
+    SeveralWorktrees { roots: Vec<String> },
     #[error("`scopes` is empty")]
     NoScopes,
     #[error("{cause}")]

@@ -1,7 +1,7 @@
 //! The hook of an agent's client. On any trouble of its own it lets the agent go on.
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use land_runner::process::Stop;
@@ -10,26 +10,44 @@ use super::event::{Event, Moment};
 use super::response::Response;
 use crate::error::{Error, Result};
 use crate::install::clients::Client;
-use crate::ops::hooks::{session, writes};
+use crate::ops::hooks::{session, stop, tools, writes};
 use crate::ops::{Caller, LARGEST_MESSAGE, Reply, worktrees};
 use crate::problem::Problem;
 use crate::terminal::Screen;
 
 pub fn run(client: Client, folder: &Path, agent: Option<&str>) -> ExitCode {
-    let Event { client, folder, moment } = Event::parse(&read_payload(), client, folder);
+    let payload = read_payload();
+    // Copilot also runs Claude Code's hooks. Where it has its own, those speak.
+    let client = match std::env::var_os("COPILOT_PROJECT_DIR").filter(|_| client == Client::Claude) {
+        Some(root) if Client::Copilot.is_wired_in(root.as_ref()) => return ExitCode::SUCCESS,
+        Some(_) => Client::Copilot,
+        None => client,
+    };
+    let Event { client, folder, speaker, moment } = Event::parse(&payload, client, folder);
     let in_worktree = |work: &dyn Fn(&Caller) -> Result<()>| {
         // Here `land` stands in for the client's own step, so a failure has to be told.
         let failure = Caller::open(&folder, agent).and_then(|caller| work(&caller)).err();
         failure.inspect(|problem| Screen::err().problem(problem)).map_or(ExitCode::SUCCESS, |_| ExitCode::FAILURE)
     };
     let decide = || match &moment {
-        Moment::Start => Ok(session::briefing(&folder, agent)?.map(Response::Brief)),
+        Moment::Start => {
+            let brief = if speaker.subagent.is_some() { Response::BriefSubagent } else { Response::Brief };
+            Ok(session::briefing(&folder, agent, &speaker)?.map(brief))
+        }
+        Moment::BeforeCall(arguments) => {
+            let start = std::env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from);
+            Ok(tools::worktree_for_call(&folder, start.as_deref())?.map(|worktree| {
+                let mut arguments = arguments.clone();
+                arguments.insert("worktree".into(), worktree.to_string_lossy().into());
+                Response::CallWith(arguments)
+            }))
+        }
         Moment::BeforeEdit(files) => {
-            let takes_news = matches!(client, Client::Claude | Client::Codex);
-            Ok(writes::before_edit(files, agent, client.name(), takes_news)?.map(Response::NewsBeforeEdit))
+            let takes_news = matches!(client, Client::Claude | Client::Codex | Client::Copilot);
+            Ok(writes::before_edit(files, agent, &speaker, client.name(), takes_news)?.map(Response::NewsBeforeEdit))
         }
         Moment::AfterEdit(files) => Ok(writes::after_edit(files, agent)?.map(Response::NewsAfterEdit)),
-        Moment::Stop => Ok(session::reminder(&folder, agent)?.map(Response::GoOn)),
+        Moment::Stop => Ok(stop::reminder(&folder, agent, &speaker)?.map(Response::GoOn)),
         _ => Ok::<_, Error>(None),
     };
     let response = match &moment {

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use crate::install::clients::Client;
+use crate::install::clients::{CLAUDE_TOOL_PREFIX, Client};
+use crate::ops::hooks::Speaker;
 
-const EDIT_TOOLS: [&str; 8] =
-    ["Edit", "Write", "MultiEdit", "NotebookEdit", "Delete", "apply_patch", "write_file", "replace"];
+const EDIT_TOOLS: [&str; 10] =
+    ["Edit", "Write", "MultiEdit", "NotebookEdit", "Delete", "apply_patch", "write_file", "replace", "create", "edit"];
 const PATH_KEYS: [&str; 3] = ["file_path", "notebook_path", "path"];
 const PATCH_MARKERS: [&str; 4] = ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
 
@@ -16,6 +17,8 @@ pub enum Moment {
     Start,
     BeforeEdit(Vec<PathBuf>),
     AfterEdit(Vec<PathBuf>),
+    /// A call of one of our MCP tools that does not say where it acts, with its arguments.
+    BeforeCall(Map<String, Value>),
     Stop,
     CreateWorktree(String),
     RemoveWorktree(String),
@@ -26,6 +29,7 @@ pub enum Moment {
 pub struct Event {
     pub client: Client,
     pub folder: PathBuf,
+    pub speaker: Speaker,
     pub moment: Moment,
 }
 
@@ -41,21 +45,42 @@ impl Event {
         let text_of = |key: &str| payload[key].as_str().unwrap_or_default().to_owned();
         // A stop that our own reminder prolonged, or that the user asked for, is final.
         let may_go_on = payload["stop_hook_active"] != true && payload["status"] != "aborted";
-        let moment = match payload["hook_event_name"].as_str().unwrap_or("PreToolUse") {
-            "SessionStart" | "sessionStart" => Moment::Start,
+        let first_of = |keys: &[&str]| keys.iter().find_map(|key| payload[key].as_str()).map(str::to_owned);
+        let session = first_of(&["session_id", "sessionId", "conversation_id"]).unwrap_or_default();
+        let subagent = first_of(&["agent_id"]);
+        // Copilot names a subagent's session after the subagent, and does not name the event that starts one.
+        let session = first_of(&["parent_agent_id"]).unwrap_or(session);
+        let is_tool = payload.get("tool_name").or(payload.get("toolName")).is_some();
+        let unnamed = if subagent.is_some() && !is_tool { "SubagentStart" } else { "PreToolUse" };
+        let moment = match payload["hook_event_name"].as_str().unwrap_or(unnamed) {
+            "SessionStart" | "sessionStart" | "SubagentStart" => Moment::Start,
+            "PreToolUse" if client == Client::Claude && text_of("tool_name").starts_with(CLAUDE_TOOL_PREFIX) => {
+                unplaced_arguments(&payload).map_or(Moment::Other, Moment::BeforeCall)
+            }
             "PreToolUse" | "preToolUse" | "BeforeTool" => Moment::BeforeEdit(files()),
             "PostToolUse" | "postToolUse" | "AfterTool" => Moment::AfterEdit(files()),
-            "Stop" | "stop" | "AfterAgent" if may_go_on => Moment::Stop,
+            "Stop" | "stop" | "SubagentStop" | "AfterAgent" if may_go_on => Moment::Stop,
             "WorktreeCreate" => Moment::CreateWorktree(text_of("name")),
             "WorktreeRemove" => Moment::RemoveWorktree(text_of("worktree_path")),
             _ => Moment::Other,
         };
-        Self { client, folder, moment }
+        let speaker = Speaker { session: format!("{} {session}", client.name()), subagent };
+        Self { client, folder, speaker, moment }
     }
 }
 
+/// `None` if they name a worktree, or a path that the server can tell one from.
+fn unplaced_arguments(payload: &Value) -> Option<Map<String, Value>> {
+    let input = &payload["tool_input"];
+    let mut scopes = input["scopes"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    let is_placed = !input["worktree"].is_null() || scopes.any(|scope| Path::new(scope).is_absolute());
+    input.as_object().filter(|_| !is_placed).cloned()
+}
+
 fn edited_files(payload: &Value) -> Vec<&str> {
-    let (tool, input) = (payload["tool_name"].as_str().unwrap_or_default(), &payload["tool_input"]);
+    // The second spelling is that of Copilot's own events.
+    let tool = payload["tool_name"].as_str().or(payload["toolName"].as_str()).unwrap_or_default();
+    let input = payload.get("tool_input").unwrap_or(&payload["toolArgs"]);
     if !EDIT_TOOLS.contains(&tool) {
         return Vec::new();
     }

@@ -148,7 +148,7 @@ impl<'a> Plan<'a> {
         self.steps.push(Step::Remove(path));
     }
 
-    pub(super) fn remove_if_empty(&mut self, folder: &Path) {
+    pub fn remove_if_empty(&mut self, folder: &Path) {
         self.steps.push(Step::RemoveIfEmpty(folder.into()));
     }
 

@@ -10,8 +10,8 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::{budget, schema};
-use crate::error::{Error, McpError, Result};
+use super::{budget, place, schema};
+use crate::error::{Error, McpError, Result, UsageError};
 use crate::ops::wait::Patience;
 use crate::ops::{Answer, Caller, Reply, coordination, runner};
 use crate::problem::{Kind, Problem};
@@ -79,12 +79,28 @@ fn describe<T: Tool>() -> rmcp::model::Tool {
         .with_annotations(annotations)
 }
 
+/// How a call came to act in its worktree.
+#[derive(PartialEq, Eq)]
+enum Placed {
+    ByArgument,
+    ByItsPaths,
+    WhereTheServerStarted,
+}
+
 fn perform<T: Tool>(call: &Call<'_>, arguments: JsonObject) -> CallToolResult {
-    let (caller, arguments) = match open::<T>(call, arguments) {
+    let (caller, placed, arguments) = match open::<T>(call, arguments) {
         Ok(opened) => opened,
         Err(error) => return result(T::NAME, Answer::failure(error), json!([])),
     };
     let reply = arguments.run(&caller, call);
+    let folder = caller.folder.display();
+    if placed == Placed::ByItsPaths {
+        caller.warn(format!("this call acted in {folder}; give that as `worktree` to the calls that have no path"));
+    } else if placed == Placed::WhereTheServerStarted
+        && matches!(reply, Err(Error::Usage(UsageError::NotATopicBranch { .. })))
+    {
+        caller.warn(format!("this call acted in {folder}; if you work elsewhere, call again with `worktree`"));
+    }
     // A sandbox may have ended the runner that a shell command started.
     if T::EFFECT != Effect::Reads
         && let Err(error) = revive_runner(&caller)
@@ -92,23 +108,36 @@ fn perform<T: Tool>(call: &Call<'_>, arguments: JsonObject) -> CallToolResult {
         caller.warn(format!("no runner could be started: {error}"));
     }
     // The answer to a cancelled call is never read, so its notices would be lost.
-    let notices = if (call.is_cancelled)() { json!([]) } else { take_notices(&caller) };
+    let is_read = !(call.is_cancelled)();
+    // Anyone may look at a file of another's worktree, and must not take its notices by that.
+    let is_onlooker = placed == Placed::ByItsPaths && T::EFFECT == Effect::Reads;
+    let notices = if is_read && !is_onlooker { take_notices(&caller) } else { json!([]) };
+    if let Some(reply) = reply.as_ref().ok().filter(|_| is_read) {
+        crate::coordination::note_shown(&caller, &reply.verdicts());
+    }
     result(T::NAME, Answer::new(&reply, &caller.take_warnings()), notices)
 }
 
-fn open<T: Tool>(call: &Call<'_>, mut arguments: JsonObject) -> Result<(Caller, T)> {
+fn open<T: Tool>(call: &Call<'_>, mut arguments: JsonObject) -> Result<(Caller, Placed, T)> {
     let bad = |cause: serde_json::Error| Error::from(McpError::BadArguments { tool: T::NAME, cause: Arc::new(cause) });
     // Models often spell out `null` for what they mean to leave out.
     arguments.retain(|_, value| !value.is_null());
     let worktree: Option<PathBuf> =
         arguments.remove("worktree").map(serde_json::from_value).transpose().map_err(bad)?;
+    let (worktree, placed) = match worktree {
+        Some(worktree) => (worktree, Placed::ByArgument),
+        None => match place::worktree_of_scopes(call.folder, &mut arguments)? {
+            Some(worktree) => (worktree, Placed::ByItsPaths),
+            None => (PathBuf::new(), Placed::WhereTheServerStarted),
+        },
+    };
     let arguments = serde_json::from_value(Value::Object(arguments)).map_err(bad)?;
-    let folder = call.folder.join(worktree.unwrap_or_default());
+    let folder = call.folder.join(worktree);
     let caller = Caller::open(&folder, call.agent).map_err(|error| match error {
         Error::Runner(cause) if cause.is_no_repository() => McpError::NoRepository { cause: Box::new(cause) }.into(),
         other => other,
     })?;
-    Ok((caller, arguments))
+    Ok((caller, placed, arguments))
 }
 
 fn revive_runner(caller: &Caller) -> Result<()> {

@@ -2,6 +2,7 @@
 
 mod budget;
 mod call;
+mod place;
 mod schema;
 mod server;
 mod tools;

@@ -16,8 +16,8 @@ pub fn input<T: JsonSchema>() -> JsonObject {
     };
     let mut schema =
         generate::<T>(SchemaSettings::default().with_transform(RecursiveTransform(optional_is_not_nullable)));
-    let description = "Absolute path of the worktree that you work in. Give it unless that is where your client \
-                       started. Relative paths in other arguments start here.";
+    let description = "Absolute path of the worktree that you work in, which says who you are. Give it unless that \
+                       is where your client started. Relative paths in other arguments start here.";
     schema["properties"]["worktree"] = json!({"type": "string", "description": description});
     schema
 }

@@ -25,7 +25,8 @@ const INSTRUCTIONS: &str = "land is this repository's merge queue. Work on your 
     never merge or push to main or staging. Call claim before you edit, commit, call enqueue_land, then call \
     land_status with wait until it has landed; call sync to catch up. A result with ok: false says in error.hint what \
     to do next. Hints name shell commands: `land enqueue` is enqueue_land, `land wait` is land_status, and the other \
-    tools have their commands' names. Read the notices in every result: each is delivered only once.";
+    tools have their commands' names. If you work in another worktree than your client started in, give its path as \
+    `worktree` in every call. Read the notices in every result: each is delivered only once.";
 
 struct Server {
     folder: PathBuf,

@@ -2,14 +2,16 @@
 
 use std::path::Path;
 
+use land_runner::error::IoContext;
 use land_runner::git::Repo;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Caller, Reply};
 use crate::error::{Error, InstallError, Result};
-use crate::install::clients::{self, Client};
+use crate::install::clients::{self, Client, Setup};
 use crate::install::{Change, LeftAlone, Mandate, Plan, git, take_turn};
+use crate::workspace::default_folder;
 
 #[derive(Debug, Clone, Default)]
 pub struct Wiring {
@@ -67,6 +69,13 @@ impl Wiring {
     }
 }
 
+/// What this repository's clients need to be told. A broken policy names no variables.
+pub(super) fn setup_of(repo: &Repo) -> Result<Setup> {
+    let policy = land_runner::config::load(repo).ok().map(|loaded| loaded.policy);
+    let main = repo.worktrees()?.into_iter().find(|worktree| worktree.is_main).map(|main| main.path);
+    Ok(Setup::new(policy.as_ref(), main.as_deref(), &default_folder(repo)?))
+}
+
 fn root_of(repo: &Repo) -> Result<&Path> {
     repo.work_tree().ok_or_else(|| Error::from(InstallError::NoWorktreeForClients))
 }
@@ -79,12 +88,13 @@ pub fn install(caller: &Caller, mut request: Wiring) -> Result<Wired> {
             |client: &Client| repo.work_tree().is_some_and(|root| client.has_files_in(root) || client.is_on_path());
         (request.git, request.clients) = (true, Client::ALL.into_iter().filter(is_in_use).collect());
         if request.clients.is_empty() {
-            caller.warn("no client is in use here; name one: land install claude|codex|cursor|gemini");
+            caller.warn("no client is in use here; name one: land install claude|codex|cursor|gemini|copilot");
         }
     }
     if request.worktrees && !request.clients.contains(&Client::Claude) {
         return Err(InstallError::WorktreesNeedClaude.into());
     }
+    let setup = Setup { makes_worktrees: request.worktrees, ..setup_of(repo)? };
     let mut touches_worktree = false;
     let mut wired = request.carry_out("install", repo, |plan| {
         if request.git {
@@ -92,11 +102,18 @@ pub fn install(caller: &Caller, mut request: Wiring) -> Result<Wired> {
         }
         let for_git = plan.changes.len();
         for client in &request.clients {
-            clients::install(plan, root_of(repo)?, *client, request.worktrees)?;
+            clients::install(plan, root_of(repo)?, *client, &setup)?;
         }
         touches_worktree = plan.changes.len() > for_git;
         Ok(())
     })?;
+    // Claude Code ignores a folder that is not there when it starts.
+    if request.clients.contains(&Client::Claude) && setup.worktrees_folder.is_some() && !request.dry_run {
+        let folder = default_folder(repo)?;
+        if let Err(error) = std::fs::create_dir_all(&folder).doing("create", &folder) {
+            caller.warn(format!("{error}; Claude Code reaches land's worktrees only if that is there when it starts"));
+        }
+    }
     if touches_worktree && !request.dry_run {
         wired.next.push("commit these files, so that every worktree has them".into());
         wired.next.extend(request.clients.iter().map(|client| client.approval().to_owned()));
@@ -116,6 +133,9 @@ pub fn uninstall(folder: &Path, mut request: Wiring) -> Result<Wired> {
         }
         for client in &request.clients {
             clients::uninstall(plan, root_of(&repo)?, *client)?;
+        }
+        if request.clients.contains(&Client::Claude) && setup_of(&repo)?.worktrees_folder.is_some() {
+            plan.remove_if_empty(&default_folder(&repo)?);
         }
         Ok(())
     })

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use land_runner::model::{EntryId, State};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
@@ -14,6 +15,11 @@ pub trait Reply: Serialize + JsonSchema {
     /// A refusal or a wait that still comes with the reply's fields.
     fn problem(&self) -> Option<Error> {
         None
+    }
+
+    /// The entries whose whole outcome it tells, so that no notice needs to.
+    fn verdicts(&self) -> Vec<(EntryId, State)> {
+        Vec::new()
     }
 }
 

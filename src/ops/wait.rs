@@ -66,6 +66,10 @@ impl Reply for Entries {
         })?;
         Some(QueueError::NotLanded { outcome: Box::new(failed.clone()) }.into())
     }
+
+    fn verdicts(&self) -> Vec<(EntryId, State)> {
+        self.entries.iter().map(|outcome| (outcome.entry.id, outcome.entry.state)).collect()
+    }
 }
 
 pub(super) fn paused(pause: &json::Pause) -> Error {

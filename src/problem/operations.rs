@@ -322,6 +322,9 @@ fn of_mcp(error: &McpError) -> Problem {
         McpError::BadArguments { tool, .. } => {
             usage(error, "bad_arguments", format!("call {tool} again with the arguments of its schema"))
         }
+        McpError::SeveralWorktrees { .. } => {
+            usage(error, "bad_arguments", "call again with `worktree` set to the absolute path of your worktree")
+        }
         McpError::NoScopes => usage(error, "bad_arguments", "call again with at least one scope"),
         McpError::BadTtl { .. } => usage(error, "bad_duration", "call again with a ttl such as \"30m\""),
         McpError::NoRepository { .. } => {

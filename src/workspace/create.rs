@@ -39,16 +39,19 @@ struct Made {
     was_an_empty_folder: bool,
 }
 
-/// Beside the repository rather than in it, where tools that search upwards would find the wrong project.
 pub fn default_path(repo: &Repo, name: &str) -> Result<PathBuf> {
+    Ok(default_folder(repo)?.join(name.replace('/', "-")))
+}
+
+/// Beside the repository rather than in it, where tools that search upwards would find the wrong project.
+pub fn default_folder(repo: &Repo) -> Result<PathBuf> {
     let main = repo.worktrees()?.into_iter().find(|worktree| worktree.is_main);
     let home = main.as_ref().map_or(repo.common_dir(), |main| &main.path);
     let stem = home.file_name().unwrap_or_default().to_string_lossy();
-    let folder = match stem.trim_end_matches(".git") {
+    Ok(match stem.trim_end_matches(".git") {
         "" | ".bare" => home.with_file_name(""),
         stem => home.with_file_name(format!("{stem}.worktrees")),
-    };
-    Ok(folder.join(name.replace('/', "-")))
+    })
 }
 
 /// Gives the new worktree's repository and its port.

@@ -11,7 +11,7 @@ mod replay;
 mod settle;
 mod submodules;
 
-pub use create::{Blueprint, create, default_path};
+pub use create::{Blueprint, create, default_folder, default_path};
 pub use landed::Trunk;
 pub use losses::{losses, users};
 pub use port::port_of;

@@ -4,6 +4,7 @@ mod claims;
 mod findings;
 mod holds;
 mod notices;
+mod overtaken;
 mod radar;
 mod reviews;
 mod waiting;

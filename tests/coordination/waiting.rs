@@ -90,7 +90,7 @@ fn a_waiter_is_told_what_to_build_on_and_then_lands() {
     let (second_waits, third_waits) = (wait_in_line(&repo, &second, &["list"]), wait_in_line(&repo, &third, &["list"]));
     first.write("list", "one\n").json(["release"]);
     assert_eq!(each(&second_waits.finish().json()["catch_up"], "hint"), ["land sync --onto first"]);
-    assert_eq!(each(&second.notices(), "kind"), ["claim_freed"]);
+    assert_eq!(second.notices(), serde_json::json!([]));
     second.json(["sync", "--onto", "first"]);
     first.enqueue();
     second.write("list", "one\ntwo\n").enqueue();

@@ -80,7 +80,7 @@ fn a_wait_reports_progress_blocks_no_other_call_and_loses_no_notice_when_cancell
     client.notify("notifications/cancelled", json!({"requestId": waiting}));
     assert_eq!(client.call("land_status", json!({}))["ok"], true);
     repo.release_gate();
-    branch.land(["wait", "one"]).success();
+    repo.land(["wait", "one"]).success();
     assert_eq!(client.call("status", json!({}))["notices"][0]["kind"], "landed");
 }
 

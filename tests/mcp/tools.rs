@@ -48,6 +48,30 @@ fn two_agents_take_turns_at_one_file_through_one_server() {
 }
 
 #[test]
+fn a_call_about_a_path_in_a_worktree_acts_as_that_worktree() {
+    let repo = TestRepo::new();
+    let (ann, bob) = (repo.branch("ann").write("a", "BAD"), repo.branch("bob"));
+    let mut client = Client::connect(&repo);
+    let claim = |scopes: Value| json!({"scopes": scopes, "intent": "reword it"});
+    let granted = client.call("claim", claim(json!([ann.path("README"), "docs/**"])));
+    assert_eq!([&granted["claims"][0]["agent"], &granted["claims"][1]["scope"]], ["ann", "docs/**"]);
+    ann.write("README", "Ann's.\n").land(["check", "README"]).success();
+    assert_eq!(client.call("claim", claim(json!(["../worktrees/bob/README"])))["holders"][0]["agent"], "ann");
+    assert_eq!(client.call("claim", claim(json!(["../worktrees/bob/new/file"])))["claims"][0]["scope"], "new/file");
+    assert_eq!(client.call("claim", claim(json!(["own"])))["claims"][0]["agent"], "repo");
+    assert_eq!(client.error_of("claim", claim(json!([ann.path("x"), bob.path("y")]))), "bad_arguments");
+    let named = client.call("claim", json!({"scopes": [ann.path("z")], "intent": "mine", "worktree": bob.root}));
+    assert_eq!(named["claims"][0]["agent"], "bob");
+    let mut outside = Client::connect(&repo.at(".."));
+    assert_eq!(outside.call("release", json!({"scopes": [bob.path("z")]}))["released"][0]["agent"], "bob");
+
+    ann.enqueue();
+    repo.land(["run"]).success();
+    assert!(kinds(&client.call("check", json!({"scopes": [ann.path("README")]}))).is_empty());
+    assert_eq!(kinds(&client.call("extend", json!({"scopes": [ann.path("README")]}))), ["rejected"]);
+}
+
+#[test]
 fn conflicts_findings_and_rejections_are_ordinary_results() {
     let repo = TestRepo::new();
     let (ann, bob) = (repo.branch("ann").write("a.txt", "BAD"), repo.branch("bob"));

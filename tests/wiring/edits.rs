@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{hook, overrides};
 use crate::support::{Branch, Finished, Place, TestRepo};
 
-const CLIENTS: [&str; 4] = ["claude", "codex", "cursor", "gemini"];
+const CLIENTS: [&str; 5] = ["claude", "codex", "cursor", "gemini", "copilot"];
 
 fn two_agents() -> (TestRepo, Branch, Branch) {
     let repo = TestRepo::new();
@@ -23,6 +23,8 @@ pub fn edit(client: &str, place: &Place, file: &str) -> Value {
         }
         "codex" => json!({"session_id": "s", "cwd": cwd, "hook_event_name": "PreToolUse", "tool_name": "apply_patch",
             "tool_input": {"command": format!("*** Begin Patch\n*** Update File: {file}\n@@\n-a\n+b\n*** End Patch")}}),
+        "copilot" => json!({"session_id": "s", "cwd": cwd, "hook_event_name": "PreToolUse", "tool_name": "Write",
+            "tool_input": {"path": absolute, "file_text": "b"}}),
         "cursor" => json!({"conversation_id": "c", "cursor_version": "3.0", "workspace_roots": [cwd],
             "hook_event_name": "preToolUse", "tool_name": "Write", "tool_input": {"file_path": absolute}}),
         _ => json!({"session_id": "s", "cwd": cwd, "hook_event_name": "BeforeTool", "tool_name": "write_file",
@@ -38,6 +40,7 @@ fn pass(client: &str) -> Value {
 fn denial<'a>(client: &str, reply: &'a Value) -> &'a str {
     let (decision, reason) = match client {
         "cursor" => (&reply["permission"], &reply["agent_message"]),
+        "copilot" => (&reply["permissionDecision"], &reply["permissionDecisionReason"]),
         "gemini" => (&reply["decision"], &reply["reason"]),
         _ => (
             &reply["hookSpecificOutput"]["permissionDecision"],
@@ -65,6 +68,17 @@ fn each_client_is_denied_a_held_file_and_told_how_to_go_on() {
         assert_eq!(hook(&elsewhere, client, edit(client, &holder, "README")), pass(client));
     }
     denial("cursor", &hook(&other, "claude", edit("cursor", &other, "README")));
+}
+
+#[test]
+fn copilot_is_answered_by_one_hook_though_it_runs_claude_codes_too() {
+    let (_repo, _holder, other) = two_agents();
+    let own_event = json!({"cwd": other.root, "toolName": "edit", "toolArgs": {"path": "README"}});
+    denial("copilot", &hook(&other, "copilot", own_event));
+    other.sandbox.set_env("COPILOT_PROJECT_DIR", &other.root);
+    denial("copilot", &hook(&other, "claude", edit("copilot", &other, "README")));
+    other.land(["install", "copilot"]).success();
+    assert_eq!(hook(&other, "claude", edit("copilot", &other, "README")), Value::Null);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use super::{paths_below, snapshot};
 use crate::support::{Finished, TestRepo};
 
 const SETTINGS: &str = ".claude/settings.json";
-const CLIENTS: [&str; 4] = ["claude", "codex", "cursor", "gemini"];
+const CLIENTS: [&str; 5] = ["claude", "codex", "cursor", "gemini", "copilot"];
 
 fn for_clients(repo: &TestRepo, words: &[&str]) -> Value {
     repo.json([words, &CLIENTS].concat())
@@ -29,7 +29,9 @@ fn a_fresh_install_is_portable_repeatable_and_leaves_no_trace() {
         assert!(!text.contains(repo.sandbox.root.to_str().unwrap()) && !text.contains("@STAMP@"), "{text}");
     }
     assert_eq!(parsed(&repo, ".mcp.json")["mcpServers"]["land"]["args"], json!(["mcp"]));
-    assert_eq!(parsed(&repo, SETTINGS)["hooks"]["PreToolUse"][0]["hooks"][0]["command"], "land hook claude");
+    assert_eq!(parsed(&repo, SETTINGS)["hooks"]["PreToolUse"][0]["hooks"][0]["command"], "land hook claude || true");
+    assert_eq!(parsed(&repo, SETTINGS)["permissions"]["additionalDirectories"], json!(["../repo.worktrees"]));
+    assert!(repo.path("../repo.worktrees").is_dir());
     for allow_list in [SETTINGS, ".codex/rules/land.rules", ".cursor/cli.json"] {
         let text = repo.read(allow_list);
         assert!(
@@ -44,6 +46,57 @@ fn a_fresh_install_is_portable_repeatable_and_leaves_no_trace() {
 
     repo.land(["uninstall"]).success();
     assert_eq!((snapshot(&repo), paths_below(&repo.sandbox.path("home"))), (before, home));
+    assert!(!repo.path("../repo.worktrees").exists());
+}
+
+#[test]
+fn without_land_no_hook_that_could_deny_an_edit_fails() {
+    let repo = TestRepo::new();
+    for_clients(&repo, &["install"]);
+    let commands = [
+        (SETTINGS, "/hooks/PreToolUse/0/hooks/0/command"),
+        (".github/hooks/land.json", "/hooks/PreToolUse/0/bash"),
+        (".gemini/settings.json", "/hooks/BeforeTool/0/hooks/0/command"),
+    ];
+    for (file, place) in commands {
+        let command = parsed(&repo, file).pointer(place).unwrap().as_str().unwrap().to_owned();
+        let ran = Finished::of(repo.command("/bin/sh", ["-c", &command]).env("PATH", repo.sandbox.path("tmp")));
+        assert_eq!(ran.success().says("not found").stdout, "");
+    }
+}
+
+#[test]
+fn the_last_releases_settings_still_pass_and_are_brought_up_to_date() {
+    let repo = TestRepo::new();
+    repo.land(["install", "all"]).success();
+    let current = parsed(&repo, SETTINGS);
+    let group = json!({"hooks": [{"type": "command", "command": "land hook claude", "timeout": 10}]});
+    let mut edits = group.clone();
+    edits["matcher"] = "Edit|Write|MultiEdit|NotebookEdit".into();
+    let old = json!({"enabledMcpjsonServers": ["land"], "permissions": {"allow": current["permissions"]["allow"]},
+        "hooks": {"SessionStart": [group], "PreToolUse": [edits], "Stop": [group]}});
+    repo.save(SETTINGS, old.to_string());
+    repo.land(["doctor"]).success().says("out of date");
+    repo.land(["install", "claude"]).success();
+    assert_eq!(parsed(&repo, SETTINGS), current);
+}
+
+#[test]
+fn the_gates_variables_are_forwarded_by_name() {
+    let repo = TestRepo::new();
+    repo.sandbox.set_env("DATABASE_URL", "postgres://secret");
+    repo.land(["install", "codex", "gemini"]).success();
+    repo.save(".codex/config.toml", repo.read(".codex/config.toml").replace("\"LAND_AGENT\"", "\"MINE\""));
+    repo.commit_file(".land.toml", repo.read(".land.toml") + "needs_env = ['DATABASE_URL']\n");
+    repo.land(["install", "codex", "gemini"]).success();
+    let forwarded = r#"env_vars = ["MINE", "LAND_CACHE_DIR", "SSH_AUTH_SOCK", "DATABASE_URL"]"#;
+    assert!(repo.read(".codex/config.toml").contains(forwarded));
+    assert_eq!(
+        parsed(&repo, ".gemini/settings.json")["mcpServers"]["land"]["env"],
+        json!({"SSH_AUTH_SOCK": "${SSH_AUTH_SOCK:-}", "DATABASE_URL": "${DATABASE_URL:-}"})
+    );
+    repo.land(["uninstall"]).success();
+    assert_eq!(repo.git(["status", "--porcelain"]), "");
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod guard;
 mod install;
 mod sandboxes;
 mod sessions;
+mod stopping;
 
 use std::collections::BTreeMap;
 use std::os::unix::fs::PermissionsExt;

@@ -35,6 +35,7 @@ fn stopping_with_a_rejection_unread_is_mentioned_once() {
     let cases = [
         ("claude", "Stop", "decision", "block", "reason"),
         ("codex", "Stop", "decision", "block", "reason"),
+        ("copilot", "Stop", "decision", "block", "reason"),
         ("gemini", "AfterAgent", "decision", "deny", "reason"),
         ("cursor", "stop", "decision", "", "followup_message"),
     ];
@@ -52,7 +53,7 @@ fn stopping_with_a_rejection_unread_is_mentioned_once() {
         assert!(stop(false).get(reason).is_none());
     }
     retried.write("README", "A project.\n").enqueue();
-    assert_eq!(hook(&retried, "claude", json!({"hook_event_name": "Stop"})), Value::Null);
+    assert!(!hook(&retried, "claude", json!({"hook_event_name": "Stop"})).to_string().contains("was rejected"));
     assert_eq!(hook(&repo.at("../worktrees/first"), "claude", json!({"hook_event_name": "Stop"})), Value::Null);
 }
 

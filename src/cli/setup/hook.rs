@@ -19,6 +19,7 @@ pub enum Hook {
     Codex,
     Cursor,
     Gemini,
+    Copilot,
 }
 
 impl Hook {
@@ -31,6 +32,7 @@ impl Hook {
             Self::Claude => client::run(Client::Claude, folder, agent),
             Self::Codex => client::run(Client::Codex, folder, agent),
             Self::Cursor => client::run(Client::Cursor, folder, agent),
+            Self::Copilot => client::run(Client::Copilot, folder, agent),
             Self::Gemini => client::run(Client::Gemini, folder, agent),
         }
     }

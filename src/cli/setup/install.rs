@@ -13,6 +13,7 @@ enum Target {
     Codex,
     Cursor,
     Gemini,
+    Copilot,
     Git,
     All,
 }
@@ -37,6 +38,7 @@ impl From<Targets> for Wiring {
             (Target::Codex, Client::Codex),
             (Target::Cursor, Client::Cursor),
             (Target::Gemini, Client::Gemini),
+            (Target::Copilot, Client::Copilot),
         ];
         let clients = clients.into_iter().filter(|(target, _)| is_named(*target)).map(|(_, client)| client).collect();
         Self { git: is_named(Target::Git), clients, dry_run, force, worktrees: false }

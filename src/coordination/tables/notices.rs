@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use land_runner::Result;
 use land_runner::clock::{Timestamp, WallClock};
-use land_runner::model::{Entry, EntryId};
+use land_runner::model::{CommitId, Entry, EntryId};
 use land_runner::store::{Queries, Tx};
 
 use crate::coordination::event::CoordinationEvent;
@@ -25,9 +25,25 @@ pub struct Notice {
     /// What to run next.
     pub hint: String,
     pub at: Timestamp,
-    /// The entry whose verdict it tells.
+    /// The entry that it tells of.
     #[serde(skip)]
     pub entry: Option<EntryId>,
+    #[serde(skip)]
+    pub subject: Option<Subject>,
+    /// A reply has told the agent the same, so it is not delivered.
+    #[serde(skip)]
+    pub was_shown: bool,
+}
+
+/// What a notice is about, if not an entry. It shows whether events have overtaken the notice.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Subject {
+    /// The claims on these scopes.
+    Claims(Vec<String>),
+    Finding(i64),
+    /// The tip of staging that the agent should catch up with.
+    Staging(CommitId),
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -51,6 +67,8 @@ pub fn notices_for(store: &Queries, recipient: Recipient<'_>) -> Result<Vec<Noti
             hint: row.get("hint")?,
             at: row.get("at")?,
             entry: row.get("entry")?,
+            subject: row.get::<Option<String>>("subject")?.and_then(|json| serde_json::from_str(&json).ok()),
+            was_shown: row.get("shown")?,
         })
     })
 }
@@ -61,9 +79,27 @@ pub fn worktree_of_agent(store: &Queries, agent: &str) -> Result<Option<String>>
 
 /// Tells an agent how an entry has ended. The notice's kind is the entry's state.
 pub fn notify_of_verdict(tx: &Tx<'_>, agent: &str, entry: &Entry, message: &str, hint: &str) -> Result<()> {
-    notify(tx, agent, entry.state.word().as_str(), message, hint)?;
-    tx.execute("UPDATE notices SET entry = ? WHERE id = last_insert_rowid()", [entry.id])?;
-    Ok(())
+    notify_of_entry(tx, agent, entry.state.word().as_str(), entry.id, message, hint)
+}
+
+pub fn notify_of_entry(tx: &Tx<'_>, agent: &str, kind: &str, entry: EntryId, message: &str, hint: &str) -> Result<()> {
+    notify(tx, agent, kind, message, hint)?;
+    tx.execute("UPDATE notices SET entry = ? WHERE id = last_insert_rowid()", [entry]).map(drop)
+}
+
+pub fn notify_about(tx: &Tx<'_>, agent: &str, kind: &str, subject: &Subject, message: &str, hint: &str) -> Result<()> {
+    notify(tx, agent, kind, message, hint)?;
+    let subject = serde_json::to_string(subject).ok();
+    tx.execute("UPDATE notices SET subject = ? WHERE id = last_insert_rowid()", [subject]).map(drop)
+}
+
+pub fn mark_shown(tx: &Tx<'_>, notice: i64) -> Result<()> {
+    tx.execute("UPDATE notices SET shown = 1 WHERE id = ?", [notice]).map(drop)
+}
+
+/// Whether it was still there.
+pub fn delete_notice(tx: &Tx<'_>, notice: i64) -> Result<bool> {
+    Ok(tx.execute("DELETE FROM notices WHERE id = ?", [notice])? > 0)
 }
 
 /// A notice follows from an event, and has none of its own.
@@ -86,8 +122,7 @@ pub fn withdraw_notices(tx: &Tx<'_>, agent: &str, kind: &str) -> Result<()> {
 pub fn take_notices(tx: &Tx<'_>, agent: &str, wanted: Vec<Notice>) -> Result<Vec<Notice>> {
     let mut notices = Vec::new();
     for notice in wanted {
-        let was_there = tx.execute("DELETE FROM notices WHERE id = ?", [notice.id])? > 0;
-        if was_there {
+        if delete_notice(tx, notice.id)? {
             notices.push(notice);
         }
     }

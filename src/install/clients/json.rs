@@ -9,8 +9,20 @@ use super::Edited;
 /// A value, and the keys that lead to it.
 pub struct Part {
     pub kind: Kind,
-    pub keys: Vec<&'static str>,
+    pub keys: Vec<String>,
     pub value: Value,
+    /// The client works with `land` without it, only less well.
+    pub is_extra: bool,
+}
+
+impl Part {
+    pub fn new(kind: Kind, keys: &[&str], value: Value) -> Self {
+        Self { kind, keys: keys.iter().map(ToString::to_string).collect(), value, is_extra: false }
+    }
+
+    pub fn extra(self) -> Self {
+        Self { is_extra: true, ..self }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,6 +35,13 @@ pub enum Kind {
     Permission,
     /// One element of an event's list, known by its command.
     Hook,
+    /// A hook for an event that has another of ours, known by its matcher.
+    SecondHook,
+    /// A key inside land's server, which goes when that does.
+    InServer,
+    /// The element of a list that names the folder of land's worktrees; empty if there is none to name.
+    /// Each clone has its own name for it.
+    WorktreesFolder,
 }
 
 const CHANGED: &str = "it has an MCP server `land` that is not the one that land writes";
@@ -54,8 +73,13 @@ fn starts_land(server: &Value) -> bool {
 }
 
 fn is_our_hook(hook: &Value) -> bool {
-    let words: Vec<&str> = hook["command"].as_str().unwrap_or_default().split_whitespace().collect();
+    let command = hook["command"].as_str().or(hook["bash"].as_str());
+    let words: Vec<&str> = command.unwrap_or_default().split_whitespace().collect();
     words.windows(2).any(|pair| pair[0].rsplit('/').next() == Some("land") && pair[1] == "hook")
+}
+
+fn is_same_hook(group: &Value, ours: &Value) -> bool {
+    group["matcher"] == ours["matcher"] && group["hooks"].as_array().is_some_and(|hooks| hooks.iter().any(is_our_hook))
 }
 
 fn value_of(node: &CstNode) -> Value {
@@ -71,6 +95,26 @@ fn our_hooks(list: &CstArray) -> Vec<CstNode> {
     list.elements().into_iter().flat_map(within).filter(|hook| is_our_hook(&value_of(hook))).collect()
 }
 
+fn is_worktrees_folder(folder: &Value) -> bool {
+    let name = folder.as_str().and_then(|folder| folder.strip_prefix("../"));
+    name.is_some_and(|name| name.ends_with(".worktrees") && !name.contains('/'))
+}
+
+/// Earlier releases wrote the command without its `|| true`. One that the user has changed stays.
+fn renew_commands(list: &CstArray, wanted: &Value) {
+    let Some(command) = wanted["hooks"][0]["command"].as_str() else { return };
+    for found in our_hooks(list).iter().filter_map(|hook| hook.as_object()?.get("command")) {
+        if command.strip_suffix(" || true").is_some_and(|old| found.to_serde_value() == Some(old.into())) {
+            found.set_value(command.into());
+        }
+    }
+}
+
+/// Whether the text has every part that is no extra, in this release's form or an earlier one's.
+pub fn has_essentials(text: &str, parts: &[Part]) -> bool {
+    insert(text, parts.iter().filter(|part| !part.is_extra), false, false).is_ok_and(|new| new == text)
+}
+
 /// A client takes the last of two equal keys, and we would edit the first.
 fn check_once(object: &CstObject, key: &str) -> Result<(), String> {
     let uses = object.properties().iter().filter(|found| found.decoded_name().as_deref() == Some(key)).count();
@@ -78,8 +122,12 @@ fn check_once(object: &CstObject, key: &str) -> Result<(), String> {
 }
 
 pub fn add(text: &str, parts: &[Part], force: bool) -> Edited {
+    insert(text, parts.iter(), force, true)
+}
+
+fn insert<'a>(text: &str, parts: impl Iterator<Item = &'a Part>, force: bool, renew: bool) -> Edited {
     let (root, top) = parse(text)?;
-    for Part { kind, keys, value } in parts {
+    for Part { kind, keys, value, .. } in parts.filter(|part| part.value != "") {
         let Some((key, above)) = keys.split_last() else { continue };
         let object = above.iter().try_fold(top.clone(), |object, key| {
             check_once(&object, key)?;
@@ -92,15 +140,21 @@ pub fn add(text: &str, parts: &[Part], force: bool) -> Edited {
             list.ok_or(format!("`{key}` is not a list"))
         };
         match (kind, object.get(key)) {
-            (Kind::Server | Kind::Required, None) => drop(object.append(key, input(value))),
+            (Kind::Server | Kind::Required | Kind::InServer, None) => drop(object.append(key, input(value))),
             (Kind::Server, Some(found)) if !found.to_serde_value().is_some_and(|server| starts_land(&server)) => {
                 force.then(|| found.set_value(input(value))).ok_or(CHANGED)?;
             }
-            (Kind::Permission, _) if !list()?.elements().iter().any(|found| value_of(found) == *value) => {
+            (Kind::Permission | Kind::WorktreesFolder, _)
+                if !list()?.elements().iter().any(|found| value_of(found) == *value) =>
+            {
                 list()?.ensure_multiline();
                 list()?.append(input(value));
             }
             (Kind::Hook, _) if our_hooks(&list()?).is_empty() => drop(list()?.append(input(value))),
+            (Kind::Hook, _) if renew => renew_commands(&list()?, value),
+            (Kind::SecondHook, _) if !list()?.elements().iter().any(|found| is_same_hook(&value_of(found), value)) => {
+                list()?.append(input(value));
+            }
             _ => {}
         }
     }
@@ -139,7 +193,7 @@ fn holds_only<'a>(value: &'a Value, keys: &mut Vec<&'a str>, required: &[&Part])
 }
 
 /// Takes along whatever it leaves empty.
-fn remove_part(object: &CstObject, keys: &[&str], part: &Part, force: bool) -> Result<(), String> {
+fn remove_part(object: &CstObject, keys: &[String], part: &Part, force: bool) -> Result<(), String> {
     let Some((found, below)) = keys.split_first().and_then(|(key, below)| Some((object.get(key)?, below))) else {
         return Ok(());
     };
@@ -154,6 +208,9 @@ fn remove_part(object: &CstObject, keys: &[&str], part: &Part, force: bool) -> R
         (Kind::Server, ..) => return Err(CHANGED.into()),
         (Kind::Permission, _, Some(list)) => {
             list.elements().into_iter().filter(|element| value_of(element) == part.value).for_each(CstNode::remove);
+        }
+        (Kind::WorktreesFolder, _, Some(list)) => {
+            list.elements().into_iter().filter(|it| is_worktrees_folder(&value_of(it))).for_each(CstNode::remove);
         }
         (Kind::Hook, _, Some(list)) => {
             let is_all_ours = |group: &CstNode| {

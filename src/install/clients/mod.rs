@@ -4,14 +4,16 @@ mod catalogue;
 mod guide;
 mod json;
 mod original;
+mod setup;
 mod toml;
 
 use std::path::{Path, PathBuf};
 
 use land_runner::Result;
 
-pub use self::catalogue::Client;
+pub use self::catalogue::{CLAUDE_TOOL_PREFIX, Client};
 use self::original::Original;
+pub use self::setup::Setup;
 use super::{Mandate, Plan};
 
 const LARGEST_FILE: u64 = 1024 * 1024;
@@ -23,7 +25,8 @@ type Edited = std::result::Result<String, String>;
 /// What land keeps in one file.
 enum Content {
     Json(Vec<json::Part>),
-    CodexServer,
+    /// With the names of the variables that it gets.
+    CodexServer(Vec<String>),
     /// The whole file is ours.
     Document(String),
     /// The guide, between markers in the user's own text.
@@ -34,7 +37,7 @@ impl Content {
     fn add_to(&self, text: &str, force: bool) -> Edited {
         match self {
             Self::Json(parts) => json::add(text, parts, force),
-            Self::CodexServer => toml::add(text, force),
+            Self::CodexServer(variables) => toml::add(text, variables, force),
             Self::Document(template) => guide::replace_document(text, template, force),
             Self::Block => guide::add_block(text, force),
         }
@@ -43,7 +46,7 @@ impl Content {
     fn remove_from(&self, text: &str, force: bool) -> Edited {
         match self {
             Self::Json(parts) => json::remove(text, parts, force),
-            Self::CodexServer => toml::remove(text, force),
+            Self::CodexServer(_) => toml::remove(text, force),
             Self::Document(_) => guide::remove_document(text, force),
             Self::Block => guide::remove_block(text, force),
         }
@@ -81,9 +84,22 @@ fn locate(plan: &mut Plan<'_>, root: &Path, name: &str) -> Option<PathBuf> {
     None
 }
 
-/// With `worktrees`, Claude Code makes and removes its worktrees through land.
-pub fn install(plan: &mut Plan<'_>, root: &Path, client: Client, worktrees: bool) -> Result<()> {
-    for (name, content) in client.files(worktrees) {
+/// The client's settings that lack a part without which it cannot work with land.
+pub fn incomplete_settings(root: &Path, client: Client) -> Vec<PathBuf> {
+    let is_complete = |path: &Path, content: &Content| {
+        let text = super::plan::text_of(path).trim_start_matches(BOM).replace("\r\n", "\n");
+        match content {
+            Content::Json(parts) => json::has_essentials(&text, parts),
+            Content::CodexServer(_) => toml::has_server(&text),
+            Content::Document(_) | Content::Block => true,
+        }
+    };
+    let files = client.files(&Setup::default()).into_iter().map(|(name, content)| (root.join(name), content));
+    files.filter(|(path, content)| !is_complete(path, content)).map(|(path, _)| path).collect()
+}
+
+pub fn install(plan: &mut Plan<'_>, root: &Path, client: Client, setup: &Setup) -> Result<()> {
+    for (name, content) in client.files(setup) {
         let Some(path) = locate(plan, root, name) else { continue };
         let current = plan.content(&path)?;
         let add = |bytes, force| edit_bytes(bytes, |text| content.add_to(text, force));
@@ -111,7 +127,7 @@ pub fn install(plan: &mut Plan<'_>, root: &Path, client: Client, worktrees: bool
 
 pub fn uninstall(plan: &mut Plan<'_>, root: &Path, client: Client) -> Result<()> {
     let mut folders = Vec::new();
-    for (name, content) in client.files(true) {
+    for (name, content) in client.files(&Setup { makes_worktrees: true, ..Setup::default() }) {
         let said = plan.left_alone.len();
         let path = locate(plan, root, name);
         // What land could not have written to holds nothing of land's.
@@ -187,7 +203,9 @@ mod tests {
         #[test]
         fn any_text_is_refused_or_settles_after_one_install(pieces in prop::collection::vec(prop::sample::select(&PIECES[..]), 0..7)) {
             let text = pieces.concat();
-            for (_, content) in [Client::Claude, Client::Codex].into_iter().flat_map(|client| client.files(true)) {
+            let worktrees_folder = Some("../a.worktrees".into());
+            let setup = Setup { makes_worktrees: true, worktrees_folder, variables: vec!["URL".into()] };
+            for (_, content) in [Client::Claude, Client::Codex, Client::Gemini].into_iter().flat_map(|client| client.files(&setup)) {
                 let add = |bytes: Option<&[u8]>| edit_bytes(bytes, |text| content.add_to(text, false));
                 let _ = edit_bytes(Some(text.as_bytes()), |text| content.remove_from(text, true));
                 if let Ok(once) = add(Some(text.as_bytes())) {

@@ -1,6 +1,6 @@
 //! land's server in Codex's `config.toml`.
 
-use toml_edit::{DocumentMut, Item};
+use toml_edit::{Array, DocumentMut, Item};
 
 use super::Edited;
 
@@ -12,6 +12,7 @@ env_vars = ["LAND_AGENT", "LAND_CACHE_DIR"]
 tool_timeout_sec = 600
 default_tools_approval_mode = "approve"
 "#;
+const OWN_VARIABLES: &str = r#"["LAND_AGENT", "LAND_CACHE_DIR"]"#;
 const CHANGED: &str = "it has an MCP server `land` that is not the one that land writes";
 
 fn parse(text: &str) -> Result<DocumentMut, String> {
@@ -32,7 +33,27 @@ fn starts_land(server: &Item) -> bool {
         && last_argument == Some("mcp")
 }
 
-pub fn add(text: &str, force: bool) -> Edited {
+/// Whether it has land's server, whatever variables that gets.
+pub fn has_server(text: &str) -> bool {
+    parse(text).is_ok_and(|document| server(&document).is_some_and(starts_land))
+}
+
+/// Adds the server, and has Codex pass these variables on to it.
+pub fn add(text: &str, variables: &[String], force: bool) -> Edited {
+    let text = add_server(text, force)?;
+    let mut document = parse(&text)?;
+    let server = document.get_mut(SERVERS).and_then(|servers| servers.get_mut("land")?.as_table_like_mut());
+    let names = server.ok_or(CHANGED)?.entry("env_vars").or_insert(toml_edit::value(Array::new()));
+    let names = names.as_array_mut().ok_or("`env_vars` is not a list")?;
+    let lacking = Vec::from_iter(variables.iter().filter(|name| !names.iter().any(|it| it.as_str() == Some(name))));
+    if lacking.is_empty() {
+        return Ok(text);
+    }
+    names.extend(lacking);
+    Ok(document.to_string())
+}
+
+fn add_server(text: &str, force: bool) -> Edited {
     let mut document = parse(text)?;
     match server(&document) {
         Some(found) if starts_land(found) => return Ok(text.into()),
@@ -64,7 +85,10 @@ pub fn remove(text: &str, force: bool) -> Edited {
         Some(found) if !starts_land(found) && !force => return Err(CHANGED.into()),
         Some(_) => {}
     }
-    if let Some((before, after)) = text.split_once(TABLE) {
+    // The table as land wrote it, with whatever variables the policy named then.
+    let variables = server(&document).and_then(|found| found.get("env_vars")).map(ToString::to_string);
+    let table = TABLE.replace(OWN_VARIABLES, variables.as_deref().map_or(OWN_VARIABLES, str::trim));
+    if let Some((before, after)) = text.split_once(&table) {
         let before = before.strip_suffix('\n').filter(|rest| rest.ends_with('\n')).unwrap_or(before);
         if after.trim().is_empty() || after.trim_start().starts_with('[') && !after.contains("mcp_servers.land") {
             return Ok(format!("{before}{after}"));

@@ -24,8 +24,9 @@ impl Reply for Overview {}
 impl Tool for Status {
     const NAME: &str = "status";
     const TITLE: &str = "Show the queue and the claims";
-    const DESCRIPTION: &str = "The whole picture: staging, main, any pause, everyone's open and recent entries, and \
-        who holds which files. Call it when you start work. To follow your own branch, use land_status.";
+    const DESCRIPTION: &str = "Everyone's work: staging, main, any pause, all open and recent entries, and who \
+        holds which files. Call it when you start work. It never waits, and does not say why a branch was rejected: \
+        to follow your own branch, use land_status.";
     const EFFECT: Effect = Effect::Reads;
     type Reply = Overview;
 

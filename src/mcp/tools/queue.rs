@@ -83,9 +83,10 @@ pub struct LandStatus {
 impl Tool for LandStatus {
     const NAME: &str = "land_status";
     const TITLE: &str = "Follow a landing";
-    const DESCRIPTION: &str = "How your entry stands: queued, testing, landed, or rejected with the reason, the \
-        conflicting files or the failing log, and what to do next. Call it with wait after enqueue_land: your work is \
-        not done until it has landed. Restarts the queue's runner if that has died.";
+    const DESCRIPTION: &str = "One entry, by default your branch's: queued, testing, landed, or rejected with the \
+        reason, the failed tests or conflicting files, and what to do next. Call it with wait after enqueue_land: your \
+        work is not done until it has landed. It is the command `land wait`; for the whole queue and the claims, as in \
+        `land status`, use status.";
     const EFFECT: Effect = Effect::Records;
     type Reply = Entries;
 

@@ -181,7 +181,7 @@ impl Claimant<'_> {
         let Caller { project: project @ Project { store, .. }, agent, .. } = self.caller;
         let freed = || -> Result<Vec<_>> {
             let waiting = tables::notices_for(store, Recipient { agent, worktree: None })?;
-            Ok(waiting.into_iter().filter(|notice| notice.kind == notices::CLAIM_FREED).collect())
+            Ok(waiting.into_iter().filter(|notice| notice.kind == notices::CLAIM_FREED && !notice.was_shown).collect())
         };
         let ids = |holders: &[Holder]| {
             Vec::from_iter(holders.iter().map(|holder| holder.claim.as_ref().map(|claim| claim.id)))
@@ -213,8 +213,11 @@ impl Claimant<'_> {
             }
         }
         if reply.problem.is_none() {
-            let news = freed()?.into_iter().filter(|notice| notice.at >= since);
-            reply.catch_up.extend(news.map(|notice| CatchUp { message: notice.message, hint: notice.hint }));
+            let news = Vec::from_iter(freed()?.into_iter().filter(|notice| notice.at >= since));
+            store.write_if_free(|tx| news.iter().try_for_each(|notice| tables::mark_shown(tx, notice.id)))?;
+            reply
+                .catch_up
+                .extend(news.into_iter().map(|notice| CatchUp { message: notice.message, hint: notice.hint }));
         }
         Ok(reply)
     }

@@ -171,12 +171,14 @@ pub fn review(caller: &Caller, name: &str, verdict: &Verdict) -> Result<Reviewed
         if review.approved {
             let note = review.note.as_ref().map(|note| format!(": {note}")).unwrap_or_default();
             let message = format!("{} approved {}{note}", review.reviewer, outcome.entry.label());
-            let hint = if outcome.entry.state.is_open() {
-                format!("land wait {id}")
+            let is_open = outcome.entry.state.is_open();
+            let hint = if is_open { format!("land wait {id}") } else { format!("land enqueue {}", quote(branch)) };
+            // The entry's verdict overtakes a bare approval, but not what the reviewer wrote.
+            if is_open && note.is_empty() {
+                tables::notify_of_entry(tx, author, notices::APPROVED, *id, &message, &hint)?;
             } else {
-                format!("land enqueue {}", quote(branch))
-            };
-            tables::notify(tx, author, notices::APPROVED, &message, &hint)?;
+                tables::notify(tx, author, notices::APPROVED, &message, &hint)?;
+            }
         }
         Ok(Some(outcome))
     })?;

@@ -1,5 +1,6 @@
 //! What hooks ask before a write or a commit. In the usual case nothing here spawns, writes, or reads the policy.
 
+use land_runner::model::State;
 use land_runner::store::Tx;
 use land_runner::{Project, Result};
 
@@ -69,11 +70,22 @@ impl<'a> Writer<'a> {
         store.write_if_free(renewal).map(drop)
     }
 
-    /// Delivers the wanted notices of every agent that works here. They are offered oldest first.
-    pub fn take_notices(&self, is_wanted: impl FnMut(&Notice) -> bool) -> Result<Vec<Notice>> {
-        let recipient = Recipient { agent: self.agent, worktree: Some(&self.worktree) };
-        let mut wanted = notices::waiting(self.project, recipient)?;
-        wanted.retain(is_wanted);
+    /// Delivers the oldest notices of every agent that works here.
+    pub fn take_notices(&self, most: usize) -> Result<Vec<Notice>> {
+        self.take(notices::waiting(self.project, self.recipient())?.into_iter().take(most).collect())
+    }
+
+    /// Takes the oldest verdicts of one kind that still stand, those that a reply has shown among them.
+    pub fn take_verdicts(&self, state: State, most: usize) -> Result<Vec<Notice>> {
+        let current = notices::current(self.project, self.recipient())?.into_iter();
+        self.take(current.filter(|notice| notice.kind == state.as_str()).take(most).collect())
+    }
+
+    fn recipient(&self) -> Recipient<'_> {
+        Recipient { agent: self.agent, worktree: Some(&self.worktree) }
+    }
+
+    fn take(&self, wanted: Vec<Notice>) -> Result<Vec<Notice>> {
         if wanted.is_empty() {
             return Ok(Vec::new());
         }

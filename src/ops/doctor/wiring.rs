@@ -9,6 +9,7 @@ use super::{Found, failure, warning};
 use crate::error::Result;
 use crate::install::clients::{self, Client};
 use crate::install::{Mandate, Plan, git};
+use crate::ops::install::setup_of;
 
 fn listed(paths: &[PathBuf]) -> String {
     some_of(&paths.iter().map(|path| path.display()).collect::<Vec<_>>())
@@ -60,7 +61,8 @@ fn wiring_of(repo: &Repo, root: &Path, client: Client) -> Result<Found> {
         return warning("it has files here, but does not know land", install);
     }
     let mut plan = Plan::new(repo, Mandate::Install);
-    clients::install(&mut plan, root, client, false)?;
+    clients::install(&mut plan, root, client, &setup_of(repo)?)?;
+    let incomplete = clients::incomplete_settings(root, client);
     let is_setting = |path: &PathBuf| path.extension().is_some_and(|end| end == "json" || end == "toml");
     let outdated: Vec<PathBuf> = plan.changes.into_iter().map(|change| change.path).collect();
     let lacks_it = |worktree: &PathBuf| worktree.join(".git").exists() && !client.is_wired_in(worktree);
@@ -70,8 +72,8 @@ fn wiring_of(repo: &Repo, root: &Path, client: Client) -> Result<Found> {
         Some(left) => {
             failure(format!("{}: {}", left.path.display(), left.reason), format!("mend it, or: {install} --force"))
         }
-        None if outdated.iter().any(is_setting) => {
-            failure(format!("land's part is incomplete in {}", listed(&outdated)), install)
+        None if !incomplete.is_empty() => {
+            failure(format!("land's part is incomplete in {}", listed(&incomplete)), install)
         }
         None if !outdated.is_empty() => warning(format!("missing or out of date: {}", listed(&outdated)), install),
         None if !lacking.is_empty() => warning(

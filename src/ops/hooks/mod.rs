@@ -4,6 +4,9 @@ pub mod checkout;
 mod overrides;
 pub mod push;
 pub mod session;
+mod speaker;
+pub mod stop;
+pub mod tools;
 pub mod writes;
 
 use std::time::Duration;
@@ -12,6 +15,7 @@ use land_runner::Project;
 use land_runner::git::Repo;
 use land_runner::store::Store;
 
+pub use self::speaker::Speaker;
 use super::Caller;
 use crate::error::Result;
 

@@ -1,4 +1,4 @@
-//! What an agent is told when it starts, while it edits, and when it stops.
+//! What an agent is told when it starts, and while it edits.
 
 use std::path::Path;
 use std::time::Duration;
@@ -7,7 +7,7 @@ use land_runner::clock::{Timestamp, WallClock};
 use land_runner::model::{Entry, State};
 use land_runner::text::{count, shorten};
 
-use super::open_around;
+use super::{Speaker, open_around};
 use crate::coordination::seat;
 use crate::coordination::tables::{self, Recipient};
 use crate::error::Result;
@@ -16,30 +16,34 @@ use crate::ops::{Caller, Outcome};
 
 /// These keep a briefing under the 10,000 characters that Claude Code passes on.
 const CLAIMS_SHOWN: u32 = 15;
-const ENTRIES_SHOWN: usize = 5;
+pub(super) const ENTRIES_SHOWN: usize = 5;
 const NOTICES_SHOWN: usize = 8;
 const LONGEST_LINE: usize = 300;
+
+const GUEST: &str = "You share this worktree, its branch and its claims with the agent that started you. \
+    For work that should land by itself: land worktree add NAME, and give that path as `worktree` to land's MCP tools.";
 
 const RECENT: u32 = 100;
 const BETWEEN_CATCH_UPS: Duration = Duration::from_secs(3);
 
-fn open_at(folder: &Path, agent: Option<&str>) -> Result<Option<Caller>> {
+pub(super) fn open_at(folder: &Path, agent: Option<&str>) -> Result<Option<Caller>> {
     open_around(&folder.canonicalize().unwrap_or_else(|_| folder.to_owned()), agent)
 }
 
-fn item(text: &str) -> String {
+pub(super) fn item(text: &str) -> String {
     format!("- {}", shorten(&text.replace('\n', " "), LONGEST_LINE))
 }
 
 /// The next step is kept whole for as long as it can be, since it is the part to act on.
-fn item_with_hint(message: &str, hint: &str) -> String {
+pub(super) fn item_with_hint(message: &str, hint: &str) -> String {
     format!("{}\n  next: {}", shorten(&item(message), LONGEST_LINE * 2 / 3), shorten(hint, LONGEST_LINE / 2))
 }
 
 /// Who holds what, and how the agent's own entries stand.
-pub fn briefing(folder: &Path, agent: Option<&str>) -> Result<Option<String>> {
+pub fn briefing(folder: &Path, agent: Option<&str>, speaker: &Speaker) -> Result<Option<String>> {
     let Some(caller) = open_at(folder, agent)? else { return Ok(None) };
     let _ = crate::install::guard_worktree(&caller, &caller.folder);
+    speaker.settle_in(caller.project.repo.git_dir());
     let mut lines = vec![format!(
         "land coordinates the agents in this repository, and you are {}. Claim files before you edit them \
          (land claim PATH -i INTENT), and land committed work with: land enqueue --wait",
@@ -54,16 +58,25 @@ pub fn briefing(folder: &Path, agent: Option<&str>) -> Result<Option<String>> {
     let more = (held.total as usize).saturating_sub(held.claims.len());
     lines.extend((more > 0).then(|| format!("- and {more} more: land claims")));
 
+    if speaker.is_guest_in(caller.project.repo.git_dir()) {
+        lines.push(GUEST.into());
+        return Ok(Some(lines.join("\n")));
+    }
     let branch = caller.project.repo.current_branch()?;
     let mut entries = [caller.project.store.open_entries()?, standing_rejections(&caller)?].concat();
-    entries.retain(|entry| entry.agent == caller.agent || Some(entry.branch.as_str()) == branch.as_deref());
+    entries.retain(|entry| is_own(&caller, branch.as_deref(), entry));
     lines.extend((!entries.is_empty()).then(|| "Your entries:".into()));
     for Outcome { message, hint, .. } in entries.into_iter().take(ENTRIES_SHOWN).map(Outcome::without_log) {
         lines.push(item_with_hint(&message, &hint.unwrap_or_default()));
     }
     lines.extend(caller.project.store.pause()?.map(|pause| item(&format!("The queue is paused: {}", pause.message))));
-    lines.extend(deliver(&caller, |_| true)?);
+    lines.extend(deliver(&caller)?);
     Ok(Some(lines.join("\n")))
+}
+
+/// Whether the caller enqueued the entry, or has its branch checked out.
+pub(super) fn is_own(caller: &Caller, current_branch: Option<&str>, entry: &Entry) -> bool {
+    entry.agent == caller.agent || Some(entry.branch.as_str()) == current_branch
 }
 
 /// The rejected entries whose branch has not been enqueued again.
@@ -78,7 +91,7 @@ fn standing_rejections(caller: &Caller) -> Result<Vec<Entry>> {
 
 /// Delivers the oldest notices of whoever works in the caller's worktree. The rest come with the next edit.
 pub(super) fn news(caller: &Caller) -> Result<Option<String>> {
-    if can_wait(caller)? { Ok(None) } else { deliver(caller, |_| true) }
+    if can_wait(caller)? { Ok(None) } else { deliver(caller) }
 }
 
 /// Working out what a landing means for a worktree takes git and a write. While the queue is busy,
@@ -93,7 +106,7 @@ fn can_wait(Caller { project, agent, .. }: &Caller) -> Result<bool> {
     }
     let recipient = Recipient { agent, worktree: Some(&seat::name(&project.repo)) };
     if Timestamp::modified(&note).is_some_and(|then| then.elapsed() < BETWEEN_CATCH_UPS)
-        && tables::notices_for(&project.store, recipient)?.is_empty()
+        && tables::notices_for(&project.store, recipient)?.iter().all(|notice| notice.was_shown)
     {
         return Ok(true);
     }
@@ -101,22 +114,14 @@ fn can_wait(Caller { project, agent, .. }: &Caller) -> Result<bool> {
     Ok(false)
 }
 
-fn deliver(caller: &Caller, is_wanted: impl Fn(&Notice) -> bool) -> Result<Option<String>> {
-    let mut room = 0..NOTICES_SHOWN;
-    let writer = Writer::new(&caller.project, &caller.agent);
-    let mut notices = writer.take_notices(|notice| is_wanted(notice) && room.next().is_some())?;
+fn deliver(caller: &Caller) -> Result<Option<String>> {
+    Ok(describe(Writer::new(&caller.project, &caller.agent).take_notices(NOTICES_SHOWN)?))
+}
+
+pub(super) fn describe(mut notices: Vec<Notice>) -> Option<String> {
     // One agent may go by several names here, and be told under each.
     notices.dedup_by(|one, other| one.message == other.message);
     let mut lines = vec![format!("land has {} for you:", count(notices.len(), "notice"))];
     lines.extend(notices.iter().map(|notice| item_with_hint(&notice.message, &notice.hint)));
-    Ok((!notices.is_empty()).then(|| lines.join("\n")))
-}
-
-/// A reason to go on, if a rejection is unread and still stands. Saying it delivers it.
-pub fn reminder(folder: &Path, agent: Option<&str>) -> Result<Option<String>> {
-    let Some(caller) = open_at(folder, agent)? else { return Ok(None) };
-    let standing = standing_rejections(&caller)?;
-    let still_stands = |notice: &Notice| standing.iter().any(|entry| notice.entry == Some(entry.id));
-    let unread = deliver(&caller, still_stands)?;
-    Ok(unread.map(|news| format!("Your work has not landed. Fix it, or tell the user that it was rejected.\n{news}")))
+    (!notices.is_empty()).then(|| lines.join("\n"))
 }

@@ -6,19 +6,27 @@ use std::path::PathBuf;
 use land_runner::git::Repo;
 use land_runner::text::some_of;
 
-use super::{open, open_around, overrides, session};
+use super::{Speaker, open, open_around, overrides, session};
 use crate::error::{CoordinationError, Error, Result};
 use crate::ops::coordination::Writer;
 use crate::ops::{Caller, real_path};
 
 /// Refuses if another agent holds one of the files. Each file's own worktree
 /// says who is writing. With `deliver`, the writer's notices come back.
-pub fn before_edit(files: &[PathBuf], agent: Option<&str>, hook: &str, deliver: bool) -> Result<Option<String>> {
+pub fn before_edit(
+    files: &[PathBuf],
+    agent: Option<&str>,
+    speaker: &Speaker,
+    hook: &str,
+    deliver: bool,
+) -> Result<Option<String>> {
     let writers = by_worktree(files, agent)?;
     for (caller, files) in &writers {
         admit(caller, files, hook)?;
+        speaker.settle_in(caller.project.repo.git_dir());
     }
-    writers.first().filter(|_| deliver).map_or(Ok(None), |(caller, _)| session::news(caller))
+    let takes_news = |(caller, _): &&(Caller, _)| deliver && !speaker.is_guest_in(caller.project.repo.git_dir());
+    writers.first().filter(takes_news).map_or(Ok(None), |(caller, _)| session::news(caller))
 }
 
 /// The writer's notices, for clients that take them only after an edit.

@@ -43,7 +43,11 @@ pub struct Story {
     pub log_text: Option<String>,
 }
 
-impl Reply for Story {}
+impl Reply for Story {
+    fn verdicts(&self) -> Vec<(EntryId, State)> {
+        vec![(self.entry.entry.id, self.entry.entry.state)]
+    }
+}
 
 /// It is `None` if nothing was settled by rule, or if git has since pruned the tree that was red.
 fn joined_patch(caller: &Caller, story: &Story) -> Option<String> {
