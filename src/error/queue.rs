@@ -24,6 +24,8 @@ pub enum QueueError {
     WasReverted { entry: EntryRef, revert: EntryId },
     #[error("{entry} is {state} already, so it cannot be cancelled")]
     AlreadySettled { entry: EntryRef, state: State },
+    #[error("{entry} is {state}, and only a rejection can be dismissed")]
+    NotRejected { entry: EntryRef, state: State },
     #[error("{main} has every commit that it had, so there is nothing to rebuild or keep")]
     NotRewritten { main: BranchName },
     #[error("{}", .outcome.message)]

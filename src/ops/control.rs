@@ -80,6 +80,7 @@ pub fn cancel(caller: &Caller, names: &[String]) -> Result<Cancelled> {
         ids.extend(others);
         ids.iter().map(|&id| Ok(tx.entry(id)?)).collect::<Result<Vec<_>>>()
     })?;
+    runner::leave_a_sleeper(caller);
     let settled = entries.into_iter().filter(|entry| !entry.state.is_open());
     Ok(Cancelled { entries: settled.map(Outcome::without_log).collect() })
 }
@@ -94,6 +95,7 @@ pub fn pause(caller: &Caller, reason: Option<&str>) -> Result<Paused> {
         tx.announce_work()?;
         tx.pause()
     })?;
+    runner::leave_a_sleeper(caller);
     Ok(Paused { paused: paused.map(Into::into), ended: None, rebuilt: None })
 }
 

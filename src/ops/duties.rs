@@ -2,4 +2,4 @@
 
 use land_runner::train::Duty;
 
-pub const DUTIES: &[Duty] = &[];
+pub const DUTIES: &[Duty] = &[super::notify::DUTY];

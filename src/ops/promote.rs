@@ -90,6 +90,7 @@ pub fn promote(caller: &Caller, request: &Promote, patience: Patience<'_>) -> Re
         }
         done => done.map_err(Error::from),
     }
+    .inspect(|_| super::runner::leave_a_sleeper(caller))
     .map_err(|error| match error {
         // The way on is to promote again, not to start a runner.
         Error::Runner(land_runner::Error::Interrupted) | Error::Queue(QueueError::RunnerKeepsFailing { .. }) => {

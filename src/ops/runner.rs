@@ -17,6 +17,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::duties::DUTIES;
+use super::standby::{self, Standby};
 use super::wait::paused;
 use super::{Caller, Outcome, Reply};
 use crate::error::{Error, Result};
@@ -52,7 +53,13 @@ impl Reply for Ran {
 pub fn run_detached(common_dir: &Path, agent: Option<&str>, asleep: bool) -> Result<()> {
     let Caller { project, agent, .. } = Caller::in_repo(Repo::at_common_dir(common_dir)?, common_dir, agent)?;
     let (stop, on_tick) = (Stop::on_signals(), &|| ());
-    Ok(train::run(
+    let restarts = standby::restarts(&project)?;
+    if restarts > 0 && !standby::wait_for_turn(&project, restarts, &stop)? {
+        return Ok(());
+    }
+    let asleep = if restarts > 0 { !project.store.has_unhandled_work()? } else { asleep };
+    let standby = Standby::start(restarts)?;
+    let ended = train::run(
         &project,
         &train::Options {
             agent: &agent,
@@ -64,7 +71,12 @@ pub fn run_detached(common_dir: &Path, agent: Option<&str>, asleep: bool) -> Res
             on_tick,
             advise: crate::problem::advise,
         },
-    )?)
+    );
+    // After a fault that could not even be stored as a pause, such as a full disk, the standby tries again.
+    if !ended.as_ref().is_err_and(|error| !error.is_interrupted() && !matches!(error, land_runner::Error::Lease(_))) {
+        standby.dismiss();
+    }
+    Ok(ended?)
 }
 
 /// Works the queue in this process until nothing more can be done.
@@ -91,8 +103,8 @@ pub fn run(caller: &Caller, Run { watch, takeover }: Run, on_tick: &dyn Fn()) ->
         Err(error) if watch && error.is_interrupted() => {}
         ended => ended?,
     }
-    if !watch && let Err(error) = leave_a_sleeper(caller) {
-        caller.warn(format!("no runner could be left for what is due later: {error}\n  next: land run --watch"));
+    if !watch {
+        leave_a_sleeper(caller);
     }
     let mut entries = store.open_entries()?;
     for kind in ["landed", "rejected"] {
@@ -104,8 +116,14 @@ pub fn run(caller: &Caller, Run { watch, takeover }: Run, on_tick: &dyn Fn()) ->
     Ok(Ran { entries: entries.into_iter().map(Outcome::of).collect(), paused: store.pause()?.map(Into::into) })
 }
 
-/// Hands what is due later, such as the retry of a pause, to a detached runner.
-pub fn leave_a_sleeper(caller: &Caller) -> Result<()> {
+/// Hands what is due later, such as the retry of a pause or a message for a person, to a detached runner.
+pub fn leave_a_sleeper(caller: &Caller) {
+    if let Err(error) = start_sleeper_if_needed(caller) {
+        caller.warn(format!("no runner could be left for what is due later: {error}\n  next: land run --watch"));
+    }
+}
+
+fn start_sleeper_if_needed(caller: &Caller) -> Result<()> {
     let project = &caller.project;
     let has_runner =
         || Ok::<_, Error>(lease::live_runner(project)?.is_some() || sleeper::sleeping_runner(project)?.is_some());

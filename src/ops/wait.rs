@@ -22,6 +22,7 @@ const FAILED_STARTS: u32 = 3;
 /// How long to wait, and whom to tell meanwhile.
 #[derive(Clone, Copy)]
 pub struct Patience<'a> {
+    /// A wait that has one goes on through a pause that may pass.
     pub timeout: Option<Duration>,
     /// Start a runner when none is alive.
     pub run: bool,
@@ -106,7 +107,12 @@ pub fn wait_for(caller: &Caller, ids: &[EntryId], patience: Patience<'_>) -> Res
             }
             let open: Vec<&Entry> = entries.iter().filter(|entry| is_open(entry)).collect();
             paused = pause.filter(|_| !open.is_empty());
-            let is_stuck = paused.as_ref().is_some_and(|pause| is_handled || is_last_word(caller, pause, &open));
+            // With a time-out, an agent would only ask again at once.
+            let ends_the_wait = |pause: &&Pause| patience.timeout.is_none() || pause.reason.needs_a_person();
+            let is_stuck = paused
+                .as_ref()
+                .filter(ends_the_wait)
+                .is_some_and(|pause| is_handled || is_last_word(caller, pause, &open));
             if open.is_empty() || is_stuck || !vigil.go_on(&progress(caller, &open)?)? {
                 break;
             }
@@ -260,7 +266,9 @@ impl<'a> Vigil<'a> {
             }
             None => {}
         }
-        if is_alive || !project.store.has_unhandled_work()? {
+        let lacks_its_retry =
+            || Ok::<_, Error>(train::next_retry(project)?.is_some() && sleeper::sleeping_runner(project)?.is_none());
+        if is_alive || !(project.store.has_unhandled_work()? || lacks_its_retry()?) {
             return Ok(());
         }
         if self.failed_starts >= FAILED_STARTS {

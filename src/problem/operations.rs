@@ -101,6 +101,16 @@ fn of_queue(error: &QueueError) -> Problem {
         QueueError::WasReverted { revert, .. } => {
             refused(error, "was_reverted", format!("to bring it back: land revert {revert}"))
         }
+        QueueError::AlreadySettled { entry, state: State::Rejected } => refused(
+            error,
+            "too_late",
+            format!("land show {0}; if nobody will take it up: land cancel --dismiss {0}", entry.id),
+        ),
+        QueueError::NotRejected { entry, state } => refused(
+            error,
+            "not_rejected",
+            format!("land {} {}", if state.is_open() { "cancel" } else { "show" }, entry.id),
+        ),
         QueueError::AlreadySettled { entry, state } => refused(
             error,
             "too_late",
@@ -111,7 +121,12 @@ fn of_queue(error: &QueueError) -> Problem {
             refused(error, outcome.entry.state.as_str(), outcome.hint.clone().unwrap_or_default())
         }
         QueueError::WouldNotLand { branch, reason, .. } => would_not_land(error, branch, *reason),
-        QueueError::Paused { pause, .. } => pending(error, "paused", &pause.hint),
+        QueueError::Paused { pause, .. } if pause.reason.needs_a_person() => pending(error, "paused", &pause.hint),
+        QueueError::Paused { pause, .. } => pending(
+            error,
+            "paused",
+            format!("{}. It is also tried again by itself: land wait --timeout 10m", pause.hint),
+        ),
         QueueError::RunnerKeepsFailing { .. } => internal(error, "runner_failed").with_hint("land run"),
         QueueError::ChainBroken { id, .. } => {
             refused(error, "chain_broken", format!("land events --after {} --limit 5", (id - 3).max(0)))

@@ -1,7 +1,9 @@
 //! A runner sleeps through a pause, and tries again by itself.
 
-use super::{count_events, good_branch, retrying_after, wait_for_sleeper};
-use crate::support::{GATE, TestRepo, is_alive, wait_until};
+use nix::sys::signal::Signal;
+
+use super::{count_events, good_branch, retrying_after, wait_for_quiet, wait_for_sleeper};
+use crate::support::{GATE, TestRepo, is_alive, signal, wait_until};
 
 #[test]
 fn an_outage_heals_with_no_command_and_then_the_runner_ends() {
@@ -81,4 +83,50 @@ fn a_sleeper_ends_with_its_repository() {
     let sleeper = wait_for_sleeper(&repo);
     std::fs::remove_dir_all(&repo.root).unwrap();
     wait_until("the sleeper has ended", || !is_alive(sleeper));
+}
+
+#[test]
+fn a_wait_with_a_time_out_goes_through_a_pause_that_may_pass() {
+    let repo = retrying_after("100ms", "");
+    repo.sandbox.write("outage", "");
+    let plain = good_branch(&repo, "a").land_json(["enqueue", "--wait"]).fails_with(4, "paused");
+    assert!(plain["error"]["hint"].as_str().unwrap().contains("land wait --timeout"), "{plain}");
+    repo.land_json(["wait", "--timeout", "10ms"]).fails_with(4, "paused");
+
+    let mut waiter = repo.spawn(["wait", "--timeout", "1h"]);
+    repo.wait_for_gate(repo.gate_runs().len() + 2);
+    assert!(waiter.is_running());
+    repo.sandbox.remove("outage");
+    waiter.finish().success().says("landed");
+
+    repo.land(["pause"]).success();
+    good_branch(&repo, "b").land_json(["enqueue", "--timeout", "1h"]).fails_with(4, "paused");
+}
+
+#[test]
+fn a_killed_runner_is_replaced_whether_at_work_or_asleep() {
+    let repo = retrying_after("500ms", "");
+    repo.hold_gate();
+    repo.sandbox.write("outage", "");
+    good_branch(&repo, "a").land(["enqueue"]).success();
+    repo.wait_for_gate(1);
+    signal(repo.runner_pid().unwrap(), Signal::SIGKILL);
+    repo.wait_for_gate(2);
+    repo.release_gate();
+
+    signal(wait_for_sleeper(&repo), Signal::SIGKILL);
+    repo.sandbox.remove("outage");
+    wait_for_quiet(&repo);
+    assert_eq!(repo.landed(), ["a"]);
+}
+
+#[test]
+fn a_runner_that_is_told_to_end_is_not_replaced() {
+    let repo = retrying_after("100ms", "");
+    repo.hold_gate();
+    good_branch(&repo, "a").land(["enqueue"]).success();
+    repo.wait_for_gate(1);
+    signal(repo.runner_pid().unwrap(), Signal::SIGTERM);
+    wait_for_quiet(&repo);
+    assert_eq!(repo.in_state("queued"), ["a"]);
 }

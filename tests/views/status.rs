@@ -88,7 +88,8 @@ fn a_silent_gate_and_a_lifeless_runner_are_named_and_left_alone() {
         age(status["runs"][0]["log"].as_str().unwrap(), 20);
         Some(attention(&repo)).filter(|attention| attention["code"] == "gate_silent")
     });
-    assert!(silent["hint"].as_str().unwrap().starts_with("land show 1 --log"), "{silent}");
+    assert!(silent["hint"].as_str().unwrap().starts_with("land show 1 --log; if it hangs: land cancel 1"), "{silent}");
+    assert!(silent["message"].as_str().unwrap().starts_with("the gate on slow (#1) has"), "{silent}");
 
     signal(runner.pid(), Signal::SIGSTOP);
     wait_until("the runner counts as stuck", || {

@@ -12,9 +12,12 @@ pub const LOCK_TOKENS_VARIABLE: &str = "LAND_BUILD_LOCK";
 /// A file that `land build-lock` locks while it waits, which stops the gate's clock.
 pub const LOCK_WAIT_VARIABLE: &str = "LAND_GATE_WAIT";
 
+/// How many detached runners in a row have died before this one.
+pub const RESTARTS_VARIABLE: &str = "LAND_RESTARTS";
+
 /// These belong to one caller, and never pass to a detached runner or a gate.
-pub const PRIVATE_VARIABLES: [&str; 5] =
-    ["LAND_AGENT", "LAND_OVERRIDE", LOCK_TOKENS_VARIABLE, LOCK_WAIT_VARIABLE, "LAND_GROUP"];
+pub const PRIVATE_VARIABLES: [&str; 6] =
+    ["LAND_AGENT", "LAND_OVERRIDE", LOCK_TOKENS_VARIABLE, LOCK_WAIT_VARIABLE, "LAND_GROUP", RESTARTS_VARIABLE];
 
 /// A shared build folder lets a broken tree pass on another tree's artefacts.
 const SHARED_BUILD_VARIABLES: [&str; 3] = ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"];

@@ -25,7 +25,9 @@ mod turn;
 mod warm;
 
 pub use copies::{copy_ignored_files, ignored_files_to_copy};
-pub use environment::{LOCK_TOKENS_VARIABLE, LOCK_WAIT_VARIABLE, PRIVATE_VARIABLES, isolated_command};
+pub use environment::{
+    LOCK_TOKENS_VARIABLE, LOCK_WAIT_VARIABLE, PRIVATE_VARIABLES, RESTARTS_VARIABLE, isolated_command,
+};
 pub use excerpt::{excerpt, excerpt_of, read_plain};
 pub(crate) use expiry::expire_slots;
 pub use green::{ForMain, ForStaging, Green, checks_for_main, checks_for_staging, has_passed_every_check};

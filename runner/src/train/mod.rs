@@ -36,7 +36,7 @@ pub use regenerate::{Regenerated, Regeneration};
 pub use removed::copies_of_removed;
 pub use revert::reverse_commit;
 pub use rewrite::{Rewrite, WAYS_OUT_OF_REWRITE, find as find_rewrite, removed_among};
-pub use runner::{Duty, OnDuty, Options, Start, is_anything_due, next_retry, run};
+pub use runner::{Duty, OnDuty, Options, Start, is_anything_due, next_retry, run, soonest_retry};
 pub use staging::{ensure as ensure_staging, fetch, latest as latest_staging};
 pub use trial::{Culprit, Tried, find_culprit, try_on_staging};
 pub use upstream::joins_main_and_staging;

@@ -13,7 +13,7 @@ use crate::cli::progress::{Progress, while_gating};
 use crate::cli::waiting::Waiting;
 use crate::error::Result;
 use crate::ops::wait::{Entries, Patience};
-use crate::ops::{Caller, Outcome, build_lock, control, demo, enqueue, init, runner, trial, wait};
+use crate::ops::{Caller, Outcome, build_lock, control, demo, dismiss, enqueue, init, runner, trial, wait};
 use crate::problem::{Kind, Problem};
 
 #[derive(Subcommand)]
@@ -86,10 +86,13 @@ pub enum Command {
         asleep: bool,
     },
     /// Take entries out of the queue
-    #[command(after_help = "Examples:\n  land cancel 7\n  land cancel fix-auth")]
+    #[command(after_help = "Examples:\n  land cancel 7\n  land cancel fix-auth\n  land cancel --dismiss 5")]
     Cancel {
         #[arg(value_name = "ID|BRANCH", required = true)]
         entries: Vec<String>,
+        /// For rejected entries: nobody will take them up, so they need no more attention
+        #[arg(long)]
+        dismiss: bool,
     },
     /// Stop landing until `land resume`
     #[command(after_help = "Examples:\n  land pause --reason 'cutting a release'")]
@@ -195,7 +198,8 @@ impl Command {
                 let is_news = |outcome: &Outcome| !watch || invocation.json || outcome.entry.state.is_open();
                 ran.map(|ran| runner::Ran { entries: ran.entries.into_iter().filter(is_news).collect(), ..ran })
             }),
-            Self::Cancel { entries } => invocation.perform(|caller| control::cancel(caller, &entries)),
+            Self::Cancel { entries, dismiss: true } => invocation.perform(|caller| dismiss::dismiss(caller, &entries)),
+            Self::Cancel { entries, .. } => invocation.perform(|caller| control::cancel(caller, &entries)),
             Self::Pause { reason } => invocation.perform(|caller| control::pause(caller, reason.as_deref())),
             Self::Resume { rebuild, keep, no_run } => {
                 let way_out = match (rebuild, keep) {

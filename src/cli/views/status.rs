@@ -69,6 +69,9 @@ impl Board {
 
         let mut sections = vec![headline(status, width)];
         sections.extend(status.attention.as_ref().map(|attention| alert(attention, width)));
+        if status.attention.as_ref().is_none_or(|attention| attention.code != Concern::Unanswered) {
+            sections.extend(Attention::of_unanswered(&status.unanswered).map(|attention| alert(&attention, width)));
+        }
         let mut drawn = HashSet::new();
         for run in status.runs.iter().map(|live| &live.run) {
             let rides = |place: &&Place| run.entries.contains(&place.entry) && drawn.insert(place.entry);

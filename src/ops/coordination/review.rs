@@ -196,6 +196,9 @@ pub fn review(caller: &Caller, name: &str, verdict: &Verdict) -> Result<Reviewed
     {
         caller.warn(format!("the verdict is recorded, but no runner could be started: {error}\n  next: land run"));
     }
+    if !is_released && !verdict.no_run {
+        runner::leave_a_sleeper(caller);
+    }
     Ok(Reviewed { branch: branch.clone(), review: review.into(), entry, approvals, required })
 }
 

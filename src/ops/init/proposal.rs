@@ -65,6 +65,7 @@ impl Proposal {
         lines.extend(remote.map(|remote| format!("remote = {} # `land promote` pushes main there", text(remote))));
         lines.push("\n[gate]".into());
         lines.extend(self.command.iter().map(|command| format!("command = {}", text(command))));
+        lines.push("timeout = \"30m\" # a test that hangs then fails, and the queue goes on".into());
         if let Some(setup) = &self.setup {
             lines.push(format!("setup = {}", text(setup)));
             lines.push(format!("setup_inputs = {}", Array::from_iter(self.setup_inputs.iter().copied())));

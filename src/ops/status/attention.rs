@@ -3,14 +3,17 @@
 use std::time::Duration;
 
 use land_runner::clock::{WallClock, brief};
-use land_runner::model::{FailedCheck, PauseReason, QueueEvent, WaitingFor};
+use land_runner::config::{Fix, Policy};
+use land_runner::model::{CommitId, Entry, EntryId, FailedCheck, FixState, PauseReason, QueueEvent, WaitingFor};
 use land_runner::store::Queries;
-use land_runner::text::{count, quote};
-use land_runner::{Error, Result};
+use land_runner::text::{count, quote, some_of};
+use land_runner::{Error, Result, queue};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Status, serves_the_queue};
+use super::{LiveRun, Status, serves_the_queue};
+use crate::json;
+use crate::ops::{Outcome, notifications};
 use crate::problem::Problem;
 
 /// A gate may be silent for twice its usual time, and in any case for this long.
@@ -18,8 +21,8 @@ const SILENT: Duration = Duration::from_secs(5 * 60);
 
 #[derive(Serialize, JsonSchema)]
 pub struct Attention {
-    /// `runner_stuck`, `bad_policy`, `paused`, `no_runner`, `gate_silent`, `promote_failed` or
-    /// `review_needed`. The list is open.
+    /// `runner_stuck`, `bad_policy`, `paused`, `no_runner`, `gate_silent`, `promote_failed`,
+    /// `fixing_stopped`, `review_needed`, `notify_failed` or `unanswered`. The list is open.
     #[schemars(with = "String")]
     pub code: Concern,
     pub message: String,
@@ -39,7 +42,22 @@ pub enum Concern {
     NoRunner,
     GateSilent,
     PromoteFailed,
+    FixingStopped,
     ReviewNeeded,
+    NotifyFailed,
+    Unanswered,
+    /// Only `notify.command` hears of it by this name. In the status it is one of the unanswered.
+    FixGaveUp,
+}
+
+impl Concern {
+    /// Whether it may be why an open entry is not moving.
+    pub fn may_delay_entries(self) -> bool {
+        matches!(
+            self,
+            Self::RunnerStuck | Self::BadPolicy | Self::Paused | Self::NoRunner | Self::GateSilent | Self::ReviewNeeded
+        )
+    }
 }
 
 impl Attention {
@@ -51,10 +69,19 @@ impl Attention {
     fn new(code: Concern, message: impl Into<String>, hint: impl Into<String>) -> Self {
         Self { code, message: message.into(), hint: hint.into(), stops_the_queue: false }
     }
+
+    /// For all of these rejections at once, naming the newest first.
+    pub fn of_unanswered(ids: &[EntryId]) -> Option<Self> {
+        let id = ids.last()?;
+        let list = some_of(&ids.iter().rev().map(|id| format!("#{id}")).collect::<Vec<_>>());
+        let message = format!("nobody is taking up {}: {list}", count(ids.len(), "rejection"));
+        Some(Self::new(Concern::Unanswered, message, ways_to_answer(*id)))
+    }
 }
 
 pub(super) fn most_pressing(
     store: &Queries,
+    policy: &Policy,
     status: &Status,
     stuck_runner: Option<Error>,
     bad_policy: Option<Error>,
@@ -62,19 +89,28 @@ pub(super) fn most_pressing(
     let standstill = stuck_runner
         .map(|fault| Attention::of_error(Concern::RunnerStuck, &fault))
         .or(bad_policy.map(|fault| Attention::of_error(Concern::BadPolicy, &fault)))
-        .or_else(|| pause(status))
+        .or_else(|| status.paused.as_ref().map(paused))
         .or_else(|| no_runner(status));
     if let Some(standstill) = standstill {
         return Ok(Some(Attention { stops_the_queue: true, ..standstill }));
     }
-    Ok(silent_gate(status).or(failed_promote(store, status)?).or_else(|| review_needed(status)))
+    let usual = status.usual_gate_seconds.map(Duration::from_secs_f64);
+    let unpromoted = status.staging.commit.as_ref().filter(|_| status.ahead.commits > 0);
+    let concerns = [
+        status.runs.iter().map(|live| silent_gate(store, live, usual)).find_map(Result::transpose).transpose()?,
+        unpromoted.map(|staging| failed_promote(store, staging)).transpose()?.flatten(),
+        fixing_stopped(store, &policy.fix)?.filter(|_| !status.unanswered.is_empty()),
+        reviews_needed(status),
+        notify_failed(store, policy)?,
+        Attention::of_unanswered(&status.unanswered),
+    ];
+    Ok(concerns.into_iter().flatten().next())
 }
 
-fn pause(status: &Status) -> Option<Attention> {
-    let pause = status.paused.as_ref()?;
+pub(super) fn paused(pause: &json::Pause) -> Attention {
     let reason = if pause.reason == PauseReason::Manual { String::new() } else { format!(" ({})", pause.reason) };
     let log = pause.log.as_ref().map(|log| format!("\nlog: {}", log.display())).unwrap_or_default();
-    Some(Attention::new(Concern::Paused, format!("the queue is paused{reason}: {}{log}", pause.message), &pause.hint))
+    Attention::new(Concern::Paused, format!("the queue is paused{reason}: {}{log}", pause.message), &pause.hint)
 }
 
 fn no_runner(status: &Status) -> Option<Attention> {
@@ -89,28 +125,37 @@ fn no_runner(status: &Status) -> Option<Attention> {
     })
 }
 
-fn silent_gate(status: &Status) -> Option<Attention> {
-    let usual = status.usual_gate_seconds.map(Duration::from_secs_f64);
-    let limit = SILENT.max(usual.unwrap_or_default() * 2);
-    let live = status.runs.iter().find(|live| live.last_output_at.elapsed() >= limit)?;
-    let of_the_queue = serves_the_queue(&live.run);
+pub(super) fn silent_gate(store: &Queries, live: &LiveRun, usual: Option<Duration>) -> Result<Option<Attention>> {
+    let (run, silence) = (&live.run, live.last_output_at.elapsed());
+    if silence < SILENT.max(usual.unwrap_or_default() * 2) {
+        return Ok(None);
+    }
     let usual = usual.map(|usual| format!("; a whole run usually takes {}", brief(usual))).unwrap_or_default();
-    let silence = brief(live.last_output_at.elapsed());
-    let look = match live.run.entries.first().filter(|_| of_the_queue) {
-        Some(car) => format!("land show {car} --log"),
-        None => format!("tail {}", quote(&live.run.log.to_string_lossy())),
+    let tail = format!("tail {}", quote(&run.log.to_string_lossy()));
+    let cars = run.entries.iter().map(|&id| Ok(store.entry(id)?.label())).collect::<Result<Vec<_>>>()?;
+    let on_cars = format!(" on {}", some_of(&cars));
+    // A takeover would only start the same gate on the same cars.
+    let (whose, hint) = match run.entries.as_slice() {
+        _ if !serves_the_queue(run) => {
+            (format!(" of land {}", run.purpose), format!("{tail}; if it hangs: interrupt the command that started it"))
+        }
+        [] => (String::new(), format!("{tail}; if it hangs: land run --takeover (gate.timeout sets a limit)")),
+        [car] => {
+            (on_cars, format!("land show {car} --log; if it hangs: land cancel {car} (gate.timeout sets a limit)"))
+        }
+        [car, ..] => (
+            on_cars,
+            format!(
+                "land show {car} --log; if it hangs: land cancel ID, for the car that hangs it (gate.timeout finds that car)"
+            ),
+        ),
     };
-    let (whose, remedy) = match of_the_queue {
-        true => (String::new(), "land run --takeover (gate.timeout sets a limit)"),
-        false => (format!(" of land {}", live.run.purpose), "interrupt the command that started it"),
-    };
-    let message = format!("the gate{whose} has printed nothing for {silence}{usual}");
-    Some(Attention::new(Concern::GateSilent, message, format!("{look}; if it hangs: {remedy}")))
+    let message = format!("the gate{whose} has printed nothing for {}{usual}", brief(silence));
+    Ok(Some(Attention::new(Concern::GateSilent, message, hint)))
 }
 
-/// A failure counts while staging is still at the commit that failed, and main has not got there.
-fn failed_promote(store: &Queries, status: &Status) -> Result<Option<Attention>> {
-    let Some(staging) = status.staging.commit.as_ref().filter(|_| status.ahead.commits > 0) else { return Ok(None) };
+/// A failure counts while staging is still at the commit that failed. The caller knows that main has not got there.
+pub(super) fn failed_promote(store: &Queries, staging: &CommitId) -> Result<Option<Attention>> {
     if let Some(QueueEvent::PromoteFailed { commit, detail, hint, .. }) =
         store.last_failed_promote()?.and_then(|event| event.read())
         && commit.as_ref() == Some(staging)
@@ -128,12 +173,50 @@ fn failed_promote(store: &Queries, status: &Status) -> Result<Option<Attention>>
     }))
 }
 
-fn review_needed(status: &Status) -> Option<Attention> {
+pub(super) fn fixing_stopped(store: &Queries, fix: &Fix) -> Result<Option<Attention>> {
+    let outage = queue::outage(store, fix)?;
+    Ok(outage.stops_the_fixing().then(|| {
+        let message =
+            format!("no more fixers are started, since {} in a row failed to run: {}", outage.failures, outage.detail);
+        Attention::new(Concern::FixingStopped, message, "mend fix.command's login or quota, then land resume")
+    }))
+}
+
+fn reviews_needed(status: &Status) -> Option<Attention> {
     let mut held = status.queue.iter().filter(|place| place.waiting_for == Some(WaitingFor::Review));
     let first = status.entry(held.next()?.entry)?;
-    let message = match held.count() {
-        0 => format!("{} is waiting for a review", first.label()),
+    Some(review_needed(first, held.count()))
+}
+
+pub(super) fn review_needed(first: &json::Entry, more: usize) -> Attention {
+    let message = match more {
+        0 => format!("{} is waiting for a review{}", first.label(), first.cause_of_review()),
         more => format!("{} and {more} more are waiting for a review", first.label()),
     };
-    Some(Attention::new(Concern::ReviewNeeded, message, format!("land review {} --checkout", first.id)))
+    Attention::new(Concern::ReviewNeeded, message, format!("land review {} --checkout", first.id))
+}
+
+fn notify_failed(store: &Queries, policy: &Policy) -> Result<Option<Attention>> {
+    let Some(command) = &policy.notify.command else { return Ok(None) };
+    Ok(notifications::last_failure(store)?.map(|failure| {
+        let hint = format!("mend it, and it is tried again by itself; to test it: echo '{{}}' | {command}");
+        Attention::new(Concern::NotifyFailed, format!("nobody is being told: notify.command {failure}"), hint)
+    }))
+}
+
+/// For one rejection that is in nobody's hands.
+pub(super) fn unanswered(store: &Queries, entry: Entry, fixer: FixState) -> Result<Attention> {
+    let id = entry.id;
+    let (code, why) = match fixer {
+        FixState::GaveUp => {
+            let attempts = store.fix_runs_up_to(id)?.iter().filter(|run| run.is_attempt).count();
+            (Concern::FixGaveUp, format!("The fixer has given up after {}.", count(attempts, "attempt")))
+        }
+        _ => (Concern::Unanswered, "Nobody has taken it up.".to_owned()),
+    };
+    Ok(Attention::new(code, format!("{}\n{why}", Outcome::without_log(entry).message), ways_to_answer(id)))
+}
+
+fn ways_to_answer(id: EntryId) -> String {
+    format!("land show {id}, and enqueue a fix; or give it up: land cancel --dismiss {id}")
 }

@@ -3,15 +3,18 @@
 mod attention;
 mod forecast;
 pub mod history;
+pub mod needs;
 pub mod searches;
 
 use land_runner::clock::{Timestamp, WallClock};
+use land_runner::config::Fix;
 use land_runner::git::Repo;
 use land_runner::lease::LiveRunner;
 use land_runner::model::{CommitId, EntryId, Purpose};
 use land_runner::sleeper::{SleepingRunner, sleeping_runner};
+use land_runner::store::Queries;
 use land_runner::train::Lineup;
-use land_runner::{Project, lease};
+use land_runner::{Project, lease, queue};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -39,6 +42,8 @@ pub struct Status {
     pub paused: Option<Pause>,
     /// The most pressing thing that will not mend itself.
     pub attention: Option<Attention>,
+    /// The rejected entries that neither their authors nor the fixer are taking up, one for each chain of repairs.
+    pub unanswered: Vec<EntryId>,
     /// Open and recent entries, by id.
     pub entries: Vec<Entry>,
     /// The open entries in the order in which they ride, then those that are held back.
@@ -131,6 +136,7 @@ pub fn status(caller: &Caller, all: bool) -> Result<Status> {
             runner,
             paused: store.pause()?.map(Into::into),
             attention: None,
+            unanswered: unanswered(store, &policy.fix)?,
             entries: json::list(entries),
             queue,
             runs: store.live_runs()?.into_iter().map(Run::from).map(with_last_output).collect(),
@@ -141,9 +147,19 @@ pub fn status(caller: &Caller, all: bool) -> Result<Status> {
             last_event: store.last_event_id()?,
         })
     })?;
-    status.attention = attention::most_pressing(&project.store, &status, stuck, policy_fault)?;
+    status.attention = attention::most_pressing(&project.store, &policy, &status, stuck, policy_fault)?;
     forecast::add_waits(&mut status, &policy);
     Ok(status)
+}
+
+fn unanswered(store: &Queries, fix: &Fix) -> land_runner::Result<Vec<EntryId>> {
+    let mut ids = Vec::new();
+    for entry in store.unanswered_rejections()? {
+        if !queue::fix_state(store, fix, &entry)?.is_in_hand() {
+            ids.push(entry.id);
+        }
+    }
+    Ok(ids)
 }
 
 fn ahead(project: &Project, main: &Tip, staging: &Tip) -> land_runner::Result<Ahead> {

@@ -4,3 +4,19 @@ CREATE TABLE retries (
     target INTEGER PRIMARY KEY,
     at INTEGER NOT NULL
 ) STRICT;
+
+-- Each message that `notify.command` has been given. One that it has not taken has a `failure`.
+CREATE TABLE notifications (
+    target INTEGER NOT NULL,
+    key TEXT NOT NULL,
+    tried_at INTEGER NOT NULL,
+    failure TEXT,
+    PRIMARY KEY (target, key)
+) STRICT, WITHOUT ROWID;
+
+-- The kinds of event that `notify.on` names, and the last event before which all of those have been told.
+CREATE TABLE notified_events (
+    target INTEGER PRIMARY KEY,
+    kinds TEXT NOT NULL,
+    last_event INTEGER NOT NULL
+) STRICT;

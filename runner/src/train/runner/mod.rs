@@ -18,8 +18,8 @@ use land_core::engine::Input;
 use self::duties::Duties;
 pub use self::duties::{Duty, OnDuty};
 use self::effects::Driver;
-pub use self::sleep::next_retry;
 use self::sleep::{Waking, fingerprint_of_base, next_due};
+pub use self::sleep::{next_retry, soonest_retry};
 use super::{housekeeping, pauses};
 use crate::clock::{Timestamp, WallClock};
 use crate::error::{Advise, Error, LeaseError, Result};
@@ -88,6 +88,8 @@ pub fn run(project: &Project, options: &Options<'_>) -> Result<()> {
     let duties = RefCell::new(Duties::new(options.duties));
     let mut asleep = match options.start {
         Start::ByHand | Start::Detached => hold_lease(project, options, &duties, true)?,
+        // A sleeper's note belongs to a lease, and there has been none.
+        Start::Asleep if project.store.holder()?.is_none() => hold_lease(project, options, &duties, false)?,
         Start::Asleep => sleep_after_last_holder(project, &duties.borrow())?,
     };
     while let Some(sleeper) = asleep.take() {

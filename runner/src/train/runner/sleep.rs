@@ -29,6 +29,11 @@ pub(super) enum Waking {
     NotNeeded,
 }
 
+/// The least time before a pause is tried again, or a runner that has died is replaced.
+pub fn soonest_retry() -> Duration {
+    failpoint::first_retry().unwrap_or(SOONEST_RETRY)
+}
+
 /// When the queue is next tried, if it is in a pause that may pass.
 pub fn next_retry(project: &Project) -> Result<Option<Timestamp>> {
     let store = &project.store;

@@ -1,0 +1,89 @@
+//! Each thing that needs a person, and from when. `notify.command` is told of each once.
+
+use land_runner::clock::{Timestamp, WallClock};
+use land_runner::config::Loaded;
+use land_runner::model::{EntryId, FixState, PauseReason, WaitingFor};
+use land_runner::train::{Lineup, soonest_retry};
+use land_runner::{Project, Result, queue};
+
+use super::attention::{self, Attention};
+use super::{serves_the_queue, with_last_output};
+
+/// However short `fix.after` is, a pause gets this many times its first wait to heal.
+const FIRST_WAITS_TO_HEAL: u32 = 6;
+
+pub struct Need {
+    /// The same for as long as it is the same need.
+    pub key: String,
+    /// Until then it may still mend itself.
+    pub due: Timestamp,
+    pub entry: Option<EntryId>,
+    pub attention: Attention,
+}
+
+/// What needs a person now, or will unless it mends itself. It leaves out the known, and those due before `since`.
+pub fn needs(
+    project: &Project,
+    loaded: &Loaded,
+    since: Timestamp,
+    is_known: &dyn Fn(&str) -> bool,
+) -> Result<Vec<Need>> {
+    let (store, policy, now) = (&project.store, &loaded.policy, Timestamp::now());
+    let chance = policy.fix.after.0;
+    let mut needs = Vec::new();
+    let mut add = |key, due, entry, attention| needs.push(Need { key, due, entry, attention });
+
+    if let Some(pause) = store.pause()? {
+        let due = match pause.reason {
+            PauseReason::MainRewritten => Some(pause.since),
+            // Whoever paused it knows, but may have forgotten.
+            PauseReason::Manual => {
+                store.open_entries()?.first().map(|first| first.enqueued_at.max(pause.since).plus(chance))
+            }
+            _ => Some(pause.since.plus(chance.max(soonest_retry() * FIRST_WAITS_TO_HEAL))),
+        };
+        if let Some(due) = due {
+            add(format!("pause {}", pause.since.0), due, None, attention::paused(&pause.into()));
+        }
+    }
+    for live in store.live_runs()?.into_iter().map(|run| with_last_output(run.into())) {
+        if serves_the_queue(&live.run)
+            && let Some(silent) = attention::silent_gate(store, &live, store.usual_gate_time()?)?
+        {
+            add(format!("run {}", live.run.id), now, None, silent);
+        }
+    }
+    // One message until main moves, however many promotes fail meanwhile.
+    let promote = format!("promote from {}", loaded.main_tip);
+    if !is_known(&promote)
+        && let Some(staging) = project.repo.branch_tip(&policy.target.staging)?
+        && let Some(failed) = attention::failed_promote(store, &staging)?
+        && !project.repo.is_ancestor(&staging, &loaded.main_tip)?
+    {
+        add(promote, now, None, failed);
+    }
+    if let Some(stopped) = attention::fixing_stopped(store, &policy.fix)? {
+        let last_success = store.last_time_a_fixer_ran()?.unwrap_or_default();
+        add(format!("fixing since {}", last_success.0), queue::outage(store, &policy.fix)?.last_at, None, stopped);
+    }
+    let Lineup { entries, waiting, .. } = Lineup::read(store, policy.review.required)?;
+    for (id, entry) in entries.into_iter().filter(|(id, _)| waiting.get(id) == Some(&WaitingFor::Review)) {
+        add(format!("review {id}"), entry.enqueued_at, Some(id), attention::review_needed(&entry.into(), 0));
+    }
+    for entry in store.unanswered_rejections_since(since.minus(chance))? {
+        let (key, id, rejected_at) =
+            (format!("rejection {}", entry.id), entry.id, entry.state.settled_at().unwrap_or(now));
+        if is_known(&key) {
+            continue;
+        }
+        let fixer = queue::fix_state(store, &policy.fix, &entry)?;
+        let due = match fixer {
+            FixState::Due(_) | FixState::AtWork => continue,
+            FixState::GaveUp => rejected_at,
+            FixState::Idle | FixState::Stopped => rejected_at.plus(chance),
+        };
+        add(key, due, Some(id), attention::unanswered(store, entry, fixer)?);
+    }
+    needs.retain(|need| need.due >= since && !is_known(&need.key));
+    Ok(needs)
+}
