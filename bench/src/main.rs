@@ -6,6 +6,7 @@ mod coordination;
 mod hook;
 mod launcher;
 mod locks;
+mod night;
 mod queue;
 mod serve;
 mod simulation;
@@ -46,6 +47,8 @@ enum Benchmark {
     Locks(locks::Options),
     /// Agents at work while runners, gates and git are killed and stopped
     Chaos(chaos::Options),
+    /// A night of outages, flakes and kills, in which nobody types a command
+    Night(night::Options),
 }
 
 fn main() -> Result<()> {
@@ -60,6 +63,7 @@ fn main() -> Result<()> {
         Benchmark::Launcher(options) => launcher::run(&land()?, &options),
         Benchmark::Simulation(options) => simulation::run(&options),
         Benchmark::Locks(options) => locks::run(&land()?, &options),
+        Benchmark::Night(options) => night::run(&land()?, &options),
         Benchmark::Chaos(options) => chaos::run(&land()?, &options),
     }
 }
