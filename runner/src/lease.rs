@@ -10,11 +10,11 @@ use crate::clock::{Timestamp, WallClock};
 use crate::error::{Error, IoContext, LeaseError, Result};
 use crate::git::{RefEdit, RefGuard};
 use crate::lock::open_lock_file;
-use crate::model::{Target, TargetId};
+use crate::model::{PauseReason, Target, TargetId};
 use crate::os::{ProcessId, Signal, is_locked};
 use crate::project::Project;
 use crate::store::{LeaseHolder, Store, Tx};
-use crate::{failpoint, gate};
+use crate::{failpoint, gate, queue, sleeper, starter};
 
 /// No write of a running process takes this long.
 const STUCK_WRITE: Duration = Duration::from_secs(2);
@@ -94,24 +94,46 @@ fn busy(holder: &LeaseHolder) -> Error {
 
 impl Lease {
     /// Makes this process the target's runner. It fails while another is alive, unless it is told to take over.
+    ///
+    /// One that can gate replaces one that cannot. One that cannot wakes a sleeper that can, and fails.
     pub fn acquire(project: &Project, agent: &str, takeover: bool) -> Result<Self> {
         let Project { repo, store } = project;
+        let can_gate = starter::note_obstacle(project).is_none();
+        let outdoes = |holder: &LeaseHolder| can_gate && !starter::can_gate(project, holder.process.pid);
+        let may_replace = |holder: &LeaseHolder| takeover || outdoes(holder);
+        if !can_gate
+            && !takeover
+            && let Some(asleep) = sleeper::sleeping_runner(project)?
+            && starter::can_gate(project, asleep.pid)
+        {
+            asleep.wake(project)?;
+            return Err(LeaseError::Busy { pid: asleep.pid, epoch: asleep.holder.epoch }.into());
+        }
         if let Some(LiveRunner { holder, .. }) = live_runner(project)? {
-            if !takeover {
+            if !may_replace(&holder) {
                 return Err(busy(&holder));
             }
-            if !store.can_write_within(STUCK_WRITE)? {
+            if takeover && !store.can_write_within(STUCK_WRITE)? {
                 tracing::warn!(pid = holder.process.pid, "ending a runner that is stuck inside a database write");
                 holder.process.signal(Signal::SIGKILL);
             }
         }
         let (epoch, lock, previous) = store.write(|tx| {
             let previous = tx.holder()?;
-            if let Some(runner) = previous.clone().and_then(|holder| alive(project, holder)).filter(|_| !takeover) {
+            if let Some(runner) = previous.clone().and_then(|holder| alive(project, holder))
+                && !may_replace(&runner.holder)
+            {
                 return Err(busy(&runner.holder));
             }
             let (epoch, lock) = lock_epoch_after(project, previous.as_ref().map_or(0, |holder| holder.epoch))?;
             tx.take_lease(epoch, &ProcessId::current(), agent, takeover)?;
+            // That pause was about the last runner, and no waiter should take it for this one's answer.
+            if previous.as_ref().is_some_and(outdoes)
+                && tx.pause()?.is_some_and(|pause| pause.reason == PauseReason::GateUnavailable)
+            {
+                queue::end_pause(tx, None)?;
+                tx.announce_work()?;
+            }
             Ok((epoch, lock, previous))
         })?;
         failpoint::reach("lease-recorded");
@@ -126,6 +148,7 @@ impl Lease {
             gate::evict_runners_before(repo, lease.target, epoch);
         }
         lease.remove_old_lock_files(project);
+        starter::remove_notes_of_others(project);
         Ok(lease)
     }
 

@@ -19,6 +19,7 @@ pub mod process;
 pub mod project;
 pub mod queue;
 pub mod sleeper;
+pub mod starter;
 pub mod store;
 pub mod text;
 pub mod train;

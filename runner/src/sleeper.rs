@@ -16,6 +16,8 @@ use crate::store::LeaseHolder;
 
 /// Whoever only looks at the note holds its lock for less than this.
 const GLANCE: Duration = Duration::from_millis(200);
+/// The extension of the file, beside the note, that wakes the sleeper.
+const WAKE_CALL: &str = "wake";
 
 /// The runner that is asleep now.
 #[derive(Debug, Clone)]
@@ -24,6 +26,14 @@ pub struct SleepingRunner {
     pub holder: LeaseHolder,
     pub pid: u32,
     pub wakes_at: Timestamp,
+}
+
+impl SleepingRunner {
+    /// Asks it to work the queue now, for a starter that cannot.
+    pub(crate) fn wake(&self, project: &Project) -> Result<()> {
+        let path = note_path(project, self.holder.epoch).with_extension(WAKE_CALL);
+        std::fs::write(&path, "").doing("write", &path)
+    }
 }
 
 fn note_path(project: &Project, epoch: i64) -> PathBuf {
@@ -67,6 +77,11 @@ impl Sleeper {
         let line = format!("{} {:<20}\n", std::process::id(), wakes_at.0);
         let mut note = &self.note;
         note.rewind().and_then(|()| note.write_all(line.as_bytes())).doing("write", &self.path)
+    }
+
+    /// Whether a starter that cannot gate has left work to it.
+    pub(crate) fn is_called(&self) -> bool {
+        self.path.with_extension(WAKE_CALL).exists()
     }
 
     /// False once another runner has taken the lease, or the repository is gone.

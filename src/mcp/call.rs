@@ -142,7 +142,8 @@ fn open<T: Tool>(call: &Call<'_>, mut arguments: JsonObject) -> Result<(Caller, 
 
 fn revive_runner(caller: &Caller) -> Result<()> {
     let store = &caller.project.store;
-    if store.has_unhandled_work()? && !store.open_entries()?.is_empty() && !store.is_paused_for_person()? {
+    let has_work = store.has_unhandled_work()? || runner::can_do_better(&caller.project)?;
+    if has_work && !store.open_entries()?.is_empty() && !store.is_paused_for_person()? {
         runner::start_unless_alive(caller)?;
     }
     Ok(())

@@ -12,7 +12,7 @@ use land_runner::git::{REPOSITORY_VARIABLES, Repo};
 use land_runner::process::{self, Stop};
 use land_runner::store::EventFilter;
 use land_runner::train::Start;
-use land_runner::{lease, sleeper, train};
+use land_runner::{Project, lease, sleeper, starter, train};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -22,6 +22,7 @@ use super::wait::paused;
 use super::{Caller, Outcome, Reply};
 use crate::error::{Error, Result};
 use crate::json::Pause;
+use crate::problem::Problem;
 use crate::program::own_program;
 
 /// Past this size the log starts anew, and the one before is kept beside it.
@@ -162,10 +163,28 @@ impl Drop for Started {
     }
 }
 
-/// A runner that is asleep does not count. It ends when it sees the new one.
+/// Whether the queue is paused under a runner that cannot gate, and one started here could.
+pub fn can_do_better(project: &Project) -> Result<bool> {
+    Ok(starter::outdoes_last_runner(project)? && train::next_retry(project)?.is_some())
+}
+
+/// A runner that is asleep does not count, and ends when it sees the new one. Nor does one that cannot gate, if ours can.
 pub fn start_unless_alive(caller: &Caller) -> Result<Option<Started>> {
-    if lease::live_runner(&caller.project)?.is_some() {
+    let project = &caller.project;
+    let live = lease::live_runner(project)?;
+    if live.as_ref().is_some_and(|runner| starter::can_gate(project, runner.holder.process.pid)) {
         return Ok(None);
+    }
+    if let Some(obstacle) = starter::obstacle(project) {
+        // A pause says it already, or else a sleeper that can gate will take the work.
+        if project.store.pause()?.is_none()
+            && !sleeper::sleeping_runner(project)?.is_some_and(|asleep| starter::can_gate(project, asleep.pid))
+        {
+            caller.warn(format!("{obstacle}\n  next: {}", Problem::from(&obstacle).hint));
+        }
+        if live.is_some() {
+            return Ok(None);
+        }
     }
     start(caller, &[]).map(Some)
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use land_runner::clock::{WallClock, brief};
 use land_runner::model::{Entry, EntryId, Pause, PauseReason, State};
 use land_runner::text::{count, quote};
-use land_runner::{gate, lease, sleeper, train};
+use land_runner::{gate, lease, sleeper, starter, train};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -96,6 +96,8 @@ pub fn wait_for(caller: &Caller, ids: &[EntryId], patience: Patience<'_>) -> Res
         let mut vigil = Vigil::begin(caller, patience)?;
         let mut seen_event = None;
         loop {
+            // The pause of a runner that cannot gate is not the answer, if ours can.
+            let takes_over = patience.run && runner::can_do_better(&caller.project)?;
             // Read before the entries, so that a pause is never blamed for one that has just landed.
             let (pause, is_handled) =
                 store.read(|store| Ok((store.pause()?, store.handled_revision()? >= vigil.revision)))?;
@@ -112,7 +114,7 @@ pub fn wait_for(caller: &Caller, ids: &[EntryId], patience: Patience<'_>) -> Res
             let is_stuck = paused
                 .as_ref()
                 .filter(ends_the_wait)
-                .is_some_and(|pause| is_handled || is_last_word(caller, pause, &open));
+                .is_some_and(|pause| is_handled && !takes_over || is_last_word(caller, pause, &open));
             if open.is_empty() || is_stuck || !vigil.go_on(&progress(caller, &open)?)? {
                 break;
             }
@@ -234,7 +236,8 @@ impl<'a> Vigil<'a> {
     fn go_on(&mut self, progress: &str) -> Result<bool> {
         let live = lease::live_runner(&self.caller.project)?;
         if self.patience.run {
-            self.keep_runner_alive(live.is_some())?;
+            let pid = live.as_ref().map(|runner| runner.holder.process.pid);
+            self.keep_runner_alive(pid.is_some_and(|pid| starter::can_gate(&self.caller.project, pid)))?;
         }
         let waited = self.began.elapsed();
         let stuck = live
@@ -268,7 +271,7 @@ impl<'a> Vigil<'a> {
         }
         let lacks_its_retry =
             || Ok::<_, Error>(train::next_retry(project)?.is_some() && sleeper::sleeping_runner(project)?.is_none());
-        if is_alive || !(project.store.has_unhandled_work()? || lacks_its_retry()?) {
+        if is_alive || !(project.store.has_unhandled_work()? || lacks_its_retry()? || runner::can_do_better(project)?) {
             return Ok(());
         }
         if self.failed_starts >= FAILED_STARTS {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use land_runner::error::{
     CheckoutObstacle, Cleanup, ConfigError, EntryError, Error, GateError, GitError, LeaseError, MoveError, PolicyFlaw,
-    PolicyPlace, RemoteError, SetupError, StoreError,
+    PolicyPlace, RemoteError, SetupError, StarterError, StoreError,
 };
 use land_runner::text::quote;
 use land_runner::train::WAYS_OUT_OF_REWRITE;
@@ -23,6 +23,7 @@ impl From<&Error> for Problem {
             Error::Store(error) => of_store(error),
             Error::Gate(error) => of_gate(error),
             Error::Launcher(_) => internal(error, "launcher_failed"),
+            Error::Starter(error) => of_starter(error),
             Error::Lease(error) => of_lease(error),
             Error::Entry(error) => of_entry(error),
             Error::Bug(_) => internal(error, "io"),
@@ -165,6 +166,21 @@ fn of_store(error: &StoreError) -> Problem {
         StoreError::Failed { .. } => internal(error, "store_failed"),
         StoreError::TooNew { .. } => usage(error, "store_too_new", "upgrade land; the state is untouched"),
     }
+}
+
+fn of_starter(error: &StarterError) -> Problem {
+    let hint = match error {
+        StarterError::LacksVariables { .. } => {
+            "run land where that is set, and is no path into a worktree: land wait goes on with the queue there. \
+             For MCP servers: land install, then restart the client. Or put it in gate.env_file"
+        }
+        StarterError::CacheUnusable { .. } => {
+            "run land outside the sandbox: through its MCP tools (land_status goes on with the queue), or, after \
+             land install, as a command of its own, such as land wait. Or set LAND_CACHE_DIR to a folder that works"
+        }
+        StarterError::EnvFile { .. } => "mend that file, which is read afresh for each run; then land wait",
+    };
+    pending(error, "gate_unavailable", hint).starts_the_runner()
 }
 
 fn of_gate(error: &GateError) -> Problem {

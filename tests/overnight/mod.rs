@@ -1,6 +1,7 @@
 //! What happens while nobody watches.
 
 mod healing;
+mod starters;
 mod telling;
 
 use crate::support::{Branch, TestRepo, wait_for, wait_until};

@@ -231,6 +231,9 @@ impl Policy {
         if !gate.keep.is_empty() {
             meaning = serde_json::json!([meaning, gate.keep]);
         }
+        if let Some(env_file) = &gate.env_file {
+            meaning = serde_json::json!([meaning, { "env_file": env_file }]);
+        }
         sha256_hex(meaning.to_string()).into()
     }
 
@@ -256,6 +259,11 @@ impl Policy {
         }
         if let Some(name) = self.gate.env.keys().find(|name| name.is_empty() || name.contains(['=', '\0'])) {
             return Err(format!("{name:?} in `gate.env` cannot be the name of a variable"));
+        }
+        // These names are also written into the clients' settings.
+        let is_name = |name: &String| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        if !self.gate.needs_env.iter().all(is_name) {
+            return Err("`gate.needs_env` takes names of variables alone, such as \"DATABASE_URL\"".into());
         }
         if self.regenerate.iter().any(|rule| rule.paths.is_empty()) {
             return Err("a [[regenerate]] rule has no `paths`".into());

@@ -7,6 +7,7 @@ mod gate;
 mod git;
 mod moves;
 mod queue;
+mod starter;
 mod store;
 
 use std::io;
@@ -20,6 +21,7 @@ use land_core::id::CommitId;
 use land_core::name::BranchName;
 pub use moves::{Changed, CheckoutObstacle, Cleanup, MoveError};
 pub use queue::{BugError, EntryError, LeaseError};
+pub use starter::{EnvFileFlaw, StarterError};
 pub use store::StoreError;
 
 use crate::model::EntryRef;
@@ -44,6 +46,8 @@ pub enum Error {
     Gate(#[from] GateError),
     #[error(transparent)]
     Launcher(#[from] LauncherError),
+    #[error(transparent)]
+    Starter(#[from] StarterError),
     #[error(transparent)]
     Lease(#[from] LeaseError),
     #[error(transparent)]

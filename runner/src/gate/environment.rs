@@ -35,18 +35,26 @@ pub fn isolated_command(repo: &Repo, line: &CommandLine, folder: &Path) -> Comma
 
     let roots = repo.worktree_roots();
     for (name, value) in std::env::vars_os() {
-        if is_kept_from_gates(&name) {
-            command.env_remove(name);
-        } else if name != "HOME" && name != "LAND_CACHE_DIR" {
-            match without_worktrees(&name, &value, &roots) {
-                Some(rest) if rest.is_empty() => drop(command.env_remove(name)),
-                Some(rest) => drop(command.env(name, rest)),
-                None => {}
-            }
+        match value_for_gates(&name, &value, &roots) {
+            None => drop(command.env_remove(name)),
+            Some(rest) if rest != value => drop(command.env(name, rest)),
+            Some(_) => {}
         }
     }
     command.env("PWD", folder).env_remove("LAND_FAILPOINT");
     command
+}
+
+/// What a gate gets of an inherited variable, if anything. `roots` are the repository's worktrees.
+pub(super) fn value_for_gates(name: &OsStr, value: &OsStr, roots: &[PathBuf]) -> Option<OsString> {
+    if is_kept_from_gates(name) {
+        return None;
+    }
+    let may_point_anywhere = name == "HOME" || name == "LAND_CACHE_DIR";
+    match without_worktrees(name, value, roots).filter(|_| !may_point_anywhere) {
+        Some(rest) => Some(rest).filter(|rest| !rest.is_empty()),
+        None => Some(value.to_owned()),
+    }
 }
 
 /// What is left of a value that points into a worktree: the rest of a list of paths, and of a URL nothing.

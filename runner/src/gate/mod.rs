@@ -2,6 +2,7 @@
 
 mod checks;
 mod copies;
+mod env_file;
 mod environment;
 mod excerpt;
 mod expiry;
@@ -22,6 +23,7 @@ mod submodules;
 mod tampering;
 mod tree;
 mod turn;
+mod variables;
 mod warm;
 
 pub use copies::{copy_ignored_files, ignored_files_to_copy};
@@ -40,3 +42,4 @@ pub use session::{Attempt, run_now};
 pub(crate) use slot::{Pool, Slot};
 pub use turn::execute;
 pub(crate) use turn::{evict_runners_before, prepare_slot};
+pub use variables::{check_can_gate, variables};

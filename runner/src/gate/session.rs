@@ -45,6 +45,7 @@ pub fn run_now(
     should_stop: &dyn Fn() -> bool,
 ) -> Result<Attempt> {
     let Project { repo, store } = project;
+    super::check_can_gate(repo, policy)?;
     let run = store.write(|tx| tx.start_run(&job.as_run(purpose, &[], epoch), &repo.logs_dir()))?;
     let report = super::execute(repo, policy, &run, job, epoch, should_stop);
     store.write(|tx| report.record(tx, &run, &job.digest, None))?;

@@ -52,6 +52,8 @@ pub fn execute(
             return Ok(Report::without_verdict(Verdict::Stopped));
         }
         let should_stop = || should_stop() || ticket.is_revoked();
+        let env = super::variables(repo, policy)?.into_iter().chain(job.env.clone()).collect();
+        let job = &Job { env, ..job.clone() };
         let slot = Slot::acquire_for(repo, policy.target.id, pool, &ticket)?.judging_changes_since(&job.base);
         match policy.gate.launcher.is_empty() {
             true => run_here(repo, policy, job, &slot, &should_stop, log),

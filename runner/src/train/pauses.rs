@@ -92,7 +92,9 @@ pub(super) fn fault_of(error: &Error, project: &Project, advise: Advise) -> Faul
         Error::Move(MoveError::CheckoutBlocked { .. }) => PauseReason::CheckoutBlocked,
         Error::Remote(_) => PauseReason::RemoteUnavailable,
         Error::Config(ConfigError::NoCommits) => PauseReason::MachineFault,
-        Error::Config(_) | Error::Gate(GateError::Unavailable { .. } | GateError::CannotRegenerate { .. }) => {
+        Error::Config(_)
+        | Error::Starter(_)
+        | Error::Gate(GateError::Unavailable { .. } | GateError::CannotRegenerate { .. }) => {
             PauseReason::GateUnavailable
         }
         _ => PauseReason::MachineFault,

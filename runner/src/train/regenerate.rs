@@ -202,7 +202,7 @@ impl Commands<'_> {
     fn run_rule(&self, slot: &Slot<'_>, rule: &Regenerate, log: &mut Log) -> Result<Option<String>> {
         log.say(&format!("{}: {}", Check::REGENERATE, rule.command))?;
         let mut command = slot.command(&rule.command);
-        command.envs(&self.policy.gate.env);
+        command.envs(gate::variables(&self.project.repo, self.policy)?);
         let mut last_output = Vec::new();
         let watch = Watch {
             timeout: self.policy.gate.timeout.map(|limit| limit.0),

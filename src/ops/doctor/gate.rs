@@ -27,6 +27,7 @@ pub fn check(project: &Project, loaded: &Loaded, whole: bool, should_stop: &dyn 
     if !whole && project.store.live_runs()?.len() >= policy.gate.slots.get() {
         return Ok(Found::Fine("every slot is running a gate now, so none was tried".into()));
     }
+    gate::check_can_gate(repo, policy)?;
     let job = if whole { job } else { probe(policy, job) };
     let began = Instant::now();
     let is_overdue = || !whole && began.elapsed() > PROBE_PATIENCE;

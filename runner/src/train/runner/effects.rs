@@ -11,9 +11,9 @@ use crate::clock::Timestamp;
 use crate::error::{BugError, Error, Result};
 use crate::model::{Pause, Standing, State};
 use crate::process::wait_until;
-use crate::queue;
 use crate::store::Tx;
 use crate::train::{pauses, promote, publish, rewrite, staging};
+use crate::{queue, starter};
 
 /// How soon a cancel or a new entry is noticed while gates run.
 const TICK: Duration = Duration::from_millis(40);
@@ -169,6 +169,12 @@ impl<'a> Driver<'a> {
         promote::finish_if_nobody_else_will(project, lease, runner.options.agent, poll);
         if project.store.is_paused_for_person()? {
             return Ok(Input::PausedForPerson);
+        }
+
+        if let Some(obstacle) = starter::note_obstacle(project)
+            && !project.store.open_entries()?.is_empty()
+        {
+            return Err(obstacle);
         }
 
         staging::fetch(project, &project.policy()?.with_gate()?.policy, poll)?;

@@ -95,7 +95,7 @@ pub fn run(project: &Project, options: &Options<'_>) -> Result<()> {
     while let Some(sleeper) = asleep.take() {
         let has_work = match sleep::sleep(project, &sleeper, &duties.borrow(), &options.stop)? {
             Waking::NotNeeded => break,
-            Waking::BaseChanged => true,
+            Waking::Work => true,
             Waking::Due => project.store.has_unhandled_work()?,
         };
         // Opened afresh, since git's configuration may be what was mended.

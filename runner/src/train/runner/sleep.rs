@@ -23,8 +23,8 @@ const LOOK_EVERY: Duration = Duration::from_secs(5);
 pub(super) enum Waking {
     /// A retry or a duty is due.
     Due,
-    /// The queue is paused, and staging, main or the policy has changed.
-    BaseChanged,
+    /// A starter that cannot gate has called, or the queue is paused and staging, main or the policy has changed.
+    Work,
     /// Nothing is due any more, another runner has taken over, or this one was told to stop.
     NotNeeded,
 }
@@ -58,7 +58,7 @@ pub(super) fn fingerprint_of_base(project: &Project) -> Option<String> {
     project.policy().and_then(|loaded| pauses::base_context(&project.repo, &loaded)).ok()
 }
 
-/// New entries do not wake it: whoever enqueues starts a runner, and that one takes over.
+/// New entries do not wake it: whoever enqueues starts a runner, and that one takes over or calls.
 pub(super) fn sleep(project: &Project, sleeper: &Sleeper, duties: &Duties, stop: &Stop) -> Result<Waking> {
     let base = fingerprint_of_base(project);
     let (fell_asleep, shortest_sleep) = (Instant::now(), failpoint::first_retry().unwrap_or_default());
@@ -70,6 +70,9 @@ pub(super) fn sleep(project: &Project, sleeper: &Sleeper, duties: &Duties, stop:
             if stop.is_requested() || !sleeper.is_still_wanted(project)? {
                 return Ok(Waking::NotNeeded);
             }
+            if sleeper.is_called() {
+                return Ok(Waking::Work);
+            }
             if due <= Timestamp::now() {
                 return Ok(Waking::Due);
             }
@@ -80,7 +83,7 @@ pub(super) fn sleep(project: &Project, sleeper: &Sleeper, duties: &Duties, stop:
             && fingerprint_of_base(project) != base
             && sleeper.is_still_wanted(project)?
         {
-            return Ok(Waking::BaseChanged);
+            return Ok(Waking::Work);
         }
     }
 }
