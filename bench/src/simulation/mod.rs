@@ -64,7 +64,7 @@ fn land(branches: &[Branch], slots: usize, hints: bool) -> Result<Day> {
     let scenario = Scenario { base_known_green: true, ..Scenario::new(settings, arrivals) };
     let is_bad = |car: &EntryId| branches[car.0 as usize].is_bad;
     let story = simulate(scenario, |trial| match trial.tree.iter().copied().find(is_bad) {
-        Some(culprit) => Judgement::Red { check: 0, hint: hints.then_some(culprit) },
+        Some(culprit) => Judgement::Red { check: 0, hint: hints.then_some(culprit), tests: Vec::new() },
         None => Judgement::Green,
     });
     ensure!(!story.landed.iter().any(|(car, _)| is_bad(car)), "a bad branch landed");

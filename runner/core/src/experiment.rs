@@ -4,8 +4,11 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use crate::costs::Costs;
+use crate::flakes::{KnownFlakes, PastRun};
 use crate::id::EntryId;
 use crate::name::CheckName;
+use crate::test_result::TestName;
 use crate::word::Purpose;
 
 /// One gate run to make: some cars on top of the base.
@@ -13,11 +16,13 @@ use crate::word::Purpose;
 pub struct Experiment {
     pub cars: Vec<EntryId>,
     pub purpose: Purpose,
-    /// A check to run before the others, because it was red last time.
+    /// A check to run before the others, because it was red last time. A probe runs no other.
     pub first: Option<CheckName>,
+    /// For a probe, the only tests to run.
+    pub tests: Vec<TestName>,
     /// Checks to run even if they do not apply to these cars, or have passed on this tree before.
     pub forced: BTreeSet<CheckName>,
-    /// For a control, the suspects that it is about. A gate that tests only what changed must be shown their files.
+    /// For a run of the base, the suspects that it is about. A gate that tests only what changed must be shown their files.
     pub suspects: Vec<EntryId>,
     pub caches: Caches,
 }
@@ -25,7 +30,15 @@ pub struct Experiment {
 impl Experiment {
     /// An ordinary run of these cars, in a warm slot.
     pub fn of(cars: Vec<EntryId>, purpose: Purpose) -> Self {
-        Self { cars, purpose, first: None, forced: BTreeSet::new(), suspects: Vec::new(), caches: Caches::Warm }
+        Self {
+            cars,
+            purpose,
+            first: None,
+            tests: Vec::new(),
+            forced: BTreeSet::new(),
+            suspects: Vec::new(),
+            caches: Caches::Warm,
+        }
     }
 }
 
@@ -56,11 +69,25 @@ pub struct Verdict {
 }
 
 /// How a run was red.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Failure {
     pub check: CheckName,
     /// The car whose files the log names.
     pub hint: Option<EntryId>,
+    /// The tests that failed. There are none if the check left no report.
+    pub tests: Vec<TestName>,
+    /// What earlier runs show of the check's flakes.
+    pub flakes: KnownFlakes,
+    /// It is `None` if the check cannot run a few tests alone.
+    pub costs: Option<Costs>,
+}
+
+impl Failure {
+    /// A red of `check`, with what the past runs, oldest first and this one last, show of it.
+    pub fn new(check: CheckName, tests: Vec<TestName>, can_probe: bool, past: &[PastRun]) -> Self {
+        let costs = can_probe.then(|| Costs::of(&check, past));
+        Self { flakes: KnownFlakes::of(&check, past), costs, check, hint: None, tests }
+    }
 }
 
 /// How the gate judged one past entry. Recent ones set the size of trains and the trust in hints.

@@ -7,15 +7,18 @@
 
 mod blame;
 pub mod cars;
+pub mod costs;
 pub mod engine;
 pub mod entry;
 pub mod event;
 pub mod experiment;
+pub mod flakes;
 pub mod hold;
 pub mod id;
 pub mod name;
 pub mod pause;
 mod planner;
+mod probing;
 pub mod repair;
 pub mod resolve;
 pub mod review;

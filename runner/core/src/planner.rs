@@ -1,13 +1,17 @@
-//! Plans the work on one base: keeps the queue and the runs under way, and joins the search with the rules of blame.
+//! Plans the work on one base: keeps the queue and the runs under way, and joins the two searches with the rules of blame.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::time::Duration;
 
 use crate::blame::{BaseHealth, Blame, Moment, Suspect};
 use crate::cars::{Car, Parents, is_train, with_ancestors, without};
 use crate::experiment::{Area, Experiment, Failure, PastEntry, Verdict};
+use crate::flakes::RedStreak;
 use crate::id::{EntryId, RunId};
 use crate::name::CheckName;
-use crate::search::{Choices, Search};
+use crate::probing::{Finding, Probing, WholeRed};
+use crate::search::{Choices, RedAlone, Search};
+use crate::test_result::TestResults;
 use crate::word::Purpose;
 
 /// The numbers of the policy that planning depends on.
@@ -71,6 +75,11 @@ pub(crate) struct Planner {
     /// Trains that have passed the gate on the current base.
     greens: Vec<Vec<EntryId>>,
     search: Search,
+    probing: Probing,
+    /// Cars that probes have proven bad, each with the probe in which it first failed alone.
+    probed_culprits: Vec<(EntryId, RunId)>,
+    /// Cars that fail only behind others, and stay out of trains until something has landed.
+    riding_later: HashSet<EntryId>,
     blame: Blame,
     now: Moment,
 }
@@ -87,7 +96,13 @@ impl Planner {
         if let BaseHealth::RedTwice(run) = *self.blame.base_health() {
             return Some(Decision::PauseAsRed { run });
         }
-        self.blame.culprit().map(|culprit| Decision::Reject { car: culprit.car, run: culprit.latest_red })
+        if let Some(&(car, run)) = self.probed_culprits.first() {
+            return Some(Decision::Reject { car, run });
+        }
+        if let Some(culprit) = self.blame.culprit() {
+            return Some(Decision::Reject { car: culprit.car, run: culprit.latest_red });
+        }
+        self.blame.red_without_proof().map(|run| Decision::PauseAsRed { run })
     }
 
     /// The run to start now, if a slot is free and one is worth it. Ask only when there is no `decision`.
@@ -113,6 +128,9 @@ impl Planner {
             Some(Experiment { caches, ..Experiment::of(Vec::new(), Purpose::Sync) }).filter(can_start)?
         } else if self.queue.is_empty() {
             return None;
+        } else if self.probing.is_under_way() {
+            // A landing would undo what the probes have shown so far, so nothing else starts.
+            self.probing.next().filter(can_start)?
         } else if self.blame.doubts_base() {
             control()?
         } else if self.blame.is_control_due()
@@ -151,6 +169,10 @@ impl Planner {
     fn search_run(&self, cannot_ride: impl Fn(&EntryId) -> bool) -> Option<Experiment> {
         let Settings { max_cars, slots, .. } = self.settings;
         let mut line = without(&self.queue, &self.parents, |car| cannot_ride(car) || self.blame.is_suspect(car));
+        let riding_now = without(&line, &self.parents, |car| self.riding_later.contains(car));
+        if !riding_now.is_empty() {
+            line = riding_now;
+        }
         line.truncate(max_cars.saturating_mul(slots + 1));
         let suspects = self.blame.suspects();
         self.search.next(Choices { line, parents: &self.parents, suspects, running: self.searching(), max_cars })
@@ -159,7 +181,8 @@ impl Planner {
     /// The cars of each run that the search is waiting for.
     fn searching(&self) -> Vec<&[EntryId]> {
         let is_for_search = |running: &&Running| {
-            running.is_on_current_base && !matches!(running.experiment.purpose, Purpose::Retry | Purpose::Control)
+            running.is_on_current_base
+                && !matches!(running.experiment.purpose, Purpose::Retry | Purpose::Control | Purpose::Probe)
         };
         self.running.iter().filter(is_for_search).map(|running| running.experiment.cars.as_slice()).collect()
     }
@@ -178,11 +201,13 @@ impl Planner {
             // Red alone on an earlier green base is evidence all the same.
             Purpose::Retry => cars.iter().all(|car| self.blame.is_suspect(car)),
             Purpose::Control => running.is_on_current_base && self.blame.control_run().is_some(),
+            Purpose::Probe => running.is_on_current_base && self.probing.is_waiting_for(&running.experiment),
             _ => {
                 running.is_on_current_base
                     && is_train(cars, &self.parents)
                     && !cars.iter().any(|car| self.blame.is_suspect(car))
                     && !self.search.is_known_red(cars)
+                    && !self.probing.is_known_red(cars)
             }
         }
     }
@@ -211,7 +236,7 @@ impl Planner {
     }
 
     pub(crate) fn cars_under_test(&self) -> impl Iterator<Item = EntryId> {
-        self.running.iter().flat_map(|running| running.experiment.cars.iter().copied())
+        self.running.iter().flat_map(|running| &running.experiment.cars).chain(self.probing.cars()).copied()
     }
 
     /// The car, behind all that it depends on.
@@ -234,6 +259,9 @@ impl Planner {
             running: Vec::new(),
             greens: Vec::new(),
             search: Search::new(past),
+            probing: Probing::new(settings.retries),
+            probed_culprits: Vec::new(),
+            riding_later: HashSet::new(),
             blame: Blame::new(settings.retries, health),
             now: Moment::default(),
         }
@@ -263,6 +291,8 @@ impl Planner {
         self.areas.retain(|car, _| is_queued(car));
         self.greens.retain(|cars| is_train(cars, parents));
         self.search.keep_only(parents);
+        self.probing.leave_out(|car| !is_queued(car), parents);
+        self.probed_culprits.retain(|(car, _)| is_queued(car));
         self.blame.clear_suspects(|car| !is_train(&[car], parents));
     }
 
@@ -279,10 +309,15 @@ impl Planner {
     pub(crate) fn forget_verdicts_with(&mut self, car: EntryId) {
         self.greens.retain(|cars| !cars.contains(&car));
         self.search.forget_reds_with(car);
+        self.probing.leave_out(|other| *other == car, &self.parents);
     }
 
     pub(crate) fn note_started(&mut self, run: RunId, experiment: Experiment, areas: Vec<(EntryId, BTreeSet<Area>)>) {
         self.areas.extend(areas);
+        if experiment.cars.iter().any(|car| self.riding_later.contains(car)) {
+            // Nothing else was left to ride.
+            self.riding_later.clear();
+        }
         let covered = experiment.cars.iter().chain(&experiment.suspects);
         let areas = covered.filter_map(|car| self.areas.get(car)).flatten().cloned().collect();
         self.running.push(Running { run, experiment, began: self.now.advance(), areas, is_on_current_base: true });
@@ -324,7 +359,7 @@ impl Planner {
                 }
             }
             (Purpose::Retry, Some(failure)) => {
-                let failed_as_before = cars.iter().all(|&car| self.blame.note_red_retry(car, &failure.check, run));
+                let failed_as_before = cars.iter().all(|&car| self.blame.note_red_retry(car, &failure, run));
                 if !failed_as_before && is_on_current_base {
                     self.note_red(cars, run, failure);
                 }
@@ -334,7 +369,7 @@ impl Planner {
                 self.base.green_checks.extend(passed.into_iter().chain(forced));
                 self.blame.note_green_base(&self.base.green_checks);
             }
-            (Purpose::Control | Purpose::Sync, Some(failure)) => self.blame.note_red_base(failure.check, run),
+            (Purpose::Control | Purpose::Sync, Some(failure)) => self.blame.note_red_base(failure, run),
             (Purpose::Rescue, Some(_)) => {
                 let tried = *cars.last()?;
                 self.tried_on_red_base.insert(tried);
@@ -353,8 +388,49 @@ impl Planner {
         }
         let is_explained = cars.iter().any(|car| self.blame.is_suspect(car) || self.is_blocked(*car));
         if !is_explained {
-            self.search.note_red(cars, run, failure, self.now, self.blame.suspects());
-            self.collect_suspects();
+            let findings = self.probing.note_red(WholeRed { cars, run, failure, ended: self.now }, &self.parents);
+            self.take_findings(findings);
+        }
+    }
+
+    /// Takes a probe's results. There are none if it left no report.
+    pub(crate) fn note_probe(&mut self, run: RunId, results: Option<&TestResults>, took: Duration) {
+        if !self.take_run(run).is_some_and(|running| self.still_matters(&running)) {
+            return;
+        }
+        self.now.advance();
+        let findings = self.probing.note_probe(run, results, took, &self.parents);
+        self.take_findings(findings);
+    }
+
+    /// If these are the cars of the next probe, which cannot be assembled, leaves the red to whole runs and gives `true`.
+    pub(crate) fn give_up_probing(&mut self, cars: &[EntryId]) -> bool {
+        let is_for_probe = self.probing.next().is_some_and(|probe| probe.cars == cars);
+        if is_for_probe {
+            let findings = self.probing.give_up(&self.parents);
+            self.take_findings(findings);
+        }
+        is_for_probe
+    }
+
+    fn take_findings(&mut self, findings: Vec<Finding>) {
+        for finding in findings {
+            match finding {
+                Finding::Culprit { car, run } => self.probed_culprits.push((car, run)),
+                Finding::Suspect { car, run, failure } => {
+                    self.search.forget_reds_with(car);
+                    self.add_suspect(RedAlone { car, run, failure, ended: self.now, hinted: false }, true);
+                }
+                Finding::RidesLater(car) => {
+                    self.search.forget_reds_with(car);
+                    self.riding_later.insert(car);
+                }
+                Finding::FailsOnBase(check) => self.blame.doubt_base(check),
+                Finding::Unexplained(WholeRed { cars, run, failure, ended }) => {
+                    self.search.note_red(cars, run, failure, ended, self.blame.suspects());
+                    self.collect_suspects();
+                }
+            }
         }
     }
 
@@ -367,17 +443,26 @@ impl Planner {
     /// Hands each car that the search has found red alone over to the rules of blame.
     fn collect_suspects(&mut self) {
         while let Some(red) = self.search.take_red_alone() {
-            self.blame.add_suspect(Suspect {
-                car: red.car,
-                areas: self.areas.get(&red.car).cloned().unwrap_or_default(),
-                latest_red: red.run,
-                first_red_ended: red.ended,
-                base_was_green: self.base.green_checks.contains(&red.check),
-                red_retries: 0,
-                hinted: red.hinted,
-                check: red.check,
-            });
+            self.add_suspect(red, false);
         }
+    }
+
+    fn add_suspect(&mut self, RedAlone { car, run, failure, ended, hinted }: RedAlone, was_probed: bool) {
+        let mut reds = RedStreak::default();
+        reds.add(&failure.tests, &failure.flakes);
+        self.probing.leave_out(|other| *other == car, &self.parents);
+        self.blame.add_suspect(Suspect {
+            car,
+            areas: self.areas.get(&car).cloned().unwrap_or_default(),
+            latest_red: run,
+            first_red_ended: ended,
+            base_was_green: self.base.green_checks.contains(&failure.check),
+            red_retries: 0,
+            reds,
+            was_probed,
+            hinted,
+            check: failure.check,
+        });
     }
 
     /// The cars have landed, and their tip is the new base. `green_checks` are known to pass on it.
@@ -385,22 +470,27 @@ impl Planner {
         self.base = Base { green_checks, is_unpublished: false };
         self.blame.note_new_base();
         self.search.note_landed(cars);
+        self.riding_later.clear();
         self.tried_on_red_base.clear();
         self.greens.retain_mut(|green| strip_landed(green, cars));
         for running in &mut self.running {
             running.is_on_current_base = running.is_on_current_base
-                && running.experiment.purpose != Purpose::Rescue
+                && !matches!(running.experiment.purpose, Purpose::Rescue | Purpose::Probe)
                 && strip_landed(&mut running.experiment.cars, cars);
         }
         for parents in self.parents.values_mut() {
             parents.retain(|parent| !cars.contains(parent));
         }
+        self.probing.note_landed(cars, &self.parents);
         self.remove(cars);
     }
 
     /// The gate has rejected the car.
     pub(crate) fn note_rejected(&mut self, car: EntryId) {
-        self.search.note_rejected(car);
+        // A bad car that probes find costs as much in a long train as in a short one, so it does not shorten trains.
+        if !self.probed_culprits.iter().any(|(culprit, _)| *culprit == car) {
+            self.search.note_rejected(car);
+        }
         self.remove(&[car]);
     }
 

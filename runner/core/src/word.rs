@@ -108,6 +108,8 @@ words!(
         Search = "search",
         // A red train without the car that its log pointed at, or that car alone.
         Hint = "hint",
+        // A few tests that failed in a red train. It is never a pass.
+        Probe = "probe",
         // A suspect alone, once more.
         Retry = "retry",
         // The base with no car, to tell a bad car from a bad machine.

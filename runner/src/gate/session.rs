@@ -1,5 +1,7 @@
 //! A gate run together with its record in the store.
 
+use land_core::flakes::RunTests;
+
 use super::job::{Job, Report, Verdict};
 use crate::clock::{Timestamp, WallClock};
 use crate::config::Policy;
@@ -32,7 +34,24 @@ impl Report {
         };
         let passed: Vec<CheckName> = self.passed.iter().map(|step| step.as_str().into()).collect();
         tx.end_run(run.id, &RunEnd { at: Timestamp::now(), host: self.host.clone(), outcome }, &passed)?;
+        if let Some(tests) = self.tests_to_remember(run) {
+            tx.set_tests_of_run(run.id, &tests)?;
+        }
         tx.add_greens(&run.tree, digest, &passed)
+    }
+
+    /// The last check is a probe's only one, and the one that failed in a red run.
+    fn tests_to_remember(&self, run: &Run) -> Option<RunTests> {
+        let check = &self.checks.last()?.name;
+        let results = self.tests_of(check)?;
+        let check = CheckName::from(check.as_str());
+        match self.verdict {
+            _ if run.purpose == Purpose::Probe => Some(RunTests::of_probe(&check, results)),
+            Verdict::Red { .. } => {
+                RunTests::of_red(&check, &Vec::from_iter(results.failed().map(|(test, _)| test.clone())))
+            }
+            _ => None,
+        }
     }
 }
 

@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
+use land_core::flakes::{PAST_RUNS_USED, PastRun, RunTests};
+
 use super::connection::{Queries, Store, Tx, from_json, path_in, to_json};
 use crate::clock::{Timestamp, WallClock};
 use crate::error::Result;
@@ -83,6 +85,41 @@ impl Queries {
         self.all("SELECT * FROM runs WHERE target = ? ORDER BY id DESC LIMIT ?", (self.target, limit), read_run)
     }
 
+    /// The latest whole runs and the latest probes that came to a verdict since then, oldest first.
+    pub fn past_runs(&self, since: Timestamp) -> Result<Vec<PastRun>> {
+        let sql = "WITH judged AS NOT MATERIALIZED (
+                       SELECT * FROM runs WHERE target = ?1 AND ended_at >= ?2 AND result IN ('green', 'red')
+                   )
+                   SELECT *, NOT EXISTS (
+                       SELECT 1 FROM json_each(run.entries) AS car JOIN entries ON entries.id = car.value
+                       WHERE state <> 'landed'
+                   ) AS have_cars_landed FROM (
+                       SELECT * FROM (SELECT * FROM judged WHERE purpose = 'probe' ORDER BY id DESC LIMIT ?3)
+                       UNION ALL
+                       SELECT * FROM (SELECT * FROM judged WHERE purpose <> 'probe' ORDER BY id DESC LIMIT ?3)
+                   ) AS run ORDER BY id";
+        self.all(sql, (self.target, since, PAST_RUNS_USED as u32), |row| {
+            let has_tests = row.get::<Option<String>>("tests")?.is_some();
+            Ok(PastRun {
+                purpose: row.get("purpose")?,
+                base: row.get("base")?,
+                commit: row.get("commit_id")?,
+                tree: row.get("tree")?,
+                cars: from_json(row, "entries")?,
+                have_cars_landed: row.get("have_cars_landed")?,
+                took: row.get::<Timestamp>("ended_at")?.since(row.get("started_at")?),
+                passed: from_json(row, "passed")?,
+                failed: row.get("failed_check")?,
+                tests: if has_tests { from_json(row, "tests")? } else { None },
+            })
+        })
+    }
+
+    /// The few tests that are remembered of a run.
+    pub fn tests_of_run(&self, id: RunId) -> Result<Option<RunTests>> {
+        self.first("SELECT tests FROM runs WHERE id = ? AND tests IS NOT NULL", [id], |row| from_json(row, "tests"))
+    }
+
     /// The runs that an entry rode in, oldest first.
     pub fn runs_of(&self, entry: &Entry) -> Result<Vec<Run>> {
         // The plus keeps SQLite from walking every run in the order of ids.
@@ -106,7 +143,11 @@ impl Queries {
     /// How long the last few green trains took, at the median.
     pub fn usual_gate_time(&self) -> Result<Option<Duration>> {
         let mut times: Vec<Duration> = self
-            .recent_runs(100)?
+            .all(
+                "SELECT * FROM runs WHERE target = ? AND purpose <> 'probe' ORDER BY id DESC LIMIT 100",
+                [self.target],
+                read_run,
+            )?
             .iter()
             .filter(|run| {
                 run.result() == RunResult::Green && !matches!(run.purpose, Purpose::Promote | Purpose::Regenerate)
@@ -177,6 +218,15 @@ impl Tx<'_> {
         self.execute(sql, (id, result, to_json(&passed), &check, cause, suspect, &end.host, end.at))?;
         self.execute("UPDATE entries SET hinted = 1 WHERE id = ?", [suspect])?;
         self.record(None, None, &QueueEvent::GateEnded { run: id, result, check, detail: cause.map(str::to_owned) })
+    }
+
+    pub(crate) fn set_tests_of_run(&self, id: RunId, tests: &RunTests) -> Result<()> {
+        self.execute("UPDATE runs SET tests = ?2 WHERE id = ?1", (id, to_json(tests))).map(drop)
+    }
+
+    /// Notes that the entry is rejected on probes.
+    pub(crate) fn set_probed(&self, entry: EntryId) -> Result<()> {
+        self.execute("UPDATE entries SET probed = 1 WHERE id = ?", [entry]).map(drop)
     }
 
     pub(crate) fn add_greens(&self, tree: &TreeId, digest: &GateDigest, checks: &[CheckName]) -> Result<()> {

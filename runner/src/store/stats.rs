@@ -40,10 +40,10 @@ impl Queries {
         })
     }
 
-    /// How the gate judged the last entries, oldest first.
+    /// How the gate judged the last entries, oldest first, without those that probes rejected.
     pub(crate) fn past_entries(&self, limit: usize) -> Result<Vec<PastEntry>> {
         let sql = "SELECT state <> 'landed', hinted FROM entries
-                   WHERE settled_at IS NOT NULL AND (state = 'landed' OR reason = 'gate') AND target = ?
+                   WHERE settled_at IS NOT NULL AND (state = 'landed' OR reason = 'gate') AND NOT probed AND target = ?
                    ORDER BY settled_at DESC, id DESC LIMIT ?";
         let mut past =
             self.all(sql, (self.target, limit as u32), |row| Ok(PastEntry { bad: row.get(0)?, hinted: row.get(1)? }))?;
@@ -61,7 +61,7 @@ impl Queries {
 
     /// The checks that were both red and green on one tree, the flakiest first.
     pub fn flaky_checks_since(&self, since: Timestamp) -> Result<Vec<FlakyCheck>> {
-        let sql = "SELECT failed_check, count(*) FROM runs AS red WHERE ended_at >= ? AND result = 'red' AND EXISTS (
+        let sql = "SELECT failed_check, count(*) FROM runs AS red WHERE ended_at >= ? AND result = 'red' AND purpose <> 'probe' AND EXISTS (
                        SELECT 1 FROM runs AS other, json_each(other.passed)
                        WHERE other.tree = red.tree AND value = red.failed_check
                    ) AND target = ? GROUP BY failed_check ORDER BY count(*) DESC";

@@ -1,13 +1,13 @@
-//! Turns the engine's experiment into a job for the gate, and a red log into a hint for the engine.
+//! Turns the engine's experiment into a job for the gate, and its log and report into facts for the engine.
 
 use land_core::experiment::{Caches, Experiment};
 
 use super::assemble::Train;
 use crate::config::{Check, Policy};
 use crate::error::Result;
-use crate::gate::{self, Job, hints};
+use crate::gate::{self, Job, Report, Verdict, hints};
 use crate::git::Repo;
-use crate::model::{CommitId, EntryId, Purpose, Run};
+use crate::model::{CommitId, EntryId, Purpose, Run, TestOutcome, TestResults};
 use crate::project::Project;
 
 /// The job that gates `train` for a move of staging from `staging`.
@@ -21,6 +21,13 @@ pub(super) fn job_for(
     experiment: &Experiment,
 ) -> Result<Option<Job>> {
     let mut job = Job::new(policy, train.tip().clone(), project.repo.tree_of(train.tip())?, staging.clone());
+    job.branches = train.cars.iter().map(|car| car.branch.clone()).collect();
+    job.caches = experiment.caches;
+    if let (Purpose::Probe, Some(check)) = (experiment.purpose, &experiment.first) {
+        // A probe that asks for a clean slot decides a rejection, as a retry does.
+        job.force_setup = experiment.caches == Caches::Trusted;
+        return Ok(Some(job.into_probe(check, experiment.tests.clone())));
+    }
     let required = gate::checks_for_staging(&project.repo, policy, staging, train.tip())?;
     let mut cached = project.store.green_checks(&job.tree, &job.digest)?;
     if matches!(experiment.purpose, Purpose::Control | Purpose::Retry) {
@@ -34,8 +41,6 @@ pub(super) fn job_for(
         return Ok(None);
     }
     job.checks.sort_by_key(|check| Some(check.name.as_str()) != experiment.first.as_deref());
-    job.branches = train.cars.iter().map(|car| car.branch.clone()).collect();
-    job.caches = experiment.caches;
     // A retry decides a rejection, so it must not rest on what was installed for another tree.
     job.force_setup = experiment.forced.contains(Check::SETUP) || experiment.purpose == Purpose::Retry;
     Ok(Some(job))
@@ -60,6 +65,15 @@ pub(super) fn job_for_own_head(
     // If the set-up failed, it is all that has to pass.
     job.checks.truncate(job.checks.iter().position(has_failed).map_or(0, |position| position + 1));
     Ok(job)
+}
+
+/// What a probe has shown. A failure that left the check green, as one that is allowed does, shows nothing.
+pub(super) fn results_of_probe(report: &Report) -> Option<TestResults> {
+    let mut results = report.tests_of(&report.checks.first()?.name)?.clone();
+    if report.verdict == Verdict::Green {
+        results.0.retain(|_, outcome| !matches!(outcome, TestOutcome::Failed { .. }));
+    }
+    Some(results)
 }
 
 /// The car whose files the log of this red run names. In a train of one that says nothing, so it is `None`.

@@ -3,6 +3,7 @@
 mod affected;
 mod assemble;
 mod base;
+mod flakes;
 mod housekeeping;
 mod jobs;
 mod landed;

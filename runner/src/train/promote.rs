@@ -2,7 +2,7 @@
 
 use super::pauses::how_it_failed;
 use super::publish::{Destination, Fence, Mover, PromoteLock, Published};
-use super::{rewrite, staging, upstream};
+use super::{flakes, rewrite, staging, upstream};
 use crate::config::{self, Loaded};
 use crate::error::{Advise, Changed, Error, MoveError, Result};
 use crate::gate::{self, Caches, ForMain, Green, Job};
@@ -237,8 +237,14 @@ impl Promotion<'_> {
         if job.checks.is_empty() {
             return Ok(None);
         }
-        gate::run_now(project, policy, (Purpose::Promote, self.lease.map(Lease::epoch)), &job, self.should_stop)
-            .map(Some)
+        flakes::run_past_flakes(
+            project,
+            policy,
+            (Purpose::Promote, self.lease.map(Lease::epoch)),
+            &job,
+            self.should_stop,
+        )
+        .map(Some)
     }
 
     fn move_to(&self, mover: &Mover<'_>, plan: &PromotePlan, green: &Green<ForMain>) -> Result<()> {

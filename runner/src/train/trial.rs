@@ -6,7 +6,7 @@ use super::assemble::{Assembler, Train};
 use super::base::Base;
 use super::jobs::job_for;
 use super::pauses::rejection_for_red;
-use super::staging;
+use super::{flakes, staging};
 use crate::config::{Loaded, Policy};
 use crate::error::Result;
 use crate::gate::{self, Attempt};
@@ -72,7 +72,8 @@ impl<'a> Trials<'a> {
 
     /// `None` if the tree has passed before.
     fn gate(&self, staging: &CommitId, train: &Train, experiment: &Experiment) -> Result<Option<Attempt>> {
-        let run = |job| gate::run_now(self.project, self.policy, (self.purpose, None), &job, self.should_stop);
+        let run =
+            |job| flakes::run_past_flakes(self.project, self.policy, (self.purpose, None), &job, self.should_stop);
         job_for(self.project, self.policy, staging, train, experiment)?.map(run).transpose()
     }
 

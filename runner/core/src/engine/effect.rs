@@ -75,7 +75,7 @@ pub enum Evidence {
 /// Why the engine pauses the queue.
 #[derive(Debug, Clone)]
 pub enum PauseCause {
-    /// The base was red twice with no car on it, the second time in this run.
+    /// The base stayed red with no car on it, or the gate is too flaky to judge a car. This was the last red.
     BaseRed(RunId),
     /// Main conflicts with staging, and no entry merges the two.
     MainDiverged,

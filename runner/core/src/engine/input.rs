@@ -1,12 +1,14 @@
 //! What the engine is told.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use crate::cars::Car;
 use crate::experiment::{Area, Experiment, PastEntry, Verdict};
 use crate::id::{EntryId, RunId};
 use crate::name::CheckName;
 use crate::planner::Settings;
+use crate::test_result::TestResults;
 use crate::word::{PauseReason, WaitingFor};
 
 /// Something that has happened, or the answer to an [`Effect`](super::Effect).
@@ -59,6 +61,8 @@ pub enum Input {
 
     /// Answers `Wait`: a gate run has come to a verdict.
     RunEnded { run: RunId, verdict: Verdict },
+    /// Answers `Wait`: a probe has ended. It has no results if it left no report, as when the build broke.
+    ProbeEnded { run: RunId, results: Option<TestResults>, took: Duration },
     /// Answers `Wait`: a gate run has ended with no verdict. It was stopped, unless there is a `fault`.
     RunAborted { run: RunId, fault: Option<Fault> },
     /// Answers `Wait`: regenerating for this car has ended. Assembling it again tells how.

@@ -22,13 +22,13 @@ pub(super) struct Resolutions {
 
 impl Resolutions {
     /// What the rejection of `car` for the run `red` rests on; or else the effect that finds that out.
-    pub(super) fn evidence(&self, car: EntryId, red: RunId) -> Result<Evidence, Effect> {
+    pub(super) fn evidence(&self, car: EntryId, red: RunId) -> Result<Evidence, Box<Effect>> {
         if !self.rides.contains(&(car, red)) {
             return Ok(Evidence::RedRun(red));
         }
         match self.own_heads.get(&car) {
-            None => Err(Effect::StartOwnHeadRun { car, red }),
-            Some(OwnHead::Running(_)) => Err(Effect::Wait),
+            None => Err(Box::new(Effect::StartOwnHeadRun { car, red })),
+            Some(OwnHead::Running(_)) => Err(Box::new(Effect::Wait)),
             Some(OwnHead::Green) => Ok(Evidence::RedResolution(red)),
             Some(OwnHead::Red) => Ok(Evidence::RedRun(red)),
         }

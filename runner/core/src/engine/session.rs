@@ -133,6 +133,7 @@ impl Session {
                     effects.push(Effect::MarkTried(car));
                 }
             }
+            Input::ProbeEnded { run, results, took } => self.planner.note_probe(run, results.as_ref(), took),
             Input::RunAborted { run, fault } => {
                 let was_needed = self.planner.note_no_verdict(run).is_some() || self.resolutions.note_no_verdict(run);
                 if was_needed && let Some(fault) = fault {
@@ -235,7 +236,7 @@ impl Session {
                 self.planner.note_rejected(car);
                 Effect::Look
             }
-            Err(find_out) => find_out,
+            Err(find_out) => *find_out,
         }
     }
 
@@ -248,6 +249,11 @@ impl Session {
         effects: &mut Vec<Effect>,
     ) -> Next {
         self.conflict_in_train = None;
+        // The car did fit in the whole train, so it is not rejected for the cars that a probe leaves out.
+        if matches!(obstacle, Obstacle::Conflict { .. } | Obstacle::Unreplayable) && self.planner.give_up_probing(&cars)
+        {
+            return Next::Ask(Effect::Look);
+        }
         let ahead: Vec<EntryId> = cars.iter().copied().take_while(|other| *other != car).collect();
         let stack = self.planner.stack_of(car);
         let is_on_its_own_stack = ahead.iter().all(|other| stack.contains(other));

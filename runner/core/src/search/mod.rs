@@ -8,6 +8,7 @@ mod speculate;
 mod step;
 
 use std::collections::HashSet;
+use std::rc::Rc;
 
 use self::odds::{History, Odds};
 use self::step::{Position, Red, carry_over};
@@ -15,7 +16,6 @@ use crate::blame::{Moment, Suspect};
 use crate::cars::{Parents, includes, is_train};
 use crate::experiment::{Experiment, Failure, PastEntry};
 use crate::id::{EntryId, RunId};
-use crate::name::CheckName;
 
 /// What the search may know of the queue when it picks a run.
 pub(crate) struct Choices<'a> {
@@ -32,7 +32,7 @@ pub(crate) struct Choices<'a> {
 pub(crate) struct RedAlone {
     pub car: EntryId,
     pub run: RunId,
-    pub check: CheckName,
+    pub failure: Failure,
     pub ended: Moment,
     /// A red log pointed at it.
     pub hinted: bool,
@@ -96,7 +96,7 @@ impl Search {
             self.likely_bad.retain(|car| *car != hint);
             self.likely_bad.push(hint);
         }
-        self.reds.push(Red { cars, run, check: failure.check, ended, is_inferred: false });
+        self.reds.push(Red { cars, run, failure: Rc::new(failure), ended, is_inferred: false });
     }
 
     /// Takes out a car that was red alone. It explains every red that it was in.
@@ -105,7 +105,8 @@ impl Search {
         let car = red.cars[0];
         self.forget_reds_with(car);
         self.likely_bad.retain(|other| *other != car);
-        Some(RedAlone { car, run: red.run, check: red.check, ended: red.ended, hinted: self.hinted.contains(&car) })
+        let failure = Rc::unwrap_or_clone(red.failure);
+        Some(RedAlone { car, run: red.run, failure, ended: red.ended, hinted: self.hinted.contains(&car) })
     }
 
     /// A red run whose other cars have all landed. It counts as red alone if the base plus this car is its very tree.

@@ -1,11 +1,12 @@
 //! The best next run from one position of the search, and the positions that its verdicts would lead to.
 
+use std::rc::Rc;
+
 use super::odds::Odds;
 use crate::blame::Moment;
 use crate::cars::{Parents, includes, with_ancestors, without};
-use crate::experiment::Experiment;
+use crate::experiment::{Experiment, Failure};
 use crate::id::{EntryId, RunId};
-use crate::name::CheckName;
 use crate::word::Purpose;
 
 /// The chance that a train is green although a log has pointed at one of its cars.
@@ -16,7 +17,7 @@ const GREEN_DESPITE_A_HINT: f64 = 0.2;
 pub(super) struct Red {
     pub cars: Vec<EntryId>,
     pub run: RunId,
-    pub check: CheckName,
+    pub failure: Rc<Failure>,
     pub ended: Moment,
     /// Cars have left this list by landing, so it was never built as it now reads.
     pub is_inferred: bool,
@@ -55,7 +56,7 @@ impl Position<'_> {
             Some(cars) => (cars, Purpose::Hint),
             None => (red.cars[..self.odds.split(red.cars.len())].to_vec(), Purpose::Search),
         };
-        Some(Experiment { first: Some(red.check.clone()), ..Experiment::of(cars, purpose) })
+        Some(Experiment { first: Some(red.failure.check.clone()), ..Experiment::of(cars, purpose) })
     }
 
     /// A car that was pointed at rides alone, after those ahead of it: if it is red only together
@@ -121,8 +122,14 @@ impl Position<'_> {
     pub(super) fn after_red(&self, cars: &[EntryId]) -> Self {
         let mut next = self.clone();
         // An imagined red has no run of its own, and is likely to fail as the last real one did.
-        let check = self.smallest_red().map(|red| red.check.clone()).unwrap_or_default();
-        next.reds.push(Red { cars: cars.to_vec(), run: RunId(0), check, ended: Moment::default(), is_inferred: false });
+        let failure = self.smallest_red().map(|red| Rc::clone(&red.failure)).unwrap_or_default();
+        next.reds.push(Red {
+            cars: cars.to_vec(),
+            run: RunId(0),
+            failure,
+            ended: Moment::default(),
+            is_inferred: false,
+        });
         next.setting_suspects_aside()
     }
 

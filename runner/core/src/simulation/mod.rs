@@ -1,7 +1,9 @@
 //! Drives the real engine in an imagined world, for the property tests and the benchmark.
 //!
-//! A gate run takes one unit of time, and everything else takes none. A tree is the list of the changes in it.
+//! A whole gate run takes one unit of time, a probe a part of one, and everything else none.
+//! A tree is the list of the changes in it.
 
+mod history;
 mod runner;
 
 use std::collections::BTreeSet;
@@ -11,6 +13,7 @@ use crate::engine::Settings;
 use crate::experiment::{Experiment, PastEntry};
 use crate::id::EntryId;
 use crate::name::CheckName;
+use crate::test_result::{TestName, TestResults};
 
 pub use self::runner::simulate;
 
@@ -29,6 +32,8 @@ pub struct Scenario {
     /// Commits that are made directly on main, each with its time, in order. Each has an id that no car has.
     pub hotfixes: Vec<(f64, EntryId)>,
     pub auto_promote: bool,
+    /// How long a probe takes. It is `None` if the checks cannot run a few tests alone.
+    pub probe_time: Option<f64>,
 }
 
 impl Scenario {
@@ -43,6 +48,7 @@ impl Scenario {
             conflicts: Vec::new(),
             hotfixes: Vec::new(),
             auto_promote: false,
+            probe_time: None,
         }
     }
 }
@@ -64,6 +70,8 @@ pub struct Trial<'a> {
     pub cars: &'a [EntryId],
     /// The checks to run, in order.
     pub checks: &'a [CheckName],
+    /// The tests of a probe. There are none in a whole run.
+    pub tests: &'a [TestName],
 }
 
 /// The imagined gate's answer.
@@ -74,7 +82,11 @@ pub enum Judgement {
         check: usize,
         /// The car that the log points at.
         hint: Option<EntryId>,
+        /// The failed tests, if the check has a report.
+        tests: Vec<TestName>,
     },
+    /// The answer to a probe: its report, if it left one.
+    Probed(Option<TestResults>),
 }
 
 /// One gate run that the engine started.
@@ -84,6 +96,7 @@ pub struct StartedRun {
     pub tree: Vec<EntryId>,
     pub checks: Vec<CheckName>,
     pub at: f64,
+    pub takes: f64,
 }
 
 /// All that happened.

@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 
+use super::history::{History, duration_of};
 use super::{Judgement, Scenario, StartedRun, Story, Trial};
 use crate::cars::Car;
 use crate::engine::{
     BaseReport, Effect, Engine, Evidence, Input, Look, MainState, Obstacle, PauseInForce, Queue, Unpromoted,
 };
 use crate::experiment::{Experiment, Failure, PAST_ENTRIES_USED, PastEntry, Verdict};
+use crate::flakes::RunTests;
 use crate::id::{EntryId, RunId};
 use crate::name::CheckName;
 use crate::word::{PauseReason, Purpose};
@@ -44,6 +46,7 @@ struct Runner<Gate> {
     red_base: Option<Vec<EntryId>>,
     /// Each task under way with the time at which it ends, earliest first.
     tasks: VecDeque<(f64, Task)>,
+    history: History,
     story: Story,
 }
 
@@ -67,6 +70,7 @@ pub fn simulate(mut scenario: Scenario, gate: impl FnMut(Trial<'_>) -> Judgement
         hinted: HashSet::new(),
         red_base: None,
         tasks: VecDeque::new(),
+        history: History::default(),
         story: Story::default(),
     };
     let mut engine = Engine::default();
@@ -117,7 +121,7 @@ impl<Gate: FnMut(Trial<'_>) -> Judgement> Runner<Gate> {
             }
             Effect::StartPromote => {
                 self.story.promoted.push((self.staging.clone(), self.now()));
-                self.tasks.push_back((self.now() + 1.0, Task::Promote));
+                self.start(Task::Promote, 1.0);
             }
             Effect::StopRun(run) => self.tasks.retain(|(_, task)| !matches!(task, Task::Run(other) if *other == run)),
             Effect::DropBase => self.tasks.retain(|(_, task)| matches!(task, Task::Promote)),
@@ -134,6 +138,11 @@ impl<Gate: FnMut(Trial<'_>) -> Judgement> Runner<Gate> {
 
     fn now(&self) -> f64 {
         self.story.ended_at
+    }
+
+    fn start(&mut self, task: Task, takes: f64) {
+        let end = self.now() + takes;
+        self.tasks.insert(self.tasks.partition_point(|(other, _)| *other <= end), (end, task));
     }
 
     fn on_base(&self, cars: &[EntryId]) -> Vec<EntryId> {
@@ -200,13 +209,18 @@ impl<Gate: FnMut(Trial<'_>) -> Judgement> Runner<Gate> {
                 checks.push(check.name.clone());
             }
         }
+        let probe_time = self.scenario.probe_time.filter(|_| experiment.purpose == Purpose::Probe);
+        if probe_time.is_some() {
+            checks = Vec::from_iter(experiment.first.clone());
+        }
         if checks.is_empty() {
             return Input::PassedBefore(experiment.cars);
         }
         checks.sort_by_key(|check| Some(check) != experiment.first.as_ref());
         let run = RunId(self.story.runs.len() as i64);
-        self.story.runs.push(StartedRun { experiment: experiment.clone(), tree, checks, at: self.now() });
-        self.tasks.push_back((self.now() + 1.0, Task::Run(run)));
+        let takes = probe_time.unwrap_or(1.0);
+        self.story.runs.push(StartedRun { experiment: experiment.clone(), tree, checks, at: self.now(), takes });
+        self.start(Task::Run(run), takes);
         Input::RunStarted { run, experiment, areas: Vec::new(), resolved: Vec::new() }
     }
 
@@ -215,6 +229,7 @@ impl<Gate: FnMut(Trial<'_>) -> Judgement> Runner<Gate> {
         self.staging = self.base.clone();
         self.hotfixes.retain(|hotfix| !self.staging.contains(hotfix));
         self.story.published.push(self.staging.clone());
+        self.history.note_landed(&cars);
         for &car in &cars {
             self.story.landed.push((car, self.now()));
             self.scenario.past.push(PastEntry { bad: false, hinted: self.hinted.contains(&car) });
@@ -229,9 +244,11 @@ impl<Gate: FnMut(Trial<'_>) -> Judgement> Runner<Gate> {
 
     fn reject(&mut self, car: EntryId, evidence: Evidence) {
         match evidence {
-            Evidence::RedRun(_) | Evidence::RedResolution(_) => {
+            Evidence::RedRun(run) | Evidence::RedResolution(run) => {
                 self.story.rejected.push((car, self.now()));
-                self.scenario.past.push(PastEntry { bad: true, hinted: self.hinted.contains(&car) });
+                if self.story.runs[run.0 as usize].experiment.purpose != Purpose::Probe {
+                    self.scenario.past.push(PastEntry { bad: true, hinted: self.hinted.contains(&car) });
+                }
             }
             Evidence::NotAssembled => self.story.conflicted.push(car),
         }
@@ -274,27 +291,37 @@ impl<Gate: FnMut(Trial<'_>) -> Judgement> Runner<Gate> {
             Task::Promote => Input::PromoteEnded,
             Task::Run(run) => {
                 self.let_time_pass_until(end);
-                Input::RunEnded { run, verdict: self.judge(run) }
+                self.judge(run)
             }
         })
     }
 
-    fn judge(&mut self, run: RunId) -> Verdict {
+    fn judge(&mut self, run: RunId) -> Input {
         let number = run.0 as usize;
-        let StartedRun { experiment, tree, checks, .. } = &self.story.runs[number];
-        let verdict = match (self.gate)(Trial { number, tree, cars: &experiment.cars, checks }) {
-            Judgement::Green => Verdict { passed: checks.clone(), failure: None },
-            Judgement::Red { check, hint } => {
+        let started = &self.story.runs[number];
+        let StartedRun { experiment, tree, checks, .. } = started;
+        let trial = Trial { number, tree, cars: &experiment.cars, checks, tests: &experiment.tests };
+        let verdict = match (self.gate)(trial) {
+            Judgement::Probed(results) => {
+                let tests = results.as_ref().map(|results| RunTests::of_probe(&checks[0], results));
+                self.history.add(started, Vec::new(), None, tests);
+                return Input::ProbeEnded { run, results, took: duration_of(started) };
+            }
+            Judgement::Green => {
+                self.history.add(started, checks.clone(), None, None);
+                Verdict { passed: checks.clone(), failure: None }
+            }
+            Judgement::Red { check, hint, tests } => {
                 // In a train of one, a hint says nothing.
                 let hint = hint.filter(|_| experiment.cars.len() > 1);
                 self.hinted.extend(hint);
-                Verdict {
-                    passed: checks[..check].to_vec(),
-                    failure: Some(Failure { check: checks[check].clone(), hint }),
-                }
+                let (passed, check) = (checks[..check].to_vec(), checks[check].clone());
+                self.history.add(started, passed.clone(), Some(check.clone()), RunTests::of_red(&check, &tests));
+                let failure = Failure::new(check, tests, self.scenario.probe_time.is_some(), self.history.latest());
+                Verdict { passed, failure: Some(Failure { hint, ..failure }) }
             }
         };
         self.passes.entry(key_of(tree)).or_default().extend(verdict.passed.iter().cloned());
-        verdict
+        Input::RunEnded { run, verdict }
     }
 }

@@ -59,7 +59,7 @@ fn gate(engine: &mut Engine, effects: &[Effect], area: &str, is_green: bool) -> 
     tell(engine, Input::RunStarted { run, experiment, areas, resolved: Vec::new() });
     let verdict = match is_green {
         true => Verdict { passed: vec!["gate".into()], failure: None },
-        false => Verdict { passed: Vec::new(), failure: Some(Failure { check: "gate".into(), hint: None }) },
+        false => Verdict { passed: Vec::new(), failure: Some(Failure { check: "gate".into(), ..Failure::default() }) },
     };
     let effects = tell(engine, Input::RunEnded { run, verdict });
     match effects.last() {

@@ -2,5 +2,7 @@
 
 mod cost;
 mod dialogue;
+mod probes;
 mod safety;
+mod suite;
 mod world;

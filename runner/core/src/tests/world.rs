@@ -170,6 +170,6 @@ impl World {
             Log::Anyone => true,
         };
         let hint = random.choice(Vec::from_iter(trial.cars.iter().copied().filter(may_be_named)));
-        Judgement::Red { check, hint }
+        Judgement::Red { check, hint, tests: Vec::new() }
     }
 }

@@ -26,7 +26,7 @@ use crate::train::lineup::Lineup;
 use crate::train::publish::{self, Published};
 use crate::train::regenerate::{Regenerated, Regeneration};
 use crate::train::upstream::{self, MainWatch};
-use crate::train::{affected, jobs, pauses, rewrite, staging};
+use crate::train::{affected, flakes, jobs, pauses, rewrite, staging};
 
 /// After a train of this many cars has landed, the assembler's memory of it is worth giving back.
 const LONG_TRAIN: usize = 32;
@@ -206,7 +206,9 @@ impl<'a> Session<'a> {
 
     pub(super) fn base_red_pause(&self, run: RunId) -> Result<Pause> {
         let Project { repo, store } = self.runner.project;
-        pauses::base_red(repo, &self.loaded, &self.base, &store.run(run)?, self.runner.options.agent)
+        let run = store.run(run)?;
+        let pause = pauses::base_red(repo, &self.loaded, &self.base, &run, self.runner.options.agent)?;
+        flakes::name_tests(store, &run, pause)
     }
 }
 
@@ -304,17 +306,25 @@ impl Session<'_> {
 
     /// Records how a run has ended, and puts that in the engine's terms.
     pub(super) fn conclude(&self, GateRun { run, digest, train }: &GateRun, report: Report) -> Result<Input> {
-        let hint = if matches!(report.verdict, Verdict::Red { .. }) { jobs::hinted_car(train, run) } else { None };
+        let is_probe = run.purpose == Purpose::Probe;
+        let is_red = matches!(report.verdict, Verdict::Red { .. });
+        let hint = if is_red && !is_probe { jobs::hinted_car(train, run) } else { None };
         failpoint::reach("gate-ended");
         self.runner.write(|tx| report.record(tx, run, digest, hint))?;
         failpoint::reach("verdict-recorded");
         tracing::info!(run = %run.id, verdict = ?report.verdict, ?hint, "the gate has ended");
-        let failure = match report.verdict {
+        let failure = match &report.verdict {
+            Verdict::Green | Verdict::Red { .. } if is_probe => {
+                let took = report.checks.iter().map(|check| check.took).sum();
+                return Ok(Input::ProbeEnded { run: run.id, results: jobs::results_of_probe(&report), took });
+            }
             Verdict::Green => None,
-            Verdict::Red { check, .. } => Some(Failure { check: check.into(), hint }),
+            Verdict::Red { check, .. } => {
+                Some(Failure { hint, ..flakes::failure_of(&self.runner.project.store, self.policy(), check, &report)? })
+            }
             Verdict::Stopped => return Ok(Input::RunAborted { run: run.id, fault: None }),
             Verdict::Unavailable(cause) => {
-                let error = Error::from(GateError::Unavailable { cause });
+                let error = Error::from(GateError::Unavailable { cause: cause.clone() });
                 return Ok(Input::RunAborted { run: run.id, fault: Some(self.runner.fault_of(&error)) });
             }
         };
@@ -394,7 +404,16 @@ impl Session<'_> {
             }
             (Evidence::NotAssembled, _) => return Err(unreported(car)),
         };
-        self.settle(|tx| queue::reject(tx, car, rejection))
+        let was_probed = match evidence {
+            Evidence::RedRun(run) | Evidence::RedResolution(run) => store.run(run)?.purpose == Purpose::Probe,
+            Evidence::NotAssembled => false,
+        };
+        self.settle(|tx| {
+            if was_probed {
+                tx.set_probed(car)?;
+            }
+            queue::reject(tx, car, rejection)
+        })
     }
 
     fn rejection_for_red(&self, car: EntryId, run: RunId) -> Result<Rejection> {

@@ -3,13 +3,18 @@
 //! 1. It was red as the only car on a base that is green for the check that failed. It is now a suspect.
 //! 2. That check then passed on another tree, in a run that began after the red ended and that covered the
 //!    suspect's areas. This rules out the machine.
-//! 3. The car was red alone `retries` more times, in runs that began after that.
+//! 3. The car was red alone `retries` more times, in runs that began after that, and so often in all that no known
+//!    flake is a likely cause.
 //!
 //! The search only finds cars that are red alone. Nothing that it does can shorten this sequence.
+//! [`probes`] has the same rules for single tests.
+
+pub(crate) mod probes;
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::experiment::{Area, Caches, Experiment};
+use crate::experiment::{Area, Caches, Experiment, Failure};
+use crate::flakes::RedStreak;
 use crate::id::{EntryId, RunId};
 use crate::name::CheckName;
 use crate::word::Purpose;
@@ -40,6 +45,10 @@ pub(crate) struct Suspect {
     /// The check is known to pass on the base that the car was red on.
     pub base_was_green: bool,
     pub red_retries: u32,
+    /// Its reds alone, the first included.
+    pub reds: RedStreak,
+    /// Its first red was only a probe.
+    pub was_probed: bool,
     /// A red log pointed at it.
     pub hinted: bool,
 }
@@ -49,7 +58,7 @@ pub(crate) struct Suspect {
 pub enum BaseHealth {
     /// Nothing speaks against it.
     Trusted,
-    /// This check was red on it before the queue was resumed, so it is gated again before any train.
+    /// This check has failed on it, maybe by a flake or before the queue was resumed. It is gated again before any train.
     Doubted(CheckName),
     /// This check was red on it in a warm slot, so it is gated again in a wiped one.
     RedOnce(CheckName),
@@ -63,6 +72,7 @@ pub enum BaseHealth {
 pub(crate) struct Blame {
     suspects: Vec<Suspect>,
     base_health: BaseHealth,
+    base_reds: RedStreak,
     /// Wiping a slot has turned the base from red to green, so some car poisons caches.
     caches_get_poisoned: bool,
     /// When the latest run began that passed each check: anywhere (`None`), and in each area.
@@ -87,8 +97,14 @@ impl Blame {
     /// All three steps.
     fn is_proven_bad(&self, suspect: &Suspect) -> bool {
         // Any red so far may have come from a poisoned cache, so at least one must come from a trusted slot.
-        let retries = if self.caches_get_poisoned { self.retries.max(1) } else { self.retries };
-        self.is_machine_ruled_out(suspect) && suspect.red_retries >= retries
+        let retries = if self.caches_get_poisoned || suspect.was_probed { self.retries.max(1) } else { self.retries };
+        self.is_machine_ruled_out(suspect) && suspect.red_retries >= retries && !suspect.reds.may_be_flakes()
+    }
+
+    /// The last red of a suspect that has used up its repeats, while the check flakes too often for them to prove anything.
+    pub(crate) fn red_without_proof(&self) -> Option<RunId> {
+        let is_stuck = |suspect: &&Suspect| suspect.reds.may_be_flakes() && !suspect.reds.is_worth_repeating();
+        self.suspects.iter().find(is_stuck).map(|suspect| suspect.latest_red)
     }
 
     /// A suspect that may be rejected now. There is none while the base itself is in doubt.
@@ -164,6 +180,7 @@ impl Blame {
         Self {
             suspects: Vec::new(),
             base_health,
+            base_reds: RedStreak::default(),
             caches_get_poisoned: false,
             latest_pass: HashMap::new(),
             latest_green: Moment::default(),
@@ -207,10 +224,11 @@ impl Blame {
     }
 
     /// Counts a red retry. If another check failed this time, the car stops being a suspect and this gives `false`.
-    pub(crate) fn note_red_retry(&mut self, car: EntryId, check: &CheckName, run: RunId) -> bool {
-        self.suspects.retain(|suspect| suspect.car != car || suspect.check == *check);
+    pub(crate) fn note_red_retry(&mut self, car: EntryId, failure: &Failure, run: RunId) -> bool {
+        self.suspects.retain(|suspect| suspect.car != car || suspect.check == failure.check);
         let Some(suspect) = self.suspects.iter_mut().find(|suspect| suspect.car == car) else { return false };
         suspect.red_retries += 1;
+        suspect.reds.add(&failure.tests, &failure.flakes);
         suspect.latest_red = run;
         true
     }
@@ -220,21 +238,33 @@ impl Blame {
             self.caches_get_poisoned = true;
         }
         self.base_health = BaseHealth::Trusted;
+        self.base_reds = RedStreak::default();
         for suspect in &mut self.suspects {
             suspect.base_was_green |= green_checks.contains(&suspect.check);
         }
     }
 
-    pub(crate) fn note_red_base(&mut self, check: CheckName, run: RunId) {
+    /// While a known flake explains its reds, the base is only gated again. Its last chance is in a wiped slot.
+    pub(crate) fn note_red_base(&mut self, failure: Failure, run: RunId) {
+        self.base_reds.add(&failure.tests, &failure.flakes);
         self.base_health = match self.base_health {
             BaseHealth::RedOnce(_) => BaseHealth::RedTwice(run),
-            _ => BaseHealth::RedOnce(check),
+            _ if self.base_reds.is_worth_repeating() => BaseHealth::Doubted(failure.check),
+            _ => BaseHealth::RedOnce(failure.check),
         };
+    }
+
+    /// Tests of this check have failed on the base in probes.
+    pub(crate) fn doubt_base(&mut self, check: CheckName) {
+        if self.base_health == BaseHealth::Trusted {
+            self.base_health = BaseHealth::Doubted(check);
+        }
     }
 
     /// Cars have landed. The old base can no longer be gated, so a suspect that still needed that is let go.
     pub(crate) fn note_new_base(&mut self) {
         self.suspects.retain(|suspect| suspect.base_was_green);
         self.base_health = BaseHealth::Trusted;
+        self.base_reds = RedStreak::default();
     }
 }
