@@ -120,11 +120,7 @@ impl Caller {
     }
 
     pub fn warn(&self, warning: impl Into<String>) {
-        let warning = self.project.store.hint_for_target(&warning.into());
-        let mut warnings = self.warnings.borrow_mut();
-        if !warnings.contains(&warning) {
-            warnings.push(warning);
-        }
+        self.warnings.borrow_mut().push(self.project.store.hint_for_target(&warning.into()));
     }
 
     pub fn take_warnings(&self) -> Vec<String> {

@@ -168,23 +168,25 @@ pub fn can_do_better(project: &Project) -> Result<bool> {
     Ok(starter::outdoes_last_runner(project)? && train::next_retry(project)?.is_some())
 }
 
-/// A runner that is asleep does not count, and ends when it sees the new one. Nor does one that cannot gate, if ours can.
+/// Like `start_if_needed`, for a command that may not wait. It warns if the work will be left undone.
 pub fn start_unless_alive(caller: &Caller) -> Result<Option<Started>> {
     let project = &caller.project;
-    let live = lease::live_runner(project)?;
-    if live.as_ref().is_some_and(|runner| starter::can_gate(project, runner.holder.process.pid)) {
-        return Ok(None);
+    let awake = lease::live_runner(project)?.map(|runner| runner.holder.process.pid);
+    let asleep = sleeper::sleeping_runner(project)?.map(|runner| runner.pid);
+    if !awake.or(asleep).is_some_and(|pid| starter::can_gate(project, pid))
+        && project.store.pause()?.is_none()
+        && let Some(obstacle) = starter::obstacle(project)
+    {
+        caller.warn(format!("{obstacle}\n  next: {}", Problem::from(&obstacle).hint));
     }
-    if let Some(obstacle) = starter::obstacle(project) {
-        // A pause says it already, or else a sleeper that can gate will take the work.
-        if project.store.pause()?.is_none()
-            && !sleeper::sleeping_runner(project)?.is_some_and(|asleep| starter::can_gate(project, asleep.pid))
-        {
-            caller.warn(format!("{obstacle}\n  next: {}", Problem::from(&obstacle).hint));
-        }
-        if live.is_some() {
-            return Ok(None);
-        }
+    start_if_needed(caller)
+}
+
+/// A runner that is asleep does not count, and ends when it sees the new one. Nor does one that cannot gate, if ours can.
+pub(super) fn start_if_needed(caller: &Caller) -> Result<Option<Started>> {
+    let project = &caller.project;
+    if lease::live_runner(project)?.is_some() && !starter::outdoes_last_runner(project)? {
+        return Ok(None);
     }
     start(caller, &[]).map(Some)
 }

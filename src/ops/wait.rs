@@ -280,7 +280,7 @@ impl<'a> Vigil<'a> {
                 log.lines().rfind(|line| line.contains("ERROR")).or(log.lines().last()).unwrap_or_default();
             return Err(QueueError::RunnerKeepsFailing { last_words: last_words.to_string() }.into());
         }
-        self.started = runner::start_unless_alive(self.caller)?;
+        self.started = runner::start_if_needed(self.caller)?;
         Ok(())
     }
 }

@@ -171,12 +171,12 @@ fn of_store(error: &StoreError) -> Problem {
 fn of_starter(error: &StarterError) -> Problem {
     let hint = match error {
         StarterError::LacksVariables { .. } => {
-            "run land where that is set, and is no path into a worktree: land wait goes on with the queue there. \
-             For MCP servers: land install, then restart the client. Or put it in gate.env_file"
+            "run land wait in a shell that sets it (a path into a worktree does not count), or put it in \
+             gate.env_file. To forward it to MCP servers: land install, then restart the client"
         }
         StarterError::CacheUnusable { .. } => {
-            "run land outside the sandbox: through its MCP tools (land_status goes on with the queue), or, after \
-             land install, as a command of its own, such as land wait. Or set LAND_CACHE_DIR to a folder that works"
+            "go on outside the sandbox: call the MCP tool land_status, or run land wait as a command of its own, \
+             which land install exempts. If there is no sandbox, mend that folder or set LAND_CACHE_DIR"
         }
         StarterError::EnvFile { .. } => "mend that file, which is read afresh for each run; then land wait",
     };

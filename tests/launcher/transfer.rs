@@ -53,6 +53,8 @@ fn secrets_travel_only_when_the_policy_says_so() {
         "[ours][][policy][][key]",
     );
     sees("", "[][][policy][][]");
+    repo.save(".env.test", "TOKEN=file\nFIXED=file\n");
+    sees("[gate]\nenv_file = '.env.test'", "[file][][policy][][]");
 }
 
 #[test]
