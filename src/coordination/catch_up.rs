@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use land_runner::conflicts::are_additions_that_join;
 use land_runner::git::Worktree;
 use land_runner::model::{CommitId, Entry, State};
 use land_runner::text::{quote, some_of};
@@ -131,7 +132,8 @@ fn collisions(project: &Project, landings: Vec<Entry>) -> Result<Option<(String,
     let edited = repo.uncommitted_among(paths)?;
     let mut ours = repo.changed_paths(&standing.start, &standing.head)?;
     ours.extend(edited);
-    let contested = &ours & &behind;
+    let mut contested = &ours & &behind;
+    contested.retain(|file| !are_additions_that_join(repo, &policy, file, &standing.start, &standing.staging));
     if contested.is_empty() {
         return Ok(None);
     }

@@ -52,6 +52,22 @@ fn a_holder_is_warned_once_before_its_claim_expires() {
 }
 
 #[test]
+fn staging_changed_is_not_sent_for_additions_that_the_rules_join() {
+    let repo = TestRepo::with_settings("[conflicts]\nauto = true");
+    repo.commit_file("list.md", "- one\n");
+    let [added, rival, edited] = ["added", "rival", "edited"].map(|name| repo.branch(name));
+    added.save("list.md", "- one\n- something else\n");
+    rival.save("list.md", "- one\n- Teach the parser\n");
+    edited.save("list.md", "- won\n");
+    repo.branch("author").write("list.md", "- one\n- teach the parser\n").enqueue();
+    repo.land(["run"]).success();
+    assert_eq!(added.notices(), json!([]));
+    for agent in [rival, edited] {
+        assert_eq!(each(&agent.notices(), "kind"), ["staging_changed"]);
+    }
+}
+
+#[test]
 fn staging_changed_reaches_only_those_who_change_the_same_file() {
     let repo = TestRepo::new();
     let [edited, committed, elsewhere] = ["edited", "committed", "elsewhere"].map(|name| repo.branch(name));

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use land_runner::Project;
 use land_runner::config::Policy;
-use land_runner::conflicts::{ByRule, settle_by_rule};
+use land_runner::conflicts::{ByRule, Rules, settle_by_rule};
 use land_runner::git::{Draft, Edit, Merged, Overlay, Worktree};
 use land_runner::model::CommitId;
 use schemars::JsonSchema;
@@ -315,8 +315,19 @@ fn merge(
         }
         results.push(result);
     }
-    for (position, merged) in merge(in_doubt)? {
-        results[position] = merged.and_then(clash_in);
+    // Nothing is built on these merges, so the joined files are not stored.
+    let mut rules = None;
+    let merge_plainly =
+        |pairs: &[_]| Ok(merge_pairs(&overlay, staging, pairs)?.into_iter().map(|merged| Ok(merged?)).collect());
+    for (position, merged) in in_one_go(in_doubt, merge_plainly)? {
+        results[position] = merged.and_then(|merged| match &merged {
+            Merged::Conflict { files, .. } if policy.conflicts.auto && !files.is_empty() => {
+                let objects = objects.as_ref().map_err(Clone::clone)?;
+                let settled = rules.get_or_insert_with(|| Rules::new(objects, policy)).would_settle(&merged)?;
+                Ok(Clash { remaining: files.iter().filter(|file| !settled.contains(file)).cloned().collect(), settled })
+            }
+            _ => clash_in(ByRule { merged, resolved: Vec::new() }),
+        });
     }
     Ok(results)
 }

@@ -21,6 +21,8 @@ use text::{Kind, indent, is_blank};
 
 /// A file with a larger version than this is left as a conflict at once.
 pub const MAX_BYTES: usize = 1024 * 1024;
+/// Most pieces of this many bytes are plain ASCII, and are decoded by copying.
+const PIECE: usize = 256;
 
 /// Joins the two versions of the file at `path`, or gives `None` if that takes judgement.
 ///
@@ -39,7 +41,7 @@ pub fn resolve(path: &str, base: &[u8], ahead: &[u8], behind: &[u8]) -> Option<V
     if stays_open && let Some(open) = joined.strip_suffix(ending).or(joined.strip_suffix('\n')) {
         joined.truncate(open.len());
     }
-    joined.chars().map(|letter| u8::try_from(letter).ok()).collect()
+    encode(&joined)
 }
 
 fn ends_lines_with_crlf(version: &[u8]) -> bool {
@@ -48,11 +50,30 @@ fn ends_lines_with_crlf(version: &[u8]) -> bool {
 
 /// One character for each byte, so that any encoding comes back as it was. The last line gets an ending like the rest.
 fn decode(version: &[u8], ending: &str) -> String {
-    let mut text: String = version.iter().copied().map(char::from).collect();
+    let mut text = String::with_capacity(version.len() + ending.len());
+    for piece in version.chunks(PIECE) {
+        match str::from_utf8(piece) {
+            Ok(ascii) if ascii.is_ascii() => text.push_str(ascii),
+            _ => text.extend(piece.iter().copied().map(char::from)),
+        }
+    }
     if !text.is_empty() && !text.ends_with('\n') {
         text.push_str(ending);
     }
     text
+}
+
+/// The reverse of `decode`.
+fn encode(text: &str) -> Option<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(text.len());
+    for line in text.split_inclusive('\n') {
+        if line.is_ascii() {
+            bytes.extend_from_slice(line.as_bytes());
+        } else {
+            bytes.extend(line.chars().map(|letter| u8::try_from(letter).ok()).collect::<Option<Vec<_>>>()?);
+        }
+    }
+    Some(bytes)
 }
 
 fn join(kind: Kind, base: &str, ahead: &str, behind: &str) -> Option<String> {
@@ -66,33 +87,41 @@ fn join(kind: Kind, base: &str, ahead: &str, behind: &str) -> Option<String> {
 
     let mut joined = String::new();
     for place in 0..=base.len() {
-        joined += &join_insertions(kind, &base, place, &first, &second)?;
+        if !first.inserted[place].is_empty() || !second.inserted[place].is_empty() {
+            joined += &join_insertions(kind, &base, place, &first, &second)?;
+        }
         if let Some(line) = base.get(place) {
             joined += &join_line(kind, line, &first.fates[place], &second.fates[place])?;
         }
     }
 
     let lines = text::lines(&joined);
-    let markers = |lines: &[&str]| lines.iter().filter(|line| text::is_marker(line)).count();
-    if markers(&lines) > markers(&base) || names::defines_twice(kind, &lines, &ahead, &behind) {
+    let middles = text::without_common_ends([&base, &ahead, &behind, &lines]);
+    let [markers_before, .., markers] = middles.map(|lines| lines.iter().filter(|line| text::is_marker(line)).count());
+    if markers > markers_before || names::defines_twice(kind, &lines, &ahead, &behind) {
         return None;
     }
-    if brings_a_line_back(&base, &ahead, &behind, &lines) {
+    if brings_a_line_back(&base, middles) {
         return None;
     }
     Some(joined)
 }
 
 /// Whether a line that one side moved has outlived the other's deleting it, or now stands wherever either put it.
-fn brings_a_line_back(base: &[&str], ahead: &[&str], behind: &[&str], joined: &[&str]) -> bool {
+///
+/// `middles` are the parts in which the base, the sides and the result differ.
+fn brings_a_line_back(whole_base: &[&str], middles: [&[&str]; 4]) -> bool {
     let mut counts = HashMap::<&str, [usize; 4]>::new();
-    for (version, lines) in [base, ahead, behind, joined].into_iter().enumerate() {
+    for (version, lines) in middles.into_iter().enumerate() {
         for line in lines {
             counts.entry(line).or_default()[version] += 1;
         }
     }
     counts.into_iter().any(|(line, [base, ahead, behind, joined])| {
-        base > 0 && ahead.max(behind) <= base && joined > ahead.min(behind) && !text::words(line).is_empty()
+        ahead.max(behind) <= base
+            && joined > ahead.min(behind)
+            && !text::words(line).is_empty()
+            && whole_base.contains(&line)
     })
 }
 

@@ -11,7 +11,11 @@ const DEFINERS: &str =
 
 /// Whether `joined` repeats a name within one scope more often than either side does.
 pub fn defines_twice(kind: Kind, joined: &[&str], ahead: &[&str], behind: &[&str]) -> bool {
-    let [joined, ahead, behind] = [joined, ahead, behind].map(|lines| repeats(kind, lines));
+    let joined = repeats(kind, joined);
+    if joined.is_empty() {
+        return false;
+    }
+    let [ahead, behind] = [ahead, behind].map(|lines| repeats(kind, lines));
     joined.iter().any(|(name, count)| Some(count) > ahead.get(name).max(behind.get(name)))
 }
 
@@ -19,25 +23,26 @@ pub fn defines_twice(kind: Kind, joined: &[&str], ahead: &[&str], behind: &[&str
 fn repeats<'a>(kind: Kind, lines: &[&'a str]) -> HashMap<&'a str, usize> {
     let mut repeats = HashMap::new();
     let mut seen = HashSet::new();
-    let mut enclosing: Vec<usize> = Vec::new();
+    let mut enclosing: Vec<(usize, usize)> = Vec::new();
     let mut section = None;
     for (index, line) in lines.iter().enumerate().filter(|(_, line)| !is_blank(line)) {
         if is_preamble(line) && !line.starts_with("#define") {
             continue;
         }
-        while enclosing.pop_if(|outer| indent(lines[*outer]) >= indent(line)).is_some() {}
+        let level = indent(line);
+        while enclosing.pop_if(|(_, outer_level)| *outer_level >= level).is_some() {}
         let names = if kind == Kind::Prose { Vec::from_iter(defined_in_prose(line)) } else { names(line) };
         let is_header = kind == Kind::Code && is_section(line);
         if is_header {
             section = Some(index);
         }
-        let scope = if is_header { None } else { enclosing.last().copied().or(section) };
+        let scope = if is_header { None } else { enclosing.last().map(|(outer, _)| *outer).or(section) };
         for name in names {
             if !seen.insert((scope, name)) {
                 *repeats.entry(name).or_default() += 1;
             }
         }
-        enclosing.push(index);
+        enclosing.push((index, level));
     }
     repeats
 }

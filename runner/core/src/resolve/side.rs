@@ -5,7 +5,7 @@ use std::ops::{Range, RangeInclusive};
 
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use super::text::{indent, is_blank, is_closer, is_preamble, shared, words};
+use super::text::{common_ends, indent, is_blank, is_closer, is_preamble, shared, words};
 use super::wrapped;
 
 /// A rewritten stretch with more pairs of an old and a new line than this is not searched for lines that live on.
@@ -30,10 +30,17 @@ pub struct Side<'a> {
 
 impl<'a> Side<'a> {
     pub fn read(base: &[&'a str], new: &[&'a str]) -> Option<Self> {
-        if different_lines(base, new) > MAX_DIFFERENT_LINES {
+        let (start, end) = common_ends(&[base, new]);
+        let (removed, added) = (&base[start..base.len() - end], &new[start..new.len() - end]);
+        if different_lines(removed, added) > MAX_DIFFERENT_LINES {
             return None;
         }
         let mut side = Self { fates: vec![Fate::Kept; base.len()], inserted: vec![Vec::new(); base.len() + 1] };
+        // One insertion, as most often in a changelog, needs no diff.
+        if removed.is_empty() {
+            side.inserted[start].extend(added);
+            return Some(side);
+        }
         let (mut old_start, mut new_start) = (0, 0);
         let (mut old_end, mut new_end) = (0, 0);
         for step in capture_diff_slices(Algorithm::Patience, base, new) {

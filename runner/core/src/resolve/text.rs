@@ -25,6 +25,22 @@ pub fn lines(text: &str) -> Vec<&str> {
     text.split_inclusive('\n').collect()
 }
 
+/// How many lines all versions begin with, and how many further ones they all end with.
+pub fn common_ends(versions: &[&[&str]]) -> (usize, usize) {
+    let Some((first, others)) = versions.split_first() else { return (0, 0) };
+    let (mut start, mut end) = (first.len(), first.len());
+    for other in others {
+        start = start.min(first.iter().zip(*other).take_while(|(one, other)| one == other).count());
+        end = end.min(first.iter().rev().zip(other.iter().rev()).take_while(|(one, other)| one == other).count());
+    }
+    (start, versions.iter().map(|version| version.len() - start).fold(end, usize::min))
+}
+
+pub fn without_common_ends<'a, const N: usize>(versions: [&'a [&'a str]; N]) -> [&'a [&'a str]; N] {
+    let (start, end) = common_ends(&versions);
+    versions.map(|version| &version[start..version.len() - end])
+}
+
 pub fn is_blank(line: &str) -> bool {
     line.trim_ascii().is_empty()
 }
