@@ -197,9 +197,8 @@ pub(super) fn review_needed(first: &json::Entry, more: usize) -> Attention {
 }
 
 fn notify_failed(store: &Queries, policy: &Policy) -> Result<Option<Attention>> {
-    let Some(command) = &policy.notify.command else { return Ok(None) };
-    Ok(notifications::last_failure(store)?.map(|failure| {
-        let hint = format!("mend it, and it is tried again by itself; to test it: echo '{{}}' | {command}");
+    Ok(notifications::last_failure(store)?.filter(|_| policy.notify.command.is_some()).map(|failure| {
+        let hint = "mend notify.command; it is tried again by itself, or at once by land run";
         Attention::new(Concern::NotifyFailed, format!("nobody is being told: notify.command {failure}"), hint)
     }))
 }
