@@ -41,6 +41,9 @@ impl Caller {
 
     /// Creates the state if there is none.
     pub fn in_repo(repo: Repo, folder: &Path, agent: Option<&str>) -> Result<Self> {
+        if train::is_fixers_checkout(&repo) {
+            return Err(UsageError::InsideFixer.into());
+        }
         Self::of(Project::open(repo)?, folder, agent)
     }
 

@@ -1,8 +1,9 @@
 //! An entry as its author needs it: what happened, the evidence, and what to run next.
 
-use land_runner::gate;
-use land_runner::model::{Entry, EntryState, Reason, Standing, WaitingFor};
+use land_runner::clock::brief;
+use land_runner::model::{Entry, EntryState, FixState, Reason, Standing, State, WaitingFor};
 use land_runner::text::quote;
+use land_runner::{Project, gate, queue};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -32,12 +33,50 @@ impl Outcome {
 
     /// Like `of`, but with no excerpt, so that no file is read.
     pub fn without_log(entry: Entry) -> Self {
+        let origin = entry.fixes.map(|id| format!(", the fixer's repair of #{id},")).unwrap_or_default();
         Self {
-            message: format!("{} {}", entry.label(), standing(&entry)),
+            message: format!("{}{origin} {}", entry.label(), standing(&entry)),
             hint: hint(&entry),
             excerpt: None,
             entry: entry.into(),
         }
+    }
+
+    /// Adds to a rejection what the fixer has done about it, or will do.
+    #[must_use]
+    pub fn with_repairs(mut self, project: &Project) -> Self {
+        if self.entry.state == State::Rejected {
+            // It is only advice, which must not hide the rejection.
+            let _ = self.add_repairs(project);
+        }
+        self
+    }
+
+    fn add_repairs(&mut self, project: &Project) -> land_runner::Result<()> {
+        let last = project.store.last_successor_of(self.entry.id)?;
+        if last.id != self.entry.id {
+            let what = if last.fixes.is_some() { "the fixer's repair" } else { "its entry behind the fixer's repair" };
+            self.message += &format!("; {what}, #{}, {}", last.id, standing(&last));
+            self.hint = Some(match last.state.word() {
+                State::Landed => "land sync".into(),
+                State::Queued | State::Testing => hint(&last).unwrap_or_default(),
+                _ => format!("land show {}", last.id),
+            });
+            return Ok(());
+        }
+        let project = project.for_target(last.target);
+        let fix = project.policy()?.policy.fix;
+        let unless = "unless it is enqueued again or cancelled";
+        self.message += &match queue::fix_state(&project.store, &fix, &last)? {
+            FixState::Idle => return Ok(()),
+            _ if self.entry.reason == Some(Reason::Dependency) => "; it follows if the fixer repairs that".into(),
+            FixState::Due(_) if last.fixes.is_some() => format!("; the fixer tries again, {unless}"),
+            FixState::Due(_) => format!("; the fixer takes it up after {}, {unless}", brief(fix.after.0)),
+            FixState::AtWork => "; the fixer is at work on it, and ends if it is enqueued again or cancelled".into(),
+            FixState::Stopped => "; the fixer has stopped, until land resume".into(),
+            FixState::GaveUp => "; the fixer has given up".into(),
+        };
+        Ok(())
     }
 }
 
@@ -66,6 +105,7 @@ fn hint(entry: &Entry) -> Option<String> {
     let Entry { id, branch, .. } = entry;
     Some(match &entry.state {
         EntryState::Landed { .. } if !entry.resolved().is_empty() => format!("land show {id}, to see what was joined"),
+        EntryState::Landed { .. } if entry.fixes.is_some() => "land sync, which brings the repair to the branch".into(),
         EntryState::Landed { .. } => return None,
         EntryState::Open(Standing::Waiting(WaitingFor::Review)) => {
             format!("have another agent run: land review {id} --approve")

@@ -7,6 +7,7 @@ mod changes;
 mod compat;
 mod conflicts;
 mod coordination;
+mod fixer;
 mod isolation;
 mod launcher;
 mod layouts;

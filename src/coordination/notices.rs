@@ -16,6 +16,7 @@ pub const CLAIM_EXPIRED: &str = "claim_expired";
 pub const FINDING: &str = "finding";
 pub const FINDING_RESOLVED: &str = "finding_resolved";
 pub const STAGING_CHANGED: &str = "staging_changed";
+pub const REPAIRED: &str = "repaired";
 pub const APPROVED: &str = "approved";
 const MAIN_REWRITTEN: &str = "main_rewritten";
 

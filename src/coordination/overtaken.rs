@@ -58,7 +58,7 @@ fn has_moved_on(project: &Project, notice: &Notice, entry: &Entry) -> Result<boo
     let is_latest = || Ok(project.store.latest_entry_of(&entry.branch)?.is_some_and(|latest| latest.id == entry.id));
     match &*notice.kind {
         kind if kind == State::Rejected.as_str() => is_latest().map(|is_latest| !is_latest),
-        notices::APPROVED => Ok(!entry.state.is_open()),
+        notices::APPROVED | notices::REPAIRED => Ok(!entry.state.is_open()),
         _ => Ok(false),
     }
 }

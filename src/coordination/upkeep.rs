@@ -1,8 +1,8 @@
 //! Drawing the consequences of time, of removed worktrees and of the train's verdicts.
 
 use land_runner::clock::{Timestamp, WallClock, brief};
-use land_runner::model::{Entry, State};
-use land_runner::store::Tx;
+use land_runner::model::{Entry, EntryId, State};
+use land_runner::store::{Queries, Tx};
 use land_runner::text::some_of;
 use land_runner::{Project, Result};
 
@@ -13,11 +13,14 @@ use super::{notices, seat, work};
 use crate::outcome::Outcome;
 
 const READER: &str = "upkeep";
+/// This reader's cursor is the id of an entry, not of an event.
+const READER_OF_REPAIRS: &str = "repairs";
 
 /// Writes only if there is something to do, and never waits long to.
 pub fn refresh(project: &Project) -> Result<()> {
     let store = &project.store;
     let is_due = !tables::verdicts_unseen_by(store, READER, Some(1))?.is_empty()
+        || !new_repairs(store)?.is_empty()
         || !tables::due_claims(store)?.is_empty()
         || !orphans(project)?.is_empty();
     if is_due {
@@ -31,6 +34,10 @@ pub fn run(project: &Project, tx: &Tx<'_>) -> Result<()> {
     for (event, entry) in tables::verdicts_unseen_by(tx, READER, None)? {
         conclude(project, tx, entry)?;
         tables::move_cursor(tx, READER, event)?;
+    }
+    for entry in new_repairs(tx)? {
+        tell_of_repair(tx, &entry)?;
+        tables::move_cursor(tx, READER_OF_REPAIRS, entry.id.0)?;
     }
     end(project, tx, &orphans(project)?, Ending::WorktreeGone)?;
     let now = Timestamp::now();
@@ -46,6 +53,23 @@ pub fn run(project: &Project, tx: &Tx<'_>) -> Result<()> {
         tables::notify_about(tx, agent, notices::CLAIM_EXPIRING, &Subject::Claims(scopes), &message, hint)?;
     }
     Ok(())
+}
+
+fn new_repairs(store: &Queries) -> Result<Vec<Entry>> {
+    store.successors_after(EntryId(tables::cursor(store, READER_OF_REPAIRS)?))
+}
+
+/// Of one that is settled already, the verdict tells.
+fn tell_of_repair(tx: &Tx<'_>, entry: &Entry) -> Result<()> {
+    if !entry.state.is_open() {
+        return Ok(());
+    }
+    let message = match entry.fixes {
+        Some(_) => format!("{}; your branch is as you left it", Outcome::without_log(entry.clone()).message),
+        None => format!("{} is back in the queue, behind the fixer's repair of what it depends on", entry.label()),
+    };
+    let hint = format!("land wait {}, then land sync; or land enqueue, to put your own version in its place", entry.id);
+    tables::notify_of_entry(tx, &entry.agent, notices::REPAIRED, entry.id, &message, &hint)
 }
 
 /// The claims whose worktree is gone.
@@ -86,6 +110,7 @@ fn conclude(project: &Project, tx: &Tx<'_>, entry: Entry) -> Result<()> {
             message += &format!(" (log: {})", log.display());
         }
     }
+    let Outcome { message, .. } = Outcome { message, ..Outcome::without_log(entry.clone()) }.with_repairs(project);
     let hint = hint.unwrap_or_else(|| "land sync, before more work on this branch".into());
     told.iter().try_for_each(|agent| tables::notify_of_verdict(tx, agent, &entry, &message, &hint))
 }

@@ -15,6 +15,8 @@ pub enum UsageError {
     CommandLine { complaint: String, subcommand: Option<String> },
     #[error("gate-worker talks to a runner over stdin and stdout, which must not be a terminal")]
     WorkerOnTerminal,
+    #[error("a fixer does not use the queue: land enqueues its repair, and others review it")]
+    InsideFixer,
     #[error("an agent's name is 1 to 255 bytes long")]
     BadAgent,
     #[error("the {what} is over the limit of 16 KiB")]

@@ -3,11 +3,13 @@
 //! They are made from the core's types when a reply is put together. Their comments go into the published schemas.
 
 mod entry;
+mod fix_run;
 mod pause;
 mod review;
 mod run;
 
 pub use entry::Entry;
+pub use fix_run::FixRun;
 pub use pause::Pause;
 pub use review::Review;
 pub use run::Run;

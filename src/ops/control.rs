@@ -3,13 +3,14 @@
 use std::time::Duration;
 
 use land_runner::clock::{Timestamp, WallClock};
-use land_runner::model::{CommitId, Pause, PauseReason, State};
+use land_runner::model::{CommitId, FixState, Pause, PauseReason, State};
 use land_runner::process::wait_until;
 use land_runner::store::MoveKind;
 use land_runner::{queue, train};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::dismiss::dismiss_entry;
 use super::{Caller, Outcome, Reply, check_length, find_entry, runner};
 use crate::error::{QueueError, Result};
 use crate::json;
@@ -29,6 +30,8 @@ pub struct Paused {
     pub ended: Option<json::Pause>,
     /// What `resume --rebuild` did.
     pub rebuilt: Option<Rebuilt>,
+    /// Whether `resume` has let the fixer go on, after its failures to run had stopped it.
+    pub fixer_resumed: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -55,14 +58,21 @@ const REBUILD_PATIENCE: Duration = Duration::from_secs(10);
 
 impl Reply for Paused {}
 
-/// All of them, or none.
+/// All of them, or none. A rejected entry stands for its repair, and for the fixer's work on it.
 pub fn cancel(caller: &Caller, names: &[String]) -> Result<Cancelled> {
-    let mut ids = names.iter().map(|name| Ok(find_entry(caller, name)?.id)).collect::<Result<Vec<_>>>()?;
+    let named = names.iter().map(|name| Ok(find_entry(caller, name)?.id)).collect::<Result<Vec<_>>>()?;
+    let fix = caller.project.policy().map(|loaded| loaded.policy.fix).unwrap_or_default();
+    let mut dismissed = Vec::new();
     let entries = caller.project.store.write_unless_refused(|tx| {
-        for &id in &ids {
-            let entry = tx.entry(id)?;
-            if !entry.state.is_open() && entry.state != State::Cancelled {
+        let mut ids = Vec::new();
+        for &id in &named {
+            let entry = tx.last_successor_of(id)?;
+            if entry.state.is_open() || entry.state == State::Cancelled {
+                ids.push(entry.id);
+            } else if matches!(queue::fix_state(tx, &fix, &entry)?, FixState::Idle | FixState::GaveUp) {
                 return Err(QueueError::AlreadySettled { entry: entry.reference(), state: entry.state.word() }.into());
+            } else {
+                dismissed.push(dismiss_entry(caller, tx, entry)?);
             }
         }
         let dependents = tx.dependencies()?;
@@ -82,7 +92,7 @@ pub fn cancel(caller: &Caller, names: &[String]) -> Result<Cancelled> {
     })?;
     runner::leave_a_sleeper(caller);
     let settled = entries.into_iter().filter(|entry| !entry.state.is_open());
-    Ok(Cancelled { entries: settled.map(Outcome::without_log).collect() })
+    Ok(Cancelled { entries: dismissed.into_iter().chain(settled.map(Outcome::without_log)).collect() })
 }
 
 pub fn pause(caller: &Caller, reason: Option<&str>) -> Result<Paused> {
@@ -96,7 +106,7 @@ pub fn pause(caller: &Caller, reason: Option<&str>) -> Result<Paused> {
         tx.pause()
     })?;
     runner::leave_a_sleeper(caller);
-    Ok(Paused { paused: paused.map(Into::into), ended: None, rebuilt: None })
+    Ok(Paused { paused: paused.map(Into::into), ended: None, rebuilt: None, fixer_resumed: false })
 }
 
 /// Ends a pause of any kind. If its cause is still there, the runner pauses again.
@@ -107,10 +117,18 @@ pub fn resume(caller: &Caller, way_out: Option<AfterRewrite>, no_run: bool) -> R
         None => (end_pause(caller)?, None),
     };
     let was_a_fault = way_out.is_some() || ended.as_ref().is_some_and(|pause| pause.reason != PauseReason::Manual);
+    let fix = caller.project.policy().map(|loaded| loaded.policy.fix).unwrap_or_default();
+    let fixer_resumed = store.write(|tx| queue::resume_fixing(tx, &fix, Some(&caller.agent)))?;
     if !no_run && (was_a_fault || !store.open_entries()?.is_empty()) {
         runner::start_unless_alive(caller)?;
     }
-    Ok(Paused { paused: None, ended: ended.map(Into::into), rebuilt })
+    if !no_run {
+        // The fixer may have work, at any target.
+        for project in caller.project.every_target()? {
+            runner::leave_a_sleeper(&caller.for_target(project.store.target()));
+        }
+    }
+    Ok(Paused { paused: None, ended: ended.map(Into::into), rebuilt, fixer_resumed })
 }
 
 /// Any pause gives way to `main_rewritten` if main has been rewritten meanwhile.

@@ -114,7 +114,10 @@ pub fn run(caller: &Caller, Run { watch, takeover }: Run, on_tick: &dyn Fn()) ->
         }
     }
     entries.sort_by_key(|entry| entry.id);
-    Ok(Ran { entries: entries.into_iter().map(Outcome::of).collect(), paused: store.pause()?.map(Into::into) })
+    Ok(Ran {
+        entries: entries.into_iter().map(|entry| Outcome::of(entry).with_repairs(&caller.project)).collect(),
+        paused: store.pause()?.map(Into::into),
+    })
 }
 
 /// Hands what is due later, such as the retry of a pause or a message for a person, to a detached runner.

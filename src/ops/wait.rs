@@ -126,7 +126,7 @@ pub fn wait_for(caller: &Caller, ids: &[EntryId], patience: Patience<'_>) -> Res
     }
     let _ = warn_of_lost_landings(caller, &entries);
     Ok(Entries {
-        entries: entries.into_iter().map(Outcome::of).collect(),
+        entries: entries.into_iter().map(|entry| Outcome::of(entry).with_repairs(&caller.project)).collect(),
         paused: paused.map(Into::into),
         must_have_landed: true,
     })

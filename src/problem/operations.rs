@@ -49,6 +49,7 @@ fn of_usage(error: &UsageError) -> Problem {
             },
         ),
         UsageError::WorkerOnTerminal => usage(error, "usage", SET_A_LAUNCHER),
+        UsageError::InsideFixer => usage(error, "inside_fixer", "leave the repair in the checkout's files, and exit 0"),
         UsageError::BadAgent => usage(error, "bad_agent", "land --agent NAME …"),
         UsageError::TextTooLong { what } => usage(error, "too_long", format!("shorten the {what}")),
         UsageError::EmptyText { flag, .. } => usage(error, "empty_text", format!("add {flag} 'A FEW WORDS'")),

@@ -14,6 +14,8 @@ pub enum Hold {
     LostTests(Vec<String>),
     /// The fixer has altered tests that staging has, in these files.
     FixerAlteredTests(Vec<String>),
+    /// The fixer has deleted these files of tests, which the entry had added.
+    FixerRemovedTests(Vec<String>),
     /// The fixer has altered these files, which are the policy, scripts of the gate or in `review.paths`.
     FixerAlteredGate(Vec<String>),
 }

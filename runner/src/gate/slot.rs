@@ -29,6 +29,7 @@ pub(crate) enum Pool {
     /// Starts from nothing each time, which must not cost the train its warm caches.
     Clean,
     Regenerate,
+    Fix,
 }
 
 pub(crate) struct Slot<'a> {

@@ -1,10 +1,13 @@
 //! Git in a checkout that is land's own: a slot, or a submodule in one.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::command::Git;
 use super::files::{IndexEntry, index_entries};
+use super::merge::Versions;
 use super::repo::Repo;
+use super::trees::TreeEntry;
 use crate::error::{Error, GitError, Result};
 use crate::model::{CommitId, TreeId};
 use crate::os;
@@ -95,6 +98,33 @@ impl Checkout {
     /// Stages these paths as they are on disk.
     pub(crate) fn stage(&self, paths: &[String]) -> Result<()> {
         self.git().args(["update-index", "--add", "--remove", "-z", "--stdin"]).input(paths.join("\0")).run().map(drop)
+    }
+
+    /// Stages every file that is not ignored as it is on disk, which also settles any that is unmerged.
+    pub(crate) fn stage_all(&self) -> Result<()> {
+        self.git().args(["add", "--all"]).run().map(drop)
+    }
+
+    /// Puts these files' versions in the index, as a merge that stops at a conflict does.
+    pub(crate) fn mark_unmerged(&self, files: &BTreeMap<String, Versions>) -> Result<()> {
+        let mut records = String::new();
+        for (path, Versions { base, ours, theirs }) in files {
+            for (stage, version) in (1..).zip([base, ours, theirs]) {
+                let Some(TreeEntry { mode, id }) = version else { continue };
+                // The mode 0 removes the merged entry, which cannot stand beside the others.
+                if !records.ends_with(&format!("\t{path}\0")) {
+                    records += &format!("0 {id}\t{path}\0");
+                }
+                records += &format!("{:o} {id} {stage}\t{path}\0", mode.value());
+            }
+        }
+        self.git().args(["update-index", "-z", "--index-info"]).input(records).run().map(drop)
+    }
+
+    /// The messages of the commits on the way from `start` to `HEAD`, oldest first.
+    pub(crate) fn messages_since(&self, start: &CommitId) -> Result<String> {
+        let list = ["rev-list", "--reverse", "--ancestry-path", "--no-commit-header", "--format=%B"];
+        Ok(self.git().args(list).arg(format!("{start}..HEAD")).run()?.text().trim().to_owned())
     }
 
     /// Writes the index as a tree, and gives `repo` all the objects that the tree needs.

@@ -20,7 +20,10 @@ pub fn admit(tx: &Tx<'_>, new: &NewEntry) -> Result<EntryId> {
         }
         Some(old) if !tx.is_being_published(old.id)? => {
             let id = insert(tx, new, Some(old.id))?;
-            supersede(tx, &old, id, new.commits.contains(&old.head))?;
+            // What followed a repair is stacked on the author's own head.
+            let versions = tx.entries_repaired_by(old.id)?;
+            let keeps_its_commits = versions.iter().chain([&old]).any(|version| new.commits.contains(&version.head));
+            supersede(tx, &old, id, keeps_its_commits)?;
             id
         }
         _ => insert(tx, new, None)?,
@@ -91,7 +94,9 @@ fn insert(tx: &Tx<'_>, new: &NewEntry, replaced: Option<EntryId>) -> Result<Entr
 
     let is_other = |other: &EntryId| *other != id && Some(*other) != replaced;
     for commit in &new.commits {
-        for parent in tx.open_entries_with_head(commit)?.into_iter().filter(is_other) {
+        for parent in
+            [tx.open_entries_with_head(commit)?, tx.open_repairs_of(commit)?].concat().into_iter().filter(is_other)
+        {
             tx.depend(id, parent)?;
         }
     }

@@ -40,6 +40,7 @@ pub fn describe(hold: &Hold) -> String {
         Hold::Paths(files) => format!("it changes {}, which review.paths lists", some_of(files)),
         Hold::LostTests(tests) => format!("it skips or removes tests that passed without it: {}", some_of(tests)),
         Hold::FixerAlteredTests(files) => format!("the fixer altered tests that staging has, in {}", some_of(files)),
+        Hold::FixerRemovedTests(files) => format!("the fixer removed the entry's own tests in {}", some_of(files)),
         Hold::FixerAlteredGate(files) => {
             format!("the fixer altered the policy, a script of the gate or review.paths: {}", some_of(files))
         }

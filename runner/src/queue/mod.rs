@@ -6,6 +6,7 @@ mod admit;
 mod holds;
 mod pause;
 mod rejections;
+mod repairs;
 mod review;
 mod settle;
 
@@ -14,7 +15,10 @@ pub use admit::{admit, fork_among};
 pub(crate) use holds::lift_hold;
 pub use holds::{describe as describe_hold, hold};
 pub use pause::{end_pause, set_pause};
+pub(crate) use rejections::case_of;
 pub use rejections::{dismiss, fix_state, outage};
+pub use repairs::resume_fixing;
+pub(crate) use repairs::{Repair, admit_repair, end_as_not_run, end_without_repair, give_up, spend_attempt};
 pub use review::{add_review, apply_objections, approvals_needed, is_approved};
 pub use settle::{cancel, explain_rejection};
 pub(crate) use settle::{complete_move, land, reject, set_standing};

@@ -5,7 +5,7 @@ use land_core::repair::{Case, Settings};
 use crate::clock::{Timestamp, WallClock};
 use crate::config::Fix;
 use crate::error::Result;
-use crate::model::{AgentName, Entry, FixState, Outage, QueueEvent, Reason};
+use crate::model::{AgentName, Entry, FixState, Outage, QueueEvent, Reason, Standing};
 use crate::store::{Queries, Tx};
 
 impl Fix {
@@ -53,7 +53,25 @@ pub(crate) fn case_of(store: &Queries, entry: &Entry) -> Result<Option<Case>> {
         is_repair: entry.fixes.is_some(),
         runs: store.fix_runs_up_to(entry.id)?,
         is_given_up: store.is_given_up(entry.id)?,
+        is_behind_a_repair: is_behind_a_repair(store, entry)?,
     }))
+}
+
+/// A repair that waits for a review may wait all night, so nothing waits for it.
+fn is_behind_a_repair(store: &Queries, entry: &Entry) -> Result<bool> {
+    let files = |entry: &Entry| entry.rejection().map(|rejection| rejection.files.clone()).unwrap_or_default();
+    let own = files(entry);
+    if own.is_empty() {
+        return Ok(false);
+    }
+    for repair in store.open_repairs()? {
+        if matches!(repair.standing(), Some(Standing::Queued | Standing::Testing))
+            && store.entries_repaired_by(repair.id)?.iter().flat_map(files).any(|file| own.contains(&file))
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Says that nobody will take up this rejection, which also ends its fixer. An answered one is left alone.

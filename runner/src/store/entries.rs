@@ -253,7 +253,8 @@ impl Tx<'_> {
     /// Replaces the list of the entry's commits.
     pub(crate) fn set_commits(&self, id: EntryId, commits: &[CommitId]) -> Result<()> {
         self.execute("DELETE FROM entry_commits WHERE entry = ?", [id])?;
-        self.execute("INSERT INTO entry_commits SELECT value, ? FROM json_each(?)", (id, to_json(&commits))).map(drop)
+        self.execute("INSERT OR IGNORE INTO entry_commits SELECT value, ? FROM json_each(?)", (id, to_json(&commits)))
+            .map(drop)
     }
 
     /// Overwrites the priority, the summary and the keys of the meta data that `new` has.

@@ -2,9 +2,9 @@
 
 use super::connection::{Queries, Tx, to_json};
 use super::values::Row;
-use crate::clock::Timestamp;
+use crate::clock::{Timestamp, WallClock};
 use crate::error::Result;
-use crate::model::{CommitId, Entry, EntryId, FixRun, Outage};
+use crate::model::{CommitId, Entry, EntryId, FixResult, FixRun, Outage};
 
 /// True of a row of `entries` that is rejected and not dismissed, and whose work has not come back: neither as a later
 /// entry of its branch, which a repair is too, nor within another entry that is open or has landed.
@@ -17,6 +17,10 @@ const IS_UNANSWERED: &str = "state = 'rejected' AND NOT dismissed
         SELECT 1 FROM entry_commits CROSS JOIN entries AS other ON other.id = entry_commits.entry
         WHERE commit_id = entries.head AND other.target = entries.target
           AND (other.settled_at IS NULL OR (other.state = 'landed' AND other.settled_at >= entries.settled_at))
+    )
+    AND NOT EXISTS (
+        SELECT 1 FROM repaired_commits CROSS JOIN entries AS repair ON repair.id = repaired_commits.entry
+        WHERE commit_id = entries.head AND repair.target = entries.target AND repair.settled_at IS NULL
     )";
 
 /// The entry `?1` and those that it repairs, back to the first.
@@ -31,7 +35,6 @@ fn read_fix_run(row: &Row<'_>) -> rusqlite::Result<FixRun> {
         result: row.get("result")?,
         is_attempt: row.get("is_attempt")?,
         detail: row.get("detail")?,
-        log: row.get::<String>("log")?.into(),
         started_at: row.get("started_at")?,
         ended_at: row.get("ended_at")?,
     })
@@ -82,6 +85,26 @@ impl Queries {
         self.all("SELECT commit_id FROM repaired_commits WHERE entry = ?", [id], |row| row.get(0))
     }
 
+    /// The open repairs that stand for this head of an earlier entry.
+    pub fn open_repairs_of(&self, head: &CommitId) -> Result<Vec<EntryId>> {
+        let sql = "SELECT id FROM repaired_commits CROSS JOIN entries ON id = entry
+                   WHERE commit_id = ?1 AND settled_at IS NULL AND target = ?2
+                     AND EXISTS (SELECT 1 FROM entries WHERE head = ?1)";
+        self.all(sql, (head, self.target), |row| row.get(0))
+    }
+
+    /// The open entries that repair another.
+    pub(crate) fn open_repairs(&self) -> Result<Vec<Entry>> {
+        self.entries_where("settled_at IS NULL AND fixes IS NOT NULL", ())
+    }
+
+    /// The repairs of any target, and the entries that followed them, that are newer than `id`. Oldest first.
+    pub fn successors_after(&self, id: EntryId) -> Result<Vec<Entry>> {
+        let sql = "SELECT id FROM entries INDEXED BY entries_by_successor
+                   WHERE coalesce(fixes, follows) IS NOT NULL AND id > ? ORDER BY id";
+        self.all(sql, [id], |row| row.get(0))?.into_iter().map(|id| self.entry(id)).collect()
+    }
+
     /// What the entry rode behind when it was rejected for depending on one of them.
     pub(crate) fn former_parents_of(&self, id: EntryId) -> Result<Vec<EntryId>> {
         self.all("SELECT parent FROM former_parents WHERE entry = ?", [id], |row| row.get(0))
@@ -117,7 +140,70 @@ impl Queries {
     }
 }
 
+/// The columns that a repair or a follower has in common with the entry that it takes the place of.
+const INHERITED: &str = "target, branch, agent, priority, summary, meta, intents, backports";
+
 impl Tx<'_> {
+    /// Adds the repair of an entry. It stands for these of the entry's commits, and for all that the entry stood for.
+    pub(crate) fn insert_repair(
+        &self,
+        of: EntryId,
+        head: &CommitId,
+        fork: Option<&CommitId>,
+        stands_for: &[CommitId],
+    ) -> Result<EntryId> {
+        let sql = format!(
+            "INSERT INTO entries ({INHERITED}, fixes, head, fork, enqueued_at)
+             SELECT {INHERITED}, id, ?2, ?3, ?4 FROM entries WHERE id = ?1 RETURNING id"
+        );
+        let id = self.value(&sql, (of, head, fork, Timestamp::now()))?;
+        self.add_repaired_commits(id, &[stands_for, &self.commits_repaired_by(of)?].concat())?;
+        Ok(id)
+    }
+
+    /// Adds an open copy of a rejected entry.
+    pub(crate) fn insert_follower(&self, of: EntryId) -> Result<EntryId> {
+        let sql = format!(
+            "INSERT INTO entries ({INHERITED}, follows, head, fork, reverts, holds, enqueued_at)
+             SELECT {INHERITED}, id, head, fork, reverts, holds, ?2 FROM entries WHERE id = ?1 RETURNING id"
+        );
+        let id = self.value(&sql, (of, Timestamp::now()))?;
+        self.execute("INSERT INTO entry_commits SELECT commit_id, ? FROM entry_commits WHERE entry = ?", (id, of))?;
+        self.add_repaired_commits(id, &self.commits_repaired_by(of)?)?;
+        Ok(id)
+    }
+
+    fn add_repaired_commits(&self, id: EntryId, commits: &[CommitId]) -> Result<()> {
+        let sql = "INSERT OR IGNORE INTO repaired_commits SELECT ?, value FROM json_each(?)";
+        self.execute(sql, (id, to_json(&commits))).map(drop)
+    }
+
+    pub(crate) fn insert_fix_run(&self, entry: EntryId) -> Result<i64> {
+        self.value("INSERT INTO fix_runs (entry, started_at) VALUES (?, ?) RETURNING id", (entry, Timestamp::now()))
+    }
+
+    pub(crate) fn set_is_attempt(&self, run: i64, is_attempt: bool) -> Result<()> {
+        self.execute("UPDATE fix_runs SET is_attempt = ?2 WHERE id = ?1", (run, is_attempt)).map(drop)
+    }
+
+    /// It gives whether the run counts as an attempt.
+    pub(crate) fn end_fix_run(&self, run: i64, result: FixResult, detail: Option<&str>) -> Result<bool> {
+        let sql = "UPDATE fix_runs SET result = ?2, detail = ?3, ended_at = ?4 WHERE id = ?1 RETURNING is_attempt";
+        self.value(sql, (run, result, detail, Timestamp::now()))
+    }
+
+    pub(crate) fn mark_given_up(&self, id: EntryId) -> Result<()> {
+        self.execute("UPDATE entries SET given_up = 1 WHERE id = ?", [id]).map(drop)
+    }
+
+    pub(crate) fn set_outage(&self, command: &str, Outage { failures, last_at, detail }: &Outage) -> Result<()> {
+        self.execute("REPLACE INTO fix_outages VALUES (?, ?, ?, ?)", (command, failures, last_at, detail)).map(drop)
+    }
+
+    pub(crate) fn forget_outages(&self) -> Result<()> {
+        self.execute("DELETE FROM fix_outages", ()).map(drop)
+    }
+
     pub(crate) fn mark_dismissed(&self, id: EntryId) -> Result<()> {
         self.execute("UPDATE entries SET dismissed = 1 WHERE id = ?", [id]).map(drop)
     }

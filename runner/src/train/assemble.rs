@@ -144,6 +144,15 @@ impl<'a> Assembler<'a> {
         }
     }
 
+    /// The part of an entry that `build` replays when the entry rides alone.
+    pub(super) fn unlanded_part(&mut self, base: &CommitId, entry: &Entry) -> Result<Unlanded> {
+        self.walk(base, &[entry])?;
+        let (train, sources) = (Train { base: base.clone(), cars: Vec::new() }, self.graph.reachable_from(&entry.head));
+        let mut unlanded = self.unlanded(&train, &Landed::on(self.project, base), entry, &sources)?.unwrap_or_default();
+        self.leave_out_copies_of_removed(entry, &mut unlanded)?;
+        Ok(unlanded)
+    }
+
     /// Takes the result of a regeneration that `build` asked for.
     pub(super) fn keep_regenerated(&mut self, regeneration: Regeneration, result: Regenerated) {
         self.regenerated.insert(regeneration.key().clone(), result);
@@ -245,6 +254,9 @@ impl<'a> Assembler<'a> {
         }
         // A backport, or an entry of the old staging, has others' commits below its own, and does not stand for those.
         let sources = if entry.starts_at_fork() { unlanded.commits.clone() } else { sources };
+        // A repair also stands for the commits that it has replaced, so nothing stacked on those brings them again.
+        let repaired = self.project.store.commits_repaired_by(entry.lands_again.unwrap_or(entry.id))?;
+        let sources = [sources, repaired.clone()].concat();
         self.check_commits(&unlanded.commits)?;
         let mut replayed = if unlanded.commits.is_empty() {
             self.check_not_reverted(landed, entry)?;
@@ -295,7 +307,7 @@ impl<'a> Assembler<'a> {
                     entry: entry.id,
                     on: tip.clone(),
                     commit,
-                    brings: unlanded.commits,
+                    brings: [unlanded.commits, repaired].concat(),
                     rewritten,
                     resolved,
                     note,

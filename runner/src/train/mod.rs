@@ -3,6 +3,7 @@
 mod affected;
 mod assemble;
 mod base;
+mod fixer;
 mod flakes;
 mod housekeeping;
 mod jobs;
@@ -26,6 +27,7 @@ mod upstream;
 
 pub use assemble::{Assembler, Train};
 pub use base::next_base;
+pub use fixer::{FIXER, FixFiles, is_called_by_fixer, is_fixers_checkout};
 pub use landed::Landed;
 pub use lineage::parent_heads;
 pub use lineup::Lineup;

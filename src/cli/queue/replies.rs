@@ -105,6 +105,9 @@ impl Render for Paused {
             (None, Some(ended)) => out.line(format!("the queue is resumed (it was paused: {})", ended.reason)),
             (None, None) => out.line("the queue was not paused"),
         }
+        if self.fixer_resumed {
+            out.line("the fixer had stopped, and goes on");
+        }
     }
 }
 

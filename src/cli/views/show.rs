@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 
 use land_runner::clock::{WallClock, brief};
+use land_runner::model::FixResult;
 use land_runner::text::some_of;
 use serde_json::json;
 
@@ -12,7 +13,7 @@ use crate::cli::progress::while_gating;
 use crate::cli::queue::mark;
 use crate::cli::{Screen, Tone};
 use crate::error::Result;
-use crate::json::{Review, Run};
+use crate::json::{FixRun, Review, Run};
 use crate::ops::show::follow::{News, follow};
 use crate::ops::show::{Show, Story, show};
 use crate::ops::{Caller, Outcome, find_entry};
@@ -118,6 +119,7 @@ impl Render for Story {
         for (index, run) in self.runs.iter().enumerate() {
             ride(label(out, if index == 0 { "runs" } else { "" }), run);
         }
+        fact(out, "fixer", self.fix_runs.iter().map(repair));
         fact(out, "log", entry.log.as_ref().map(|log| format!("land show {} --log ({})", entry.id, log.display())));
 
         if let Some(patch) = &self.joined {
@@ -127,6 +129,10 @@ impl Render for Story {
             (Some(log), _) => out.text("\n").line(log.trim_end()),
             (None, Some(excerpt)) => out.text("\n").indented(excerpt),
             (None, None) => {}
+        }
+        if let Some(log) = &self.fix_log {
+            out.text("\n").toned(Tone::Quiet, "the fixer's log:").end();
+            out.indented(log);
         }
         hint.iter().for_each(|hint| out.text("\n").next_step(hint));
     }
@@ -146,6 +152,20 @@ fn fact<T: AsRef<str>>(out: &mut Screen, mut name: &str, values: impl IntoIterat
 fn verdict(review: &Review) -> String {
     let note = review.note.as_ref().map(|note| format!(": {note}")).unwrap_or_default();
     format!("{} by {}{note}", if review.approved { "approved" } else { "turned down" }, review.reviewer)
+}
+
+fn repair(run: &FixRun) -> String {
+    let time = brief(run.ended_at.map_or(run.started_at.elapsed(), |end| end.since(run.started_at)));
+    let entry = run.entry;
+    let what = match run.result {
+        FixResult::Running => format!("at work on #{entry} for {time}"),
+        FixResult::Repaired => format!("repaired #{entry} in {time}"),
+        FixResult::NotRun => format!("did not run for #{entry}"),
+        FixResult::Failed | FixResult::Abandoned => format!("gave no repair of #{entry} in {time}"),
+    };
+    let detail = run.detail.as_ref().map(|detail| format!(": {detail}")).unwrap_or_default();
+    let patch = run.patch.as_ref().map(|patch| format!("\n  its changes: {}", patch.display())).unwrap_or_default();
+    format!("{what}{detail}\n  its log: {}{patch}", run.log.display())
 }
 
 fn ride(out: &mut Screen, run: &Run) {

@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use crate::coordination::event::CoordinationEvent;
 use crate::coordination::{notices, tables};
-use crate::error::{CoordinationError, Error, Result, WorktreeError};
+use crate::error::{CoordinationError, Error, Result, UsageError, WorktreeError};
 use crate::json;
 use crate::ops::worktrees::{self, AddWorktree};
 use crate::ops::{Caller, Outcome, Reply, branch_and_head, check_length, find_entry, runner};
@@ -130,6 +130,9 @@ fn reviewer(caller: &Caller, checkouts: &[ReviewWorktree]) -> AgentName {
 pub fn review(caller: &Caller, name: &str, verdict: &Verdict) -> Result<Reviewed> {
     check_length("note", verdict.note.as_deref().unwrap_or_default())?;
     let Project { repo, store } = &caller.project;
+    if train::is_called_by_fixer(repo) {
+        return Err(UsageError::InsideFixer.into());
+    }
     let required = caller.policy()?.policy.review.required;
     let (subject, checkouts) = (Subject::find(caller, name)?, checkouts(&caller.project)?);
     let (Subject { branch, head, fork, entry }, reviewer) = (&subject, reviewer(caller, &checkouts));
@@ -147,7 +150,8 @@ pub fn review(caller: &Caller, name: &str, verdict: &Verdict) -> Result<Reviewed
         }
         .into());
     }
-    if let Some(tip) = repo.branch_tip(branch)?.filter(|tip| tip != head) {
+    let is_repair = entry.as_ref().is_some_and(|entry| entry.fixes.is_some());
+    if let Some(tip) = repo.branch_tip(branch)?.filter(|tip| tip != head && !is_repair) {
         caller.warn(format!("{branch} has moved on to {}; this verdict is only on {}", tip.short(), head.short()));
     }
 

@@ -17,7 +17,7 @@ use self::advice::{check_committed, warn_of_comebacks, warn_of_conflict, warn_of
 use self::stacks::{Span, Stacks};
 use super::wait::Entries;
 use super::{Caller, Outcome, branch_and_head, branch_named, check_length, find_entry, runner};
-use crate::error::{QueueError, Result};
+use crate::error::{QueueError, Result, UsageError};
 
 /// Housekeeping has the arrivals lock only for moments, unless its runner is stopped.
 const ARRIVALS_PATIENCE: Duration = Duration::from_secs(2);
@@ -141,6 +141,9 @@ enum Arrival {
 }
 
 fn admit(caller: &Caller, arrivals: &[Arrival], pins: Pins<'_>, no_run: bool) -> Result<Entries> {
+    if train::is_called_by_fixer(&caller.project.repo) {
+        return Err(UsageError::InsideFixer.into());
+    }
     let store = &caller.project.store;
     let arriving = caller.project.arrivals_lock()?;
     wait_until(ARRIVALS_PATIENCE, || arriving.try_lock_shared().is_ok());

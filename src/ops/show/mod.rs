@@ -5,6 +5,7 @@ pub mod log;
 
 use land_runner::model::{EntryId, QueueEvent, Reason, State};
 use land_runner::store::{Event, EventFilter};
+use land_runner::text::shorten;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -41,6 +42,24 @@ pub struct Story {
     pub joined: Option<String>,
     /// With `--log`: the red gate's output, or else that of its latest run.
     pub log_text: Option<String>,
+    /// Each start of the fixer for its chain of repairs, oldest first.
+    pub fix_runs: Vec<json::FixRun>,
+    /// What the fixer printed last time: the end of it, or with `--log` all.
+    pub fix_log: Option<String>,
+}
+
+/// How much of the fixer's log is shown without `--log`.
+const LAST_LINES_OF_FIXER: usize = 15;
+const LONGEST_LINE_OF_FIXER: usize = 300;
+
+fn fix_log(story: &Story, whole: bool) -> Option<String> {
+    let text = log::plain(&std::fs::read(&story.fix_runs.last()?.log).ok()?);
+    if whole {
+        return Some(text);
+    }
+    let lines = Vec::from_iter(text.lines().filter(|line| !line.trim().is_empty()));
+    let last = lines[lines.len().saturating_sub(LAST_LINES_OF_FIXER)..].iter();
+    Some(Vec::from_iter(last.map(|line| shorten(line, LONGEST_LINE_OF_FIXER))).join("\n"))
 }
 
 impl Reply for Story {
@@ -75,7 +94,10 @@ pub fn show(caller: &Caller, request: &Show, should_stop: &dyn Fn() -> bool) -> 
             QueueEvent::Explained { detail, .. } => Some(detail),
             _ => None,
         });
+        let fix_runs = store.fix_runs_up_to(store.last_successor_of(entry.id)?.id)?;
         Ok(Story {
+            fix_runs: fix_runs.into_iter().map(|run| json::FixRun::of(&caller.project.repo, run)).collect(),
+            fix_log: None,
             related: outcomes(entry.rejection().map_or(&[], |rejection| &rejection.with))?,
             behind: outcomes(&store.parents_of(entry.id)?)?,
             reverted_by: store.revert_of(entry.id)?.map(|revert| revert.id),
@@ -91,7 +113,9 @@ pub fn show(caller: &Caller, request: &Show, should_stop: &dyn Fn() -> bool) -> 
     if story.why.is_some() && story.entry.entry.reason == Some(Reason::Gate) && story.entry.entry.reverts.is_none() {
         story.entry.hint = Some(Outcome::FIX_IT.into());
     }
+    story.entry = story.entry.with_repairs(&caller.project);
     story.joined = joined_patch(caller, &story);
+    story.fix_log = fix_log(&story, request.log);
     if story.entry.entry.state == State::Landed {
         story.entry.hint = None;
     }

@@ -65,6 +65,7 @@ pub fn sync(caller: &Caller, onto: Option<&str>) -> Result<Synced> {
     }
     let replay = replay?;
     let is_in_place = repo.is_ancestor(&base, &from)? && (replay.dropped.is_empty() || replay.has_merges);
+    warn_of_open_repair(caller, &replay)?;
     let mut rebased = Rebased::default();
     if !is_in_place {
         replay.remember(repo)?;
@@ -141,6 +142,20 @@ fn find_onto(caller: &Caller, trunk: &Trunk<'_>, policy: &Policy, name: Option<&
     };
     caller.warn(format!("{} has every commit of {name}, so the sync is onto that", policy.target.staging));
     Ok(Onto { peer, ..staging })
+}
+
+/// The branch does not take a repair in before it has landed, since that may yet be rejected or turned down.
+fn warn_of_open_repair(caller: &Caller, replay: &Replay) -> Result<()> {
+    for commit in replay.kept.iter().rev() {
+        if let Some(id) = caller.project.store.open_repairs_of(commit)?.first() {
+            caller.warn(format!(
+                "the fixer's repair of this work, #{id}, is in the queue, and a land enqueue of its branch replaces it\n  \
+                 to have the repair instead: git rebase --abort if this stops at a conflict, land wait {id}, then land sync"
+            ));
+            break;
+        }
+    }
+    Ok(())
 }
 
 fn warn_of_fates(caller: &Caller, replay: &Replay) -> Result<()> {

@@ -2,12 +2,17 @@
 //!
 //! A *chain* is a rejected entry, its repair, the repair of that repair, and so on. They share one count of attempts.
 
+mod approval;
+mod guarded;
 #[cfg(test)]
 mod tests;
+mod verdict;
 
-use std::path::PathBuf;
 use std::time::Duration;
 
+pub use self::approval::{holds_for, is_renamed_test};
+pub use self::guarded::Guards;
+pub use self::verdict::{Edit, Exit, Flaw, Verdict, Work, judge};
 use crate::id::EntryId;
 use crate::time::Timestamp;
 use crate::word::FixResult;
@@ -35,7 +40,6 @@ pub struct FixRun {
     /// It counts towards `fix.attempts`. That is so from just before the command starts, so a crash refunds nothing.
     pub is_attempt: bool,
     pub detail: Option<String>,
-    pub log: PathBuf,
     pub started_at: Timestamp,
     pub ended_at: Option<Timestamp>,
 }
@@ -66,6 +70,8 @@ pub struct Case {
     pub runs: Vec<FixRun>,
     /// That the fixer has given up is on record.
     pub is_given_up: bool,
+    /// Another repair of a conflict in the same files is about to land. One that began now would conflict with it.
+    pub is_behind_a_repair: bool,
 }
 
 /// What the fixer is doing about an entry.
@@ -146,8 +152,8 @@ pub fn next_step(cases: &[Case], settings: Settings, outage: &Outage, now: Times
     for case in cases {
         match case.state(settings, outage, now) {
             FixState::GaveUp if !case.is_given_up => return Step::GiveUp(case.entry),
-            FixState::Due(at) => due.push((case, at)),
-            FixState::Idle | FixState::AtWork | FixState::Stopped | FixState::GaveUp => {}
+            FixState::Due(at) if !case.is_behind_a_repair => due.push((case, at)),
+            FixState::Due(_) | FixState::Idle | FixState::AtWork | FixState::Stopped | FixState::GaveUp => {}
         }
     }
     let ready = due.iter().filter(|(_, at)| *at <= now).map(|(case, _)| case);

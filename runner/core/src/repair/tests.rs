@@ -1,3 +1,5 @@
+mod edits;
+
 use super::*;
 
 const SETTINGS: Settings = Settings { after: Duration::from_secs(300), attempts: 2 };
@@ -13,12 +15,18 @@ fn case(entry: i64, rejected_at: i64, runs: &[(FixResult, i64)]) -> Case {
         result,
         is_attempt: result != FixResult::NotRun,
         detail: None,
-        log: PathBuf::new(),
         started_at: at(started_at),
         ended_at: None,
     };
     let runs = runs.iter().map(run).collect();
-    Case { entry: EntryId(entry), rejected_at: at(rejected_at), is_repair: false, runs, is_given_up: false }
+    Case {
+        entry: EntryId(entry),
+        rejected_at: at(rejected_at),
+        is_repair: false,
+        runs,
+        is_given_up: false,
+        is_behind_a_repair: false,
+    }
 }
 
 fn outage(failures: u32, last_at: i64) -> Outage {
@@ -80,4 +88,11 @@ fn an_old_rejection_is_left_alone_and_so_is_all_with_no_attempts() {
     let calm = Outage::default();
     assert_eq!(case(1, 0, &[]).state(SETTINGS, &calm, at(4 * 24 * 3600)), FixState::Idle);
     assert_eq!(case(1, 0, &[]).state(Settings { attempts: 0, ..SETTINGS }, &calm, at(400)), FixState::Idle);
+}
+
+#[test]
+fn a_conflict_waits_for_the_repair_that_it_would_conflict_with_next() {
+    let behind = Case { is_behind_a_repair: true, ..case(1, 0, &[]) };
+    assert_eq!(step(std::slice::from_ref(&behind), &Outage::default(), 400), Step::Rest);
+    assert_eq!(step(&[behind, case(2, 0, &[])], &Outage::default(), 400), Step::Start(EntryId(2)));
 }

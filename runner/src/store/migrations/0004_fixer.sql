@@ -25,6 +25,7 @@ CREATE TABLE repaired_commits (
     commit_id TEXT NOT NULL,
     PRIMARY KEY (entry, commit_id)
 ) WITHOUT ROWID;
+CREATE INDEX repaired_commits_by_commit ON repaired_commits (commit_id);
 
 -- Each start of the fixer.
 CREATE TABLE fix_runs (
@@ -33,11 +34,11 @@ CREATE TABLE fix_runs (
     result     TEXT NOT NULL DEFAULT 'running',
     is_attempt INTEGER NOT NULL DEFAULT 0,
     detail     TEXT,
-    log        TEXT NOT NULL DEFAULT '',
     started_at INTEGER NOT NULL,
     ended_at   INTEGER
 );
 CREATE INDEX fix_runs_by_entry ON fix_runs (entry);
+CREATE INDEX fix_runs_unfinished ON fix_runs (entry) WHERE ended_at IS NULL;
 
 -- How often this `fix.command` has failed to run since it last ran.
 CREATE TABLE fix_outages (

@@ -1,0 +1,71 @@
+//! Repairs that wait for an approval.
+
+use serde_json::json;
+
+use super::{FIX, MEND, bad_branch, playing, second_of_two_sides, with_fixer};
+use crate::support::{TestRepo, wait_until};
+
+#[test]
+fn a_fixer_that_alters_what_judges_it_is_held_while_others_land() {
+    for (script, cause) in [
+        ("echo weaker >tests/old", "the fixer altered tests that staging has, in tests/old"),
+        ("git mv tests/old elsewhere", "the fixer altered tests that staging has, in tests/old"),
+        ("echo 'exit 0' >check.sh", "check.sh"),
+        ("echo '# no' >>.land.toml", ".land.toml"),
+        ("mkdir ci; touch ci/new", "ci/new"),
+    ] {
+        let repo = TestRepo::plain(&[]);
+        repo.commit_file("tests/old", "strict\n");
+        repo.commit_file("check.sh", "sh \"$SANDBOX/gate.sh\"\n");
+        let policy = format!("[gate]\ncommand = 'sh check.sh'\n[review]\npaths = ['ci']\n{FIX}");
+        let repo = playing(&format!("{script}\n{MEND}"), repo.managed(&policy));
+        bad_branch(&repo, "bad").enqueue();
+        repo.land(["run"]).success();
+        repo.branch("other").write("other", "").land(["enqueue", "--wait"]).success();
+        assert_eq!(repo.entry("bad")["waiting_for"], "review", "{script}");
+        repo.land(["show", "2"]).success().says(cause).says("its changes: ");
+
+        repo.land(["--agent", "reviewer", "review", "2", "--approve"]).success();
+        wait_until("it has landed", || repo.landed().len() == 2);
+    }
+}
+
+#[test]
+fn a_conflict_in_a_test_is_settled_without_an_approval() {
+    let repo = with_fixer(MEND, "");
+    second_of_two_sides(&repo, "tests/old").enqueue();
+    repo.land(["run"]).success();
+    assert_eq!(repo.landed(), ["first", "second"]);
+}
+
+#[test]
+fn a_test_that_the_entry_has_renamed_is_still_stagings() {
+    let repo = with_fixer(&format!("echo skip >>tests/new\n{MEND}"), "");
+    repo.commit_file("tests/old", "strict\n");
+    let author = bad_branch(&repo, "bad");
+    author.git(["mv", "tests/old", "tests/new"]);
+    author.commit_all("Rename it");
+    author.enqueue();
+    repo.land(["run"]).success();
+    assert_eq!(repo.entry("bad")["held_for"], json!(["the fixer altered tests that staging has, in tests/new"]));
+}
+
+#[test]
+fn where_every_entry_is_reviewed_a_repair_is_too() {
+    let repo = with_fixer(MEND, "[review]\nrequired = 1");
+    let author = bad_branch(&repo, "bad");
+    author.enqueue();
+    repo.land(["--agent", "reviewer", "review", "1", "--approve", "--no-run"]).success();
+    repo.land(["run"]).success();
+    assert_eq!(repo.entry("bad")["waiting_for"], "review");
+    author.land(["notices"]).success().says("the fixer's repair of #1, is waiting for a review");
+
+    let late = repo.branch_from("late", "bad").write("late", "");
+    late.enqueue();
+    repo.land(["--agent", "reviewer", "review", "late", "--approve", "--no-run"]).success();
+    repo.land(["run"]).success();
+    assert_eq!(repo.entry("late")["waiting_for"], "dependency");
+    let approved = repo.land(["--agent", "reviewer", "review", "2", "--approve"]).success();
+    assert!(!approved.stderr.contains("has moved on"), "{}", approved.stderr);
+    wait_until("both have landed", || repo.landed() == ["bad", "late"]);
+}
