@@ -3,6 +3,8 @@
 mod chaos;
 mod conflicts;
 mod coordination;
+mod flakes;
+mod history;
 mod hook;
 mod launcher;
 mod locks;
@@ -31,6 +33,16 @@ struct Cli {
 enum Benchmark {
     /// Gate runs and our own time, beside mergetrain and a serial queue
     Queue(queue::Options),
+    /// Gate seconds on a backlog made from a real project's history
+    History(history::Options),
+    #[command(hide = true)]
+    TimeGate {
+        file: PathBuf,
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        command: Vec<String>,
+    },
+    /// Good branches rejected because of a flaky test
+    Flakes(flakes::Options),
     /// Claims, radar, and scripted agents with and without coordination
     Coordination(coordination::Options),
     /// Conflicts that settle themselves, with `conflicts.auto` off and on
@@ -56,6 +68,9 @@ fn main() -> Result<()> {
     let land = || support::find_land(land);
     match benchmark {
         Benchmark::Queue(options) => queue::run(&land()?, &options),
+        Benchmark::History(options) => history::run(&land()?, &options),
+        Benchmark::TimeGate { file, command } => history::time_gate(&file, &command),
+        Benchmark::Flakes(options) => flakes::run(&land()?, &options),
         Benchmark::Coordination(options) => coordination::run(&land()?, &options),
         Benchmark::Conflicts(options) => conflicts::run(&land()?, &options),
         Benchmark::Hook(options) => hook::run(&land()?, &options),

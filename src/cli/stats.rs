@@ -46,6 +46,9 @@ impl Render for Stats {
         row("rejected", format!("{}{}", self.rejected, breakdown(&self.rejections)));
         let per_entry = self.gate_runs_per_entry.map(|runs| format!(", {runs:.2} an entry")).unwrap_or_default();
         row("gate runs", format!("{}{per_entry}{}", self.gate_runs, breakdown(&self.gate_runs_by_purpose)));
+        if self.probes > 0 {
+            row("probes", self.probes.to_string());
+        }
         let flakes = self.flaky_checks.iter().map(|flaky| (&flaky.check, flaky.flakes));
         row("flakes", format!("{}{}", flakes.clone().map(|(_, flakes)| flakes).sum::<u32>(), breakdown(flakes)));
         let Hints { right, wrong, hit_rate } = self.hints;

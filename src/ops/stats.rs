@@ -28,11 +28,13 @@ pub struct Stats {
     /// From enqueue to landing.
     pub wait_p50_seconds: Option<f64>,
     pub wait_p95_seconds: Option<f64>,
-    /// The queue's own runs, without those of `try`, `show --why`, `promote` and `doctor`.
+    /// The queue's own whole runs, without those of `try`, `show --why`, `promote` and `doctor`.
     pub gate_runs: u32,
     /// For each entry landed or rejected.
     pub gate_runs_per_entry: Option<f64>,
     pub gate_runs_by_purpose: BTreeMap<Purpose, u32>,
+    /// The runs of a few tests alone. They are not among `gate_runs`.
+    pub probes: u32,
     pub rejections: BTreeMap<Reason, usize>,
     pub flaky_checks: Vec<FlakyCheck>,
     pub hints: Hints,
@@ -65,12 +67,13 @@ impl Reply for Stats {}
 pub fn stats(caller: &Caller, period: Duration) -> Result<Stats> {
     let now = Timestamp::now();
     let since = now.minus(period);
-    let (settled, gate_runs_by_purpose, flaky_checks) = caller.project.store.read(|store| {
+    let (settled, mut gate_runs_by_purpose, flaky_checks) = caller.project.store.read(|store| {
         Ok((store.settled_since(since)?, store.gate_runs_since(since)?, store.flaky_checks_since(since)?))
     })?;
     let Bucket { landed, rejected, wait_p50_seconds, wait_p95_seconds, .. } = Bucket::of(since, &settled);
     let mut rejections = BTreeMap::new();
     settled.iter().filter_map(|entry| entry.reason).for_each(|reason| *rejections.entry(reason).or_default() += 1);
+    let probes = gate_runs_by_purpose.remove(&Purpose::Probe).unwrap_or(0);
     let gate_runs = gate_runs_by_purpose.values().sum();
     let hinted = || settled.iter().filter(|entry| entry.hinted);
     let right = hinted().filter(|entry| entry.reason == Some(Reason::Gate)).count();
@@ -86,6 +89,7 @@ pub fn stats(caller: &Caller, period: Duration) -> Result<Stats> {
         gate_runs,
         gate_runs_per_entry: ratio(f64::from(gate_runs), (landed + rejected) as f64),
         gate_runs_by_purpose,
+        probes,
         rejections,
         flaky_checks,
         hints: Hints { right, wrong, hit_rate: ratio(right as f64, (right + wrong) as f64) },

@@ -3,12 +3,15 @@
 mod affected;
 mod blame;
 mod cache;
+mod flakes;
 mod merging;
+mod probes;
 mod red_base;
 mod regenerate;
 mod search;
 mod slots;
 mod stats;
+mod suite;
 mod trials;
 
 use crate::support::TestRepo;

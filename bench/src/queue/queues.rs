@@ -4,13 +4,11 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
-use tempfile::TempDir;
+use anyhow::{Result, ensure};
 
 use super::backlog::{Backlog, branch, marker};
-use crate::support::{Run, Sandbox};
+use crate::support::{Mergetrain, Run, Sandbox};
 
-const MERGETRAIN: &str = "mergetrain==3.7.1";
 const COUNT_THE_RUN: &str = r#"echo >>"${0%/*}/runs"
 run=0
 while read -r _; do run=$((run + 1)); done <"${0%/*}/runs"
@@ -18,7 +16,7 @@ while read -r _; do run=$((run + 1)); done <"${0%/*}/runs"
 
 pub struct Queues {
     land: PathBuf,
-    venv: TempDir,
+    mergetrain: Mergetrain,
 }
 
 /// What came of one backlog.
@@ -38,18 +36,11 @@ pub struct Yard<'a> {
 
 impl Queues {
     pub fn install(land: &Path) -> Result<Self> {
-        let venv = tempfile::Builder::new().prefix("land-bench-venv-").tempdir()?;
-        Command::new("python3").args(["-m", "venv"]).arg(venv.path()).run().context("mergetrain needs python3-venv")?;
-        Command::new(venv.path().join("bin/pip")).args(["install", "--quiet", MERGETRAIN]).run()?;
-        Ok(Self { land: land.to_owned(), venv })
-    }
-
-    fn mergetrain(&self) -> PathBuf {
-        self.venv.path().join("bin/mergetrain")
+        Ok(Self { land: land.to_owned(), mergetrain: Mergetrain::install()? })
     }
 
     pub fn versions(&self) -> Result<String> {
-        let programs = [self.land.clone(), self.mergetrain(), "git".into()];
+        let programs = [self.land.clone(), self.mergetrain.program(), "git".into()];
         let versions = programs.iter().map(|program| Command::new(program).arg("--version").run());
         Ok(versions.collect::<Result<Vec<_>>>()?.join(", ").replace(" version", ""))
     }
@@ -86,13 +77,7 @@ impl Yard<'_> {
 
     /// A worktree for each branch, as agents have, and the bare `origin` that mergetrain needs.
     pub fn furnish(&self) -> Result<()> {
-        let (sandbox, origin) = (&self.sandbox, self.sandbox.root.join("origin.git"));
-        sandbox.git(["init", "--quiet", "--bare"]).arg(&origin).run()?;
-        sandbox.git(["remote", "add", "origin"]).arg(&origin).run()?;
-        sandbox.git(["push", "--quiet", "--set-upstream", "origin", "main"]).run()?;
-        self.branches().try_for_each(|branch| {
-            sandbox.git(["worktree", "add", "--quiet"]).arg(self.worktree(&branch)).arg(branch).run().map(drop)
-        })
+        self.sandbox.add_origin_and_worktrees(&Vec::from_iter(self.branches()))
     }
 
     pub fn enqueue_all(&self) -> Result<()> {
@@ -108,21 +93,7 @@ impl Yard<'_> {
 
     /// Needs `furnish`.
     pub fn drain_with_mergetrain(&self) -> Result<Drained> {
-        let mergetrain = || self.sandbox.command(self.queues.mergetrain());
-        for branch in self.branches() {
-            mergetrain().args(["enqueue", "--task", &branch, "--branch", &branch, "--auto"]).run()?;
-        }
-        // It exits 1 when it has rejected a branch, so its words tell whether it is done.
-        for _ in self.branches() {
-            let said = mergetrain().args(["daemon", "--once"]).output()?;
-            let words = String::from_utf8_lossy(&said.stdout);
-            ensure!(words.contains("daemon"), "mergetrain failed: {}", String::from_utf8_lossy(&said.stderr));
-            if words.contains("no auto-approved") || words.contains(&format!("processing {} ", self.backlog.cars.len()))
-            {
-                break;
-            }
-        }
-        self.sandbox.git(["fetch", "--quiet", "origin"]).run()?;
+        self.queues.mergetrain.drain(&self.sandbox, &Vec::from_iter(self.branches()))?;
         self.outcome("origin/main")
     }
 

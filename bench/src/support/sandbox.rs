@@ -117,6 +117,18 @@ impl Sandbox {
         self.git(["fast-import", "--quiet", "--force", "--date-format=now"]).run_with(script.as_bytes()).map(drop)
     }
 
+    /// A bare `origin`, and a worktree for each branch, as agents have, under the branch's name in `root`.
+    pub fn add_origin_and_worktrees(&self, branches: &[String]) -> Result<()> {
+        let origin = self.root.join("origin.git");
+        self.git(["init", "--quiet", "--bare"]).arg(&origin).run()?;
+        self.git(["remote", "add", "origin"]).arg(&origin).run()?;
+        self.git(["push", "--quiet", "--set-upstream", "origin", "main"]).run()?;
+        for branch in branches {
+            self.git(["worktree", "add", "--quiet"]).arg(self.root.join(branch)).arg(branch).run()?;
+        }
+        Ok(())
+    }
+
     /// Every live process that came from one of this sandbox's commands.
     pub fn processes(&self) -> Vec<u32> {
         land_runner::os::processes_marked(&format!("SANDBOX={}", self.root.display()))

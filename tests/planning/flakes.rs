@@ -1,0 +1,72 @@
+//! Known flakes: they are repeated past, within bounds, and reported.
+
+use super::suite::{enqueue, repo_with_suite, runs_of_kind};
+use crate::support::TestRepo;
+
+/// Makes `test` fail in the next so many whole runs.
+fn fail_next(repo: &TestRepo, test: &str, runs: usize) {
+    let first = runs_of_kind(repo, "whole").len() + 1;
+    (first..first + runs).for_each(|run| repo.sandbox.write(&format!("{test}-fails-in-whole-{run}"), ""));
+}
+
+/// A repository in which `t1` has flaked once.
+fn repo_with_known_flake(has_reports: bool) -> TestRepo {
+    let repo = repo_with_suite("");
+    if !has_reports {
+        repo.sandbox.write("no-report-in-whole", "");
+    }
+    repo.sandbox.write("t1-fails-in-whole-1", "");
+    enqueue(&repo, &[""]);
+    repo.land(["run"]).success();
+    assert_eq!(repo.landed(), ["c0"]);
+    repo
+}
+
+#[test]
+fn a_known_flake_neither_rejects_nor_pauses_when_it_comes_several_times_in_a_row() {
+    for has_reports in [true, false] {
+        let repo = repo_with_known_flake(has_reports);
+        fail_next(&repo, "t1", 4);
+        enqueue(&repo, &[""]);
+        repo.land(["run"]).success();
+        assert_eq!(repo.landed(), ["c0", "c1"]);
+    }
+}
+
+#[test]
+fn a_known_flake_fails_neither_a_promote_nor_a_try() {
+    for has_reports in [true, false] {
+        let repo = repo_with_known_flake(has_reports);
+        fail_next(&repo, "t1", 3);
+        repo.land(["promote"]).success();
+        fail_next(&repo, "t1", 3);
+        repo.branch("tried").write("a.txt", "").land(["try"]).success();
+    }
+}
+
+#[test]
+fn a_known_flake_buys_no_repeats_for_another_test() {
+    let repo = repo_with_known_flake(true);
+    let before = runs_of_kind(&repo, "whole").len();
+    fail_next(&repo, "t2", 1);
+    repo.land(["promote"]).exits(3);
+    assert_eq!(runs_of_kind(&repo, "whole").len(), before + 1);
+}
+
+#[test]
+fn repeats_are_bounded_and_the_pause_names_the_test() {
+    let repo = repo_with_known_flake(true);
+    repo.sandbox.write("t1-fails-in-every-whole", "");
+    enqueue(&repo, &[""]);
+    repo.land(["run"]).exits(4).says("Known to flake, as land stats shows: suite::t1");
+    assert!(repo.rejected().is_empty());
+    assert!(runs_of_kind(&repo, "whole").len() <= 25, "{:?}", runs_of_kind(&repo, "whole"));
+}
+
+#[test]
+fn a_car_that_makes_a_steady_test_flake_is_rejected() {
+    let repo = repo_with_suite("");
+    enqueue(&repo, &["", "unsettles t1", ""]);
+    repo.land(["run"]).success();
+    assert_eq!(repo.rejected(), ["c1"]);
+}
