@@ -1,8 +1,9 @@
 //! An entry as its author needs it: what happened, the evidence, and what to run next.
 
 use land_runner::clock::brief;
-use land_runner::model::{Entry, EntryState, FixState, Reason, Standing, State, WaitingFor};
+use land_runner::model::{Entry, EntryState, FixState, Reason, Shipping, Standing, State, WaitingFor};
 use land_runner::text::quote;
+use land_runner::train::how_to_bring_back;
 use land_runner::{Project, gate, queue};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -91,6 +92,9 @@ fn standing(entry: &Entry) -> String {
             WaitingFor::Conflict => "conflicts with an entry ahead, and waits for its fate".into(),
         },
         EntryState::Open(Standing::Testing) => "is being tested".into(),
+        EntryState::Landed { landed, .. } if entry.shipping == Some(Shipping::TakenOut) => {
+            format!("landed as {}, and reviewers took it out of its pull request", landed.commit.short())
+        }
         EntryState::Landed { landed, .. } => match &landed.note {
             None => format!("landed as {}", landed.commit.short()),
             Some(note) if landed.is_empty() => format!("landed: {note}"),
@@ -104,6 +108,7 @@ fn standing(entry: &Entry) -> String {
 fn hint(entry: &Entry) -> Option<String> {
     let Entry { id, branch, .. } = entry;
     Some(match &entry.state {
+        EntryState::Landed { .. } if entry.shipping == Some(Shipping::TakenOut) => how_to_bring_back(entry),
         EntryState::Landed { .. } if !entry.resolved().is_empty() => format!("land show {id}, to see what was joined"),
         EntryState::Landed { .. } if entry.fixes.is_some() => "land sync, which brings the repair to the branch".into(),
         EntryState::Landed { .. } => return None,

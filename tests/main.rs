@@ -17,6 +17,7 @@ mod os_module;
 mod overnight;
 mod planning;
 mod promote;
+mod pull_requests;
 mod queue;
 mod recovery;
 mod remotes;

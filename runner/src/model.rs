@@ -6,9 +6,12 @@ pub use land_core::hold::Hold;
 pub use land_core::id::{CommitId, EntryId, RunId, TargetId, TreeId};
 pub use land_core::name::{AgentName, BranchName, CheckName, GateDigest};
 pub use land_core::pause::Pause;
+pub use land_core::pull_request::{OVERDUE_AFTER, Opening, PullRequest};
 pub use land_core::repair::{FixRun, FixState, Outage};
 pub use land_core::review::Review;
 pub use land_core::run::{FailedCheck, Run, RunEnd, RunOutcome};
 pub use land_core::target::Target;
 pub use land_core::test_result::{FailedTest, TestName, TestOutcome, TestResults};
-pub use land_core::word::{FixResult, PauseReason, Purpose, Reason, RunResult, State, Strategy, WaitingFor};
+pub use land_core::word::{
+    Doubt, FixResult, PauseReason, Purpose, Reason, RunResult, Shipping, State, Strategy, WaitingFor,
+};

@@ -10,6 +10,7 @@ use super::progress::while_gating;
 use super::queue::AfterEnqueue;
 use super::{Screen, Tone};
 use crate::ops::promote::{Promote, PromoteReply, promote};
+use crate::ops::pull_request::{self, EndRequest, EndedRequest};
 use crate::ops::wait::Patience;
 use crate::ops::{Reply, enqueue};
 use crate::problem::Problem;
@@ -17,7 +18,7 @@ use crate::problem::Problem;
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum Command {
-    /// Gate staging in a clean checkout, then move main to it
+    /// Gate staging in a clean checkout, then move main to it, or propose it in a pull request
     #[command(after_help = "Examples:\n  land promote --dry-run\n  land promote\n  land promote --branch release-42")]
     Promote {
         /// A commit of staging [default: its tip]
@@ -32,6 +33,12 @@ pub enum Command {
         /// Push the gated commit to this branch of the remote, for a pull request, and leave main alone
         #[arg(long, value_name = "NAME")]
         branch: Option<String>,
+        /// Say that the open pull request was merged, as this commit of main
+        #[arg(long, value_name = "COMMIT", conflicts_with_all = ["to", "reuse", "dry_run", "closed"])]
+        merged: Option<String>,
+        /// Say that the open pull request was closed. Its entries stay on staging
+        #[arg(long, conflicts_with_all = ["to", "reuse", "dry_run"])]
+        closed: bool,
     },
     /// Enqueue the reverse of a landed entry
     #[command(after_help = "Examples:\n  land revert 7 --wait")]
@@ -46,7 +53,15 @@ pub enum Command {
 impl Command {
     pub fn run(self, invocation: &Invocation) -> ExitCode {
         match self {
-            Self::Promote { to, reuse, dry_run, branch } => invocation.perform(|caller| {
+            Self::Promote { merged, closed, branch, .. } if closed || merged.is_some() => {
+                invocation.perform(|caller| {
+                    while_gating("asking the remote", |should_stop| {
+                        let patience = Patience { timeout: None, run: true, on_progress: &|_| (), should_stop };
+                        pull_request::end(caller, &EndRequest { merged, branch }, patience)
+                    })
+                })
+            }
+            Self::Promote { to, reuse, dry_run, branch, .. } => invocation.perform(|caller| {
                 while_gating("promoting", |should_stop| {
                     let patience = Patience { timeout: None, run: true, on_progress: &|_| (), should_stop };
                     promote(caller, &Promote { to, reuse, dry_run, branch }, patience)
@@ -56,6 +71,18 @@ impl Command {
                 afterwards.follow(invocation, caller, enqueue::revert(caller, &entry, afterwards.no_run)?)
             }),
         }
+    }
+}
+
+impl Render for EndedRequest {
+    fn render(&self, out: &mut Screen) {
+        let fate = if self.merged { "merged" } else { "closed" };
+        out.toned(Tone::Good, "✓ ")
+            .line(format!("the pull request from {} counts as {fate}", self.pull_request.branch));
+        for entry in &self.entries {
+            out.indented(format!("{}: {}", entry.label(), entry.beyond_staging().unwrap_or("stays on staging")));
+        }
+        self.hint.iter().for_each(|hint| out.next_step(hint));
     }
 }
 
@@ -77,10 +104,14 @@ impl Render for PromoteReply {
                 let pushed = self.remote.as_ref().map(|remote| format!(", pushed to {remote}")).unwrap_or_default();
                 out.toned(Tone::Good, "✓ ").line(format!("{branch} is now {to}{pushed}: {load}"));
             }
+            None if self.commits.is_empty() && self.pull_request.is_some() => {
+                out.line(format!("nothing to add to the open pull request from {branch}"));
+            }
             None if self.commits.is_empty() => out.line(format!("nothing to promote: {to} has been promoted already")),
             None => out.line(format!("{branch} would move to {to}: {load}")),
         }
         self.entries.iter().for_each(|entry| out.indented(format!("{}, by {}", entry.label(), entry.agent)));
+        self.pull_request.iter().flat_map(|open| &open.url).for_each(|url| out.line(format!("  pull request: {url}")));
         for commit in self.commits.iter().filter(|_| self.dry_run) {
             out.toned(Tone::Quiet, format!("    {} ", commit.commit.short())).line(&commit.subject);
         }

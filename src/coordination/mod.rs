@@ -15,6 +15,7 @@ pub mod notices;
 mod overtaken;
 pub mod pattern;
 pub mod radar;
+mod reviewers;
 pub mod scope;
 pub mod seat;
 pub mod shared;

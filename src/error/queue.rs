@@ -22,6 +22,8 @@ pub enum QueueError {
     DirtyWorktree { branch: BranchName, edited: Vec<String>, has_submodule: bool },
     #[error("{entry} landed and was reverted by #{revert}; its commits are history now")]
     WasReverted { entry: EntryRef, revert: EntryId },
+    #[error("{entry} landed, and reviewers took it out of its pull request; its commits are history now")]
+    WasTakenOut { entry: EntryRef, way_back: String },
     #[error("{entry} is {state} already, so it cannot be cancelled")]
     AlreadySettled { entry: EntryRef, state: State },
     #[error("{entry} is {state}, and only a rejection can be dismissed")]
@@ -49,6 +51,10 @@ pub enum PromoteError {
     NoRemote,
     #[error("{branch:?} cannot be the branch of a pull request")]
     BadProposalName { branch: String },
+    #[error("no pull request is open")]
+    NoneOpen,
+    #[error("main has the whole change of {request}, so it counts as merged")]
+    WasMerged { request: String },
     #[error("{} is red, so {branch} has not moved: {failure}", .commit.short())]
     Red { commit: CommitId, branch: BranchName, failure: String },
     #[error("{cause}")]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use land_runner::clock::Timestamp;
-use land_runner::model::{self, CommitId, EntryId, Reason, Standing, State, WaitingFor};
+use land_runner::model::{self, CommitId, EntryId, Reason, Shipping, Standing, State, WaitingFor};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -50,6 +50,12 @@ pub struct Entry {
     pub backports: Option<EntryId>,
     /// The rejected entry that this one repairs.
     pub fixes: Option<EntryId>,
+    /// Its target's main has its change, by any kind of merge.
+    pub shipped: bool,
+    /// It is in an open pull request.
+    pub in_review: bool,
+    /// Its pull request was merged without it, and staging has dropped it too.
+    pub taken_out: bool,
     pub enqueued_at: Timestamp,
     pub settled_at: Option<Timestamp>,
 }
@@ -58,6 +64,12 @@ impl Entry {
     /// The entry's name in messages, such as `fix-auth (#7)`.
     pub fn label(&self) -> String {
         format!("{} (#{})", self.branch, self.id)
+    }
+
+    /// How far it has come after it landed, in a word or two.
+    pub fn beyond_staging(&self) -> Option<&'static str> {
+        let words = [(self.shipped, "shipped"), (self.in_review, "in review"), (self.taken_out, "taken out in review")];
+        words.into_iter().find_map(|(is_so, word)| is_so.then_some(word))
     }
 
     /// The causes of `held_for`, to follow the words "a review". It is empty if there are none.
@@ -98,6 +110,9 @@ impl From<model::Entry> for Entry {
             reverts: entry.reverts,
             backports: entry.backports,
             fixes: entry.fixes,
+            shipped: entry.shipping == Some(Shipping::Shipped),
+            in_review: entry.shipping == Some(Shipping::InReview),
+            taken_out: entry.shipping == Some(Shipping::TakenOut),
             enqueued_at: entry.enqueued_at,
         }
     }

@@ -5,12 +5,14 @@
 mod entry;
 mod fix_run;
 mod pause;
+mod pull_request;
 mod review;
 mod run;
 
 pub use entry::Entry;
 pub use fix_run::FixRun;
 pub use pause::Pause;
+pub use pull_request::PullRequest;
 pub use review::Review;
 pub use run::Run;
 

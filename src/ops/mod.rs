@@ -18,6 +18,7 @@ mod lookup;
 mod notifications;
 mod notify;
 pub mod promote;
+pub mod pull_request;
 mod reply;
 pub mod runner;
 pub mod show;

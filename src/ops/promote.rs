@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use land_runner::config::Policy;
 use land_runner::gate;
 use land_runner::git::{check_name_length, is_branch_name};
-use land_runner::model::CommitId;
+use land_runner::model::{CommitId, Opening};
 use land_runner::train::{PromotePlan, Promoted, Promotion};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -28,7 +28,7 @@ pub struct Promote {
 
 #[derive(Serialize, JsonSchema)]
 pub struct PromoteReply {
-    /// Main, or the branch that `--branch` named.
+    /// Main, or the branch of the pull request.
     pub branch: String,
     pub remote: Option<String>,
     pub from: CommitId,
@@ -41,6 +41,8 @@ pub struct PromoteReply {
     /// What lies between `from` and `to`, oldest first.
     pub entries: Vec<json::Entry>,
     pub commits: Vec<Subject>,
+    /// The open pull request from `branch`.
+    pub pull_request: Option<json::PullRequest>,
     /// How the gate failed.
     pub failure: Option<String>,
     pub log: Option<PathBuf>,
@@ -91,6 +93,7 @@ pub fn promote(caller: &Caller, request: &Promote, patience: Patience<'_>) -> Re
         done => done.map_err(Error::from),
     }
     .inspect(|_| super::runner::leave_a_sleeper(caller))
+    .inspect_err(|_| super::runner::leave_a_sleeper(caller))
     .map_err(|error| match error {
         // The way on is to promote again, not to start a runner.
         Error::Runner(land_runner::Error::Interrupted) | Error::Queue(QueueError::RunnerKeepsFailing { .. }) => {
@@ -102,7 +105,11 @@ pub fn promote(caller: &Caller, request: &Promote, patience: Patience<'_>) -> Re
 }
 
 /// Not until the runner is idle, which a busy queue never is.
-fn wait_until_staging_has_main(caller: &Caller, promotion: &Promotion<'_>, patience: Patience<'_>) -> Result<()> {
+pub(super) fn wait_until_staging_has_main(
+    caller: &Caller,
+    promotion: &Promotion<'_>,
+    patience: Patience<'_>,
+) -> Result<()> {
     let (last_event, has_main) = (Cell::new(None), Cell::new(false));
     wait_for_runner(caller, patience, &|| {
         let event = caller.project.store.last_event_id().ok();
@@ -118,14 +125,15 @@ fn check_proposal(policy: &Policy, branch: &str) -> Result<()> {
     if policy.remote.is_none() {
         return Err(PromoteError::NoRemote.into());
     }
-    if !is_branch_name(branch) || policy.target.has_branch(branch) {
+    if !is_branch_name(branch) || policy.is_branch_of_a_target(branch) || policy.protected.matches(branch) {
         return Err(PromoteError::BadProposalName { branch: branch.to_string() }.into());
     }
     Ok(())
 }
 
 fn reply(caller: &Caller, request: &Promote, plan: PromotePlan, promoted: Promoted) -> Result<PromoteReply> {
-    let PromotePlan { loaded, commit: target, commits, entries, .. } = plan;
+    let (store, to) = (&caller.project.store, plan.new_tip().clone());
+    let PromotePlan { loaded, commits, entries, draft, .. } = plan;
     let (moved, run, failure) = match promoted {
         Promoted::AlreadyThere => (false, None, None),
         Promoted::Moved(run) => (true, run, None),
@@ -133,14 +141,22 @@ fn reply(caller: &Caller, request: &Promote, plan: PromotePlan, promoted: Promot
     };
     let subject = |commit: CommitId| Ok(Subject { subject: caller.project.repo.commit(&commit)?.subject(), commit });
     let (main, log) = (loaded.policy.target.main.to_string(), run.map(|run| run.log));
-    let proposal = request.branch.as_ref().filter(|_| moved);
+    let open = draft.as_ref().map(|draft| store.pull_request_from(&draft.branch)).transpose()?.flatten();
+    let hint = open.as_ref().map(|open| match (&open.opening, &loaded.policy.promote.branch) {
+        (Opening::Done, Some(_)) => "have it reviewed and merged; land notices that by itself".to_owned(),
+        (Opening::Done, None) => "once it is merged: land run".to_owned(),
+        (_, Some(_)) => format!("open a pull request from {} into {main}; land notices when it is merged", open.branch),
+        (_, None) => format!("open a pull request from {} into {main}; once it is merged: land run", open.branch),
+    });
+    // Read again, since they have shipped or are in review now.
+    let entries = entries.iter().map(|entry| store.entry(entry.id)).collect::<land_runner::Result<Vec<_>>>()?;
     Ok(PromoteReply {
-        hint: proposal
-            .map(|branch| format!("open a pull request from {branch} into {main}; once it is merged: land run")),
-        branch: request.branch.clone().unwrap_or(main),
+        hint: hint.filter(|_| failure.is_none() && !request.dry_run),
+        pull_request: open.map(Into::into),
+        branch: draft.as_ref().map_or(main, |draft| draft.branch.to_string()),
         remote: loaded.policy.remote,
-        from: loaded.main_tip,
-        to: target,
+        from: draft.map_or(loaded.main_tip, |draft| draft.base),
+        to,
         promoted: moved,
         dry_run: request.dry_run,
         reused: moved && log.is_none(),

@@ -86,6 +86,12 @@ pub fn call_again(tool: &str) -> String {
     format!("nothing is lost: call {tool} again with the same arguments")
 }
 
+/// The hint for a pull request whose fate only a person knows.
+pub const SAY_WHAT_BECAME_OF_IT: &str =
+    "if it was merged: land promote --merged COMMIT; if it was closed: land promote --closed";
+/// The hint for a policy that has to reach main by a pull request.
+pub const PROPOSE_THE_POLICY: &str = "git switch -c land-policy && git add .land.toml && git commit -m 'Set up land' \
+                                      .land.toml && land enqueue --wait && land promote";
 const SET_A_LAUNCHER: &str = r#"set gate.launcher in .land.toml, such as ["ssh", "buildbox"], then run: land doctor"#;
 
 fn problem(kind: Kind, http_status: u16, error: impl Display, code: &'static str, hint: impl Into<String>) -> Problem {

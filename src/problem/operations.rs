@@ -99,6 +99,9 @@ fn of_queue(error: &QueueError) -> Problem {
                 quote(branch)
             ),
         ),
+        QueueError::WasTakenOut { way_back, .. } => {
+            refused(error, "taken_out", format!("to bring it back: {way_back}"))
+        }
         QueueError::WasReverted { revert, .. } => {
             refused(error, "was_reverted", format!("to bring it back: land revert {revert}"))
         }
@@ -142,6 +145,8 @@ fn of_promote(error: &PromoteError) -> Problem {
         }
         PromoteError::NoRemote => usage(error, "no_remote", "set `remote` in .land.toml"),
         PromoteError::BadProposalName { .. } => usage(error, "bad_branch", "land promote --branch ANOTHER-NAME"),
+        PromoteError::NoneOpen => refused(error, "no_pull_request", "land status"),
+        PromoteError::WasMerged { .. } => refused(error, "no_pull_request", "land run").starts_the_runner(),
         PromoteError::Red { .. } => {
             refused(error, "gate_red", "land enqueue a fix, or land revert ID; then land promote")
         }

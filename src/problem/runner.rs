@@ -9,7 +9,7 @@ use land_runner::error::{
 use land_runner::text::quote;
 use land_runner::train::WAYS_OUT_OF_REWRITE;
 
-use super::{NextStep, Problem, SET_A_LAUNCHER, internal, pending, refused, usage};
+use super::{NextStep, Problem, SAY_WHAT_BECAME_OF_IT, SET_A_LAUNCHER, internal, pending, refused, usage};
 
 const FREE_SPACE: &str = "free some disk space, then run: land run";
 
@@ -59,7 +59,7 @@ fn of_config(error: &ConfigError) -> Problem {
     match error {
         ConfigError::NotSetUp { .. } => usage(error, "no_gate", "land init"),
         ConfigError::NoGate => {
-            usage(error, "no_gate", "set `command` under [gate] in .land.toml, and commit it on main")
+            usage(error, "no_gate", "set `command` under [gate] in .land.toml, and get that onto main")
         }
         ConfigError::NoCommits => usage(error, "no_commits", "git commit, then land init"),
         ConfigError::MainUnknown => usage(error, "no_main", "land init --main BRANCH"),
@@ -144,7 +144,8 @@ fn of_remote(error: &RemoteError) -> Problem {
             error,
             "push_refused",
             if *is_promotion {
-                "if main takes only pull requests: land promote --reuse --branch NAME"
+                "if main takes only pull requests: set `branch` and `open` under [promote] in .land.toml, land enqueue \
+                 that, and propose it with: land promote --reuse --branch NAME"
             } else {
                 "make the remote accept that push"
             },
@@ -239,6 +240,27 @@ fn of_move(error: &MoveError) -> Problem {
             refused(error, "policy_broken", "land enqueue a fix, then land promote").starts_the_runner()
         }
         MoveError::ProposalDiverged { .. } => refused(error, "branch_diverged", "land promote --branch ANOTHER-NAME"),
+        MoveError::ReviewersCommits { .. } => {
+            refused(error, "branch_diverged", "have it merged, and land promote then proposes what has landed since")
+        }
+        MoveError::BranchTaken { branch, remote } => refused(
+            error,
+            "branch_diverged",
+            format!(
+                "keep what is worth keeping of it, then: git push {} --delete {} && land promote",
+                quote(remote),
+                quote(branch)
+            ),
+        ),
+        MoveError::RequestUnclear { .. } => refused(error, "pull_request_unclear", SAY_WHAT_BECAME_OF_IT),
+        MoveError::NotOpened { .. } => {
+            refused(error, "open_failed", "mend promote.open or its login, then land promote; or open it by hand")
+        }
+        MoveError::NotTheMerge { .. } => refused(
+            error,
+            "not_the_merge",
+            "land promote --merged COMMIT, with the commit that the forge made; if it made none: land promote --closed",
+        ),
         MoveError::ChangedMeanwhile { .. } => refused(error, "changed_meanwhile", "land promote"),
         MoveError::StagingIsMoving { .. } => {
             refused(error, "changed_meanwhile", "land run, then land resume --rebuild").starts_the_runner()
@@ -256,10 +278,10 @@ fn how_to_correct(flaw: &PolicyFlaw, place: &PolicyPlace) -> String {
         PolicyPlace::Uncommitted => format!("correct {}", quote(flaw.origin())),
         PolicyPlace::OverrideFile => format!("correct or delete {}", quote(flaw.origin())),
         PolicyPlace::Committed { main, override_file } => format!(
-            "commit a correct .land.toml on {main} or pull one, or override it on this machine with a [gate] in {}",
+            "get a correct .land.toml onto {main}, by a commit, a pull request or a pull; or override it on this machine with a [gate] in {}",
             override_file.display()
         ),
-        PolicyPlace::Overridden { main } => format!("correct that override, or commit a correct .land.toml on {main}"),
+        PolicyPlace::Overridden { main } => format!("correct that override, or get a correct .land.toml onto {main}"),
     }
 }
 

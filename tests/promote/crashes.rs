@@ -5,7 +5,7 @@ use crate::remotes::Origin;
 use crate::support::{Finished, TestRepo};
 
 /// Every fail point that the command reaches, as `NAME:kill:VISIT`.
-fn fail_points(repo: &TestRepo, command: &[&str]) -> Vec<String> {
+pub fn fail_points(repo: &TestRepo, command: &[&str]) -> Vec<String> {
     let trace = repo.sandbox.path("trace");
     Finished::of(repo.command("land", command).env("LAND_FAILPOINT_TRACE", &trace)).success();
     let trace = repo.sandbox.read("trace");

@@ -1,7 +1,7 @@
 //! The way to main, within one repository.
 
 mod checkouts;
-mod crashes;
+pub mod crashes;
 mod gating;
 mod main_moves;
 mod revert;

@@ -24,11 +24,17 @@ impl Origin {
     /// A managed repository, and its remote at a relative address. `keys` go at the top of the policy.
     pub fn with_clone(keys: &str) -> (TestRepo, Self) {
         let repo = TestRepo::with_policy(&format!("remote = 'origin'\n{keys}\n[gate]\n{GATE}\n"));
+        let origin = Self::for_clone(&repo);
+        (repo, origin)
+    }
+
+    /// A remote that has the repository's main.
+    pub fn for_clone(repo: &TestRepo) -> Self {
         let origin = Self(Place::new(&repo.sandbox, "origin.git"));
         origin.git(["init", "--quiet", "--bare", "--template="]);
         repo.git(["remote", "add", "origin", "../origin.git"]);
         repo.git(["push", "--quiet", "origin", "main"]);
-        (repo, origin)
+        origin
     }
 
     /// A clone that `land` has not seen yet.

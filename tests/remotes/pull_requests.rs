@@ -51,7 +51,8 @@ fn a_squashed_or_rebased_proposal_is_the_merge_base() {
         push_hotfix("hotfix-2.txt", "after the merge\n");
         let files = ["README", "hotfix.txt", "hotfix-2.txt"].map(|name| repo.file_on("staging", name).unwrap());
         assert_eq!(files, ["three\n", "2\n", "after the merge\n"]);
-        assert!(repo.rev("staging^2") == origin.rev("main") && repo.was_gated("staging"));
+        repo.git(["merge-base", "--is-ancestor", &origin.rev("main"), "staging"]);
+        assert!(repo.was_gated("staging"));
     }
 }
 

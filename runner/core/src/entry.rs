@@ -11,7 +11,7 @@ use crate::id::{CommitId, EntryId, TargetId};
 use crate::name::{AgentName, BranchName, CheckName};
 use crate::target::Target;
 use crate::time::Timestamp;
-use crate::word::{Reason, State, WaitingFor};
+use crate::word::{Reason, Shipping, State, WaitingFor};
 
 /// One request to land one head of a branch.
 #[derive(Debug, Clone)]
@@ -44,6 +44,8 @@ pub struct Entry {
     pub fixes: Option<EntryId>,
     /// Why it needs an approval even if the policy asks none of other entries.
     pub holds: Vec<Hold>,
+    /// How far it has come beyond staging.
+    pub shipping: Option<Shipping>,
 }
 
 /// The state of an entry, with the evidence for it. Every state but `Open` is final.
@@ -165,6 +167,7 @@ impl Entry {
             backports: None,
             fixes: None,
             holds: Vec::new(),
+            shipping: None,
         }
     }
 

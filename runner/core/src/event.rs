@@ -131,6 +131,36 @@ pub enum QueueEvent {
     Promoted(BranchMoved),
     /// The branch of a pull request has been pushed.
     Proposed(BranchMoved),
+    /// The forge has a pull request from that branch.
+    PullRequestOpened {
+        branch: BranchName,
+        url: Option<String>,
+    },
+    /// Main has the pull request since `commit`.
+    PullRequestMerged {
+        branch: BranchName,
+        url: Option<String>,
+        commit: CommitId,
+    },
+    PullRequestClosed {
+        branch: BranchName,
+        url: Option<String>,
+    },
+    /// A person has to say what became of the pull request.
+    PullRequestUnclear {
+        branch: BranchName,
+        detail: String,
+    },
+    /// The entry has shipped with reviewers' changes.
+    Edited {
+        branch: BranchName,
+        detail: String,
+    },
+    /// The entry's pull request was merged without it.
+    TakenOut {
+        branch: BranchName,
+        detail: String,
+    },
     /// A branch has gone back to a main that was rewritten.
     Rebuilt(BranchMoved),
     MoveAbandoned {

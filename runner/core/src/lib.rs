@@ -19,6 +19,7 @@ pub mod name;
 pub mod pause;
 mod planner;
 mod probing;
+pub mod pull_request;
 pub mod repair;
 pub mod resolve;
 pub mod review;

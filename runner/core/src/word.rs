@@ -95,6 +95,16 @@ impl PauseReason {
 }
 
 words!(
+    /// How far a landed entry has come on its way to main.
+    Shipping { InReview = "in_review", Shipped = "shipped", TakenOut = "taken_out" }
+);
+
+words!(
+    /// Why `land` cannot tell what has become of a pull request.
+    Doubt { BranchGone = "branch_gone", PartlyOnMain = "partly_on_main", Replaced = "replaced" }
+);
+
+words!(
     /// What an entry's commits become on staging.
     Strategy { Rebase = "rebase", Squash = "squash", Merge = "merge" }
 );

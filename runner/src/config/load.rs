@@ -8,7 +8,7 @@ use super::policy::Policy;
 use crate::error::{ConfigError, IoContext, PolicyFlaw, PolicyPlace, Result};
 use crate::git::Repo;
 use crate::model::CommitId;
-use crate::text::sha256_hex;
+use crate::text::{sha256_hex, unique_name};
 
 /// The name of the policy's file, at the root of the repository.
 pub const POLICY_FILE: &str = ".land.toml";
@@ -137,7 +137,12 @@ fn read_policy(repo: &Repo, main: &str, overrides: &toml::Table) -> Result<Found
         Some(bytes) => (Source::Committed, bytes, format!("{POLICY_FILE} on {main}")),
         None => {
             let path = repo.policy_worktree(main)?.map(|root| root.join(POLICY_FILE));
-            match path.as_deref().map(read_file).transpose()?.flatten().zip(path) {
+            let mut found = path.as_deref().map(read_file).transpose()?.flatten().zip(path);
+            match &found {
+                Some((bytes, _)) => keep_if_it_comes_by_pull_request(repo, bytes),
+                None => found = read_file(&first_policy_file(repo))?.map(|bytes| (bytes, first_policy_file(repo))),
+            }
+            match found {
                 Some((bytes, path)) => (Source::File(path.clone()), bytes, path.display().to_string()),
                 None => (Source::Missing, Vec::new(), POLICY_FILE.to_owned()),
             }
@@ -152,6 +157,22 @@ fn read_policy(repo: &Repo, main: &str, overrides: &toml::Table) -> Result<Found
     };
     overlay(&mut keys, overrides);
     Ok(Found { main_tip, source, bytes, keys })
+}
+
+/// A copy of the first policy, which stands in while that is in review and no worktree has it.
+pub fn first_policy_file(repo: &Repo) -> PathBuf {
+    repo.state_dir().join("first-policy.toml")
+}
+
+/// It is only a copy, so a caller that may not write goes on without it.
+fn keep_if_it_comes_by_pull_request(repo: &Repo, bytes: &[u8]) {
+    let path = first_policy_file(repo);
+    if !parse(bytes, POLICY_FILE).is_ok_and(|(policy, _)| policy.promote.branch.is_some()) {
+        let _ = std::fs::remove_file(path);
+    } else if std::fs::read(&path).ok().as_deref() != Some(bytes) {
+        let draft = path.with_extension(unique_name());
+        let _ = std::fs::write(&draft, bytes).and_then(|()| std::fs::rename(&draft, &path));
+    }
 }
 
 /// The branch that these keys name as main, if they name one.

@@ -13,7 +13,9 @@ mod values;
 
 pub use gate::{Check, Framework, Gate};
 pub use incoming::load_incoming;
-pub use load::{Loaded, POLICY_FILE, Source, guess_main, load, load_from, override_file, remember_main};
+pub use load::{
+    Loaded, POLICY_FILE, Source, first_policy_file, guess_main, load, load_from, override_file, remember_main,
+};
 pub use parse::parse;
 pub use policy::{Claims, Conflicts, Fix, Notify, Policy, Promote, Regenerate, Review, Train, Worktree};
 pub use stand_in::stand_in;

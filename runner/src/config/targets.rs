@@ -79,6 +79,9 @@ impl Policy {
         let mut roles = vec![(default.main.clone(), "`main`".to_owned())];
         roles.push((default.staging.clone(), format!("the staging of {}", default.main)));
         let mut proposals = Vec::from_iter(self.promote.branch.iter().map(|branch| (branch, &default.main)));
+        if self.promote.branch.is_some() && self.remote.is_none() {
+            return Err("`promote.branch` needs a `remote`".into());
+        }
         for keys in &self.targets {
             let Target { main, staging, .. } = keys.target();
             roles.push((main.clone(), "a [[targets]] entry".into()));

@@ -27,6 +27,16 @@ pub enum MoveError {
     },
     #[error("the remote's {branch} has commits that staging lacks, and they are never overwritten")]
     ProposalDiverged { branch: BranchName },
+    #[error("reviewers have changed {request}, so nothing was added to it")]
+    ReviewersCommits { request: String },
+    #[error("the remote's {branch} has commits that were never merged, and they are never overwritten")]
+    BranchTaken { branch: BranchName, remote: String },
+    #[error("land cannot tell what became of {request}: {doubt}")]
+    RequestUnclear { request: String, doubt: &'static str },
+    #[error("{branch} is pushed, but no pull request is open: promote.open {failure}")]
+    NotOpened { branch: BranchName, failure: String },
+    #[error("{} {cause} the remote's {main}, so nothing has changed", .commit.short())]
+    NotTheMerge { commit: CommitId, main: BranchName, cause: &'static str },
     #[error("{what} changed while the gate ran, so nothing was promoted")]
     ChangedMeanwhile { what: Changed },
     #[error("{staging} is being moved, so nothing was rebuilt")]
@@ -61,6 +71,8 @@ pub enum Changed {
     Branch(BranchName),
     #[error("the policy")]
     Policy,
+    #[error("the pull request")]
+    PullRequest,
     #[error("the record of earlier greens")]
     Greens,
 }

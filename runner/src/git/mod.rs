@@ -60,6 +60,7 @@ pub use rebase::{RebaseRequest, RebaseSteps, Rebaser, Stop};
 pub use reflog::ReflogEntry;
 pub(crate) use refs::RefGuard;
 pub use refs::{RefEdit, Transaction, check_name_length, is_branch_name};
+pub(crate) use remote::RequestListing;
 pub use remote::{Pushed, Remote};
 pub use repo::Repo;
 pub use status::{DirtyPaths, Edit};

@@ -67,6 +67,11 @@ impl RefEdit {
         Self { name: name.into(), new: None, instruction: format!("delete {name}") }
     }
 
+    /// Deletes the ref, and fails unless it has this value.
+    pub fn delete_if_at(name: &str, old: &str) -> Self {
+        Self { name: name.into(), new: None, instruction: format!("delete {name} {old}") }
+    }
+
     /// The input of `git update-ref --stdin` for these edits.
     pub(super) fn script(edits: &[Self]) -> String {
         edits.iter().map(|edit| format!("{}\n", edit.instruction)).collect()

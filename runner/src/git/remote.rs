@@ -1,10 +1,13 @@
 //! Fetching and pushing, without ever waiting on a prompt or a dead connection.
 
+mod requests;
+
 use std::cell::Cell;
 use std::collections::HashSet;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+pub(crate) use self::requests::RequestListing;
 use super::command::Git;
 use super::refs::RefEdit;
 use super::repo::Repo;
@@ -88,16 +91,14 @@ impl Remote<'_> {
             match tip {
                 _ if !done.insert(name) || before == tip => {}
                 Some(tip) => {
-                    wanted.push(name);
+                    wanted.push(name.as_str());
                     edits.push(RefEdit::swap(&seen_ref(branch), before.as_ref().map(CommitId::as_str), tip.as_str()));
                 }
                 None => edits.push(RefEdit::delete(&seen_ref(branch))),
             }
         }
         if !wanted.is_empty() {
-            // Only objects: a fetch that is killed while it writes refs leaves locks that we could not prove ours.
-            let options = ["--progress", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--refmap="];
-            self.read(self.git_for_fetching()?.arg("fetch").args(options).arg(self.name).args(wanted))?;
+            self.fetch_objects(&wanted)?;
         }
         if !edits.is_empty()
             && let Err(error) = self.repo.transaction(&edits).commit()
@@ -106,6 +107,12 @@ impl Remote<'_> {
             return if now == before { Err(error) } else { self.fetch(branches) };
         }
         Ok(tips)
+    }
+
+    /// Only objects: a fetch that is killed while it writes refs leaves locks that we could not prove ours.
+    fn fetch_objects(&self, refs: &[&str]) -> Result<()> {
+        let options = ["--progress", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--refmap="];
+        self.read(self.git_for_fetching()?.arg("fetch").args(options).arg(self.name).args(refs)).map(drop)
     }
 
     /// The name of a ref on the remote in which clones share one commit of `branch`. `fetch` and `last_seen` take it.
@@ -191,7 +198,8 @@ impl Remote<'_> {
 
     /// Git's output, unless it failed.
     fn talk(&self, git: Git, silence_limit: Duration) -> Result<Result<String, Failure>> {
-        const KEPT: usize = 64 * 1024;
+        // Enough for the list of a million pull requests.
+        const KEPT: usize = 64 * 1024 * 1024;
         let mut said = Vec::new();
         let last_heard = Cell::new(Instant::now());
         // Left to itself, ssh would ask at the terminal, where it is not in front and can only stop.
@@ -205,7 +213,9 @@ impl Remote<'_> {
             output: &mut |bytes| {
                 last_heard.set(Instant::now());
                 said.extend_from_slice(bytes);
-                said.drain(..said.len().saturating_sub(KEPT));
+                if said.len() > KEPT * 2 {
+                    said.drain(..KEPT);
+                }
                 Ok(())
             },
         };

@@ -5,6 +5,7 @@
 mod admit;
 mod holds;
 mod pause;
+mod pull_requests;
 mod rejections;
 mod repairs;
 mod review;
@@ -15,6 +16,8 @@ pub use admit::{admit, fork_among};
 pub(crate) use holds::lift_hold;
 pub use holds::{describe as describe_hold, hold};
 pub use pause::{end_pause, set_pause};
+pub use pull_requests::describe_doubt;
+pub(crate) use pull_requests::{Reviewed, close_pull_request, note_merged, note_opened, note_sighting};
 pub(crate) use rejections::case_of;
 pub use rejections::{dismiss, fix_state, outage};
 pub use repairs::resume_fixing;

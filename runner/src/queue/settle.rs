@@ -49,6 +49,9 @@ pub(crate) fn complete_move(tx: &Tx<'_>, kind: MoveKind, done: &Move, agent: Opt
         MoveKind::Rebuild => QueueEvent::Rebuilt(moved),
     };
     tx.record(None, agent, &event)?;
+    if kind == MoveKind::Proposal {
+        super::pull_requests::note_push(tx, done)?;
+    }
     for landing in &done.landings {
         land(tx, landing, &done.checks)?;
     }

@@ -89,6 +89,7 @@ pub(super) fn read_entry(row: &Row<'_>) -> rusqlite::Result<Entry> {
         backports: row.get("backports")?,
         fixes: row.get("fixes")?,
         holds: from_json(row, "holds")?,
+        shipping: row.get("shipping")?,
     })
 }
 

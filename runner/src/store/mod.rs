@@ -8,6 +8,7 @@ mod entries;
 mod events;
 mod migrations;
 mod moves;
+mod pull_requests;
 mod queue;
 mod repairs;
 mod reviews;

@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 
 use land_core::name::{AgentName, BranchName, CheckName, GateDigest};
-use land_core::word::FixResult;
+use land_core::word::{Doubt, FixResult, Shipping};
 use rusqlite::RowIndex;
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, Value, ValueRef};
 
@@ -70,8 +70,8 @@ stored_as!(bool: bool => |flag| *flag, Some);
 stored_as!(i64: EntryId, RunId, TargetId, Timestamp => |id| id.0, |number| Some(Self(number)));
 stored_as!(String: String => Clone::clone, Some);
 stored_as!(String: AgentName, BranchName, CheckName, GateDigest => ToString::to_string, |text| Some(text.into()));
-stored_as!(String: CommitId, TreeId, FixResult, PauseReason, Purpose, Reason, RunResult, State, WaitingFor
-    => ToString::to_string, |text| Self::parse(&text));
+stored_as!(String: CommitId, TreeId, Doubt, FixResult, PauseReason, Purpose, Reason, RunResult, Shipping, State,
+    WaitingFor => ToString::to_string, |text| Self::parse(&text));
 
 impl Bind for str {
     fn value(&self) -> Value {

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
-use super::landed::Landed;
+use super::landed::{Landed, how_to_bring_back};
 use super::regenerate::{Regenerated, Regeneration, RegenerationKey};
 use super::removed::copies_of_removed;
 use super::replay::{Arrival, Halt, Replay, Replayed, Unlanded};
@@ -358,6 +358,10 @@ impl<'a> Assembler<'a> {
 
     /// A head in staging's history has nothing to replay, yet its change may have been reverted.
     fn check_not_reverted(&self, landed: &Landed<'_>, entry: &Entry) -> Result<(), Fault> {
+        if let Some(earlier) = landed.taken_out_with(&entry.head)? {
+            let fate = format!("its commits landed with {}, and reviewers took them out", earlier.label());
+            return Err(Fault::Input(format!("{fate}; to bring them back: {}", how_to_bring_back(&earlier))));
+        }
         if landed.has_commit(&entry.head)? {
             return Ok(());
         }

@@ -1,22 +1,16 @@
 //! The base, which is the commit that trains are built on: staging, with whatever main has gained without us.
 
 use super::regenerate::{Regenerated, Regeneration};
-use super::staging;
-use super::upstream::{self, Upstream};
+use super::upstream::{self, Upstream, UpstreamKind};
+use super::{pull_request, staging};
 use crate::config::Loaded;
 use crate::conflicts::{self, ByRule};
 use crate::error::Result;
-use crate::git::{Committer, Merged, Merger, Repo};
+use crate::git::{Committer, Merged, Merger};
 use crate::model::{CommitId, TreeId};
 use crate::process::Limit;
 use crate::project::Project;
-use crate::store::MoveKind;
 use crate::text::some_of;
-
-/// How many of the latest pull requests are looked for in main, in case one was squashed or rebased.
-const PROPOSALS_SEARCHED: u32 = 5;
-/// How many commits of main are compared with each.
-const COMMITS_SEARCHED: usize = 200;
 
 #[derive(Debug, Clone)]
 pub(super) struct Base {
@@ -35,7 +29,7 @@ pub(super) struct Divergence {
     pub upstream: Upstream,
     /// It is empty if the two have no history in common.
     pub files: Vec<String>,
-    /// Why regenerating the files did not settle it.
+    /// What else may be its cause, or why regenerating the files did not settle it.
     pub note: Option<String>,
 }
 
@@ -60,7 +54,7 @@ impl Base {
                 continue;
             }
             let merged = match fork {
-                Some(fork) => merged_tree(project, loaded, [&commit, &fork], upstream, should_stop)?,
+                Some(_) => merged_tree(project, loaded, &commit, upstream, should_stop)?,
                 None => Err(Divergence { upstream: upstream.clone(), files: Vec::new(), note: None }),
             };
             match merged {
@@ -97,16 +91,17 @@ struct MergedTree {
 fn merged_tree(
     project: &Project,
     loaded: &Loaded,
-    [staging, fork]: [&CommitId; 2],
+    staging: &CommitId,
     upstream: &Upstream,
     should_stop: &dyn Fn() -> bool,
 ) -> Result<Result<MergedTree, Divergence>> {
     let limit = Limit::for_git(loaded.policy.gate.timeout.map(|limit| limit.0), should_stop);
-    let merger = Merger::new(&project.repo).within(limit);
-    let merged = merge(project, &merger, staging, &upstream.tip, fork)?;
-    let may_use_rules = loaded.policy.conflicts.auto
-        && matches!(merged, Merged::Conflict { .. })
-        && !may_hold_edited_proposal(project, &merger, staging, &upstream.tip)?;
+    let merged = Merger::new(&project.repo).within(limit).merge(staging, &upstream.tip)?;
+    let unclear = match merged {
+        Merged::Conflict { .. } => request_that_may_be_in(project, upstream)?,
+        Merged::Clean(_) => None,
+    };
+    let may_use_rules = loaded.policy.conflicts.auto && unclear.is_none();
     let ByRule { merged, resolved } = if may_use_rules {
         conflicts::settle_by_rule(&project.repo, &loaded.policy, merged)?
     } else {
@@ -125,91 +120,19 @@ fn merged_tree(
             Regenerated::OutOfOrder(error) => return Err(error),
         },
     };
-    Ok(Err(Divergence { upstream: upstream.clone(), files, note }))
+    let unclear = unclear.map(|request| format!("if that has merged {request}, say so: land promote --merged COMMIT"));
+    Ok(Err(Divergence { upstream: upstream.clone(), files, note: note.or(unclear) }))
 }
 
-/// Merges main into staging. If main has received a pull request of ours under other hashes, what we proposed
-/// counts as a parent of main. Otherwise every line that staging has changed again since would conflict.
-fn merge(
-    project: &Project,
-    merger: &Merger<'_>,
-    staging: &CommitId,
-    main: &CommitId,
-    fork: &CommitId,
-) -> Result<Merged> {
-    let repo = &project.repo;
-    match latest_merged_proposal(project, merger, staging, main)? {
-        // If staging has taken the merge in already, git finds the right base by itself.
-        Some(MergedProposal { proposed, merged_as }) if !repo.is_ancestor(&merged_as, fork)? => {
-            merger.merge(staging, &repo.scaffold_commit(&repo.tree_of(main)?, &[main.clone(), proposed])?)
-        }
-        _ => merger.merge(staging, main),
-    }
-}
-
-/// Whether main may have our latest pull request with a reviewer's edits. Keeping both sides would then keep
-/// each edited line twice.
-fn may_hold_edited_proposal(
-    project: &Project,
-    merger: &Merger<'_>,
-    staging: &CommitId,
-    main: &CommitId,
-) -> Result<bool> {
-    for proposal in project.store.completed_moves(MoveKind::Proposal, PROPOSALS_SEARCHED)? {
-        if project.repo.holds(staging, &proposal.to)? {
-            return Ok(first_commit_with(&project.repo, merger, main, &proposal.to)?.is_none());
-        }
-    }
-    Ok(false)
-}
-
-/// A commit of staging that went to a pull request, and the first commit of main that has all of its changes.
-pub(super) struct MergedProposal {
-    pub proposed: CommitId,
-    pub merged_as: CommitId,
-}
-
-pub(super) fn latest_merged_proposal(
-    project: &Project,
-    merger: &Merger<'_>,
-    staging: &CommitId,
-    main: &CommitId,
-) -> Result<Option<MergedProposal>> {
-    for proposal in project.store.completed_moves(MoveKind::Proposal, PROPOSALS_SEARCHED)? {
-        if project.repo.holds(staging, &proposal.to)?
-            && let Some(merged_as) = first_commit_with(&project.repo, merger, main, &proposal.to)?
-        {
-            return Ok(Some(MergedProposal { proposed: proposal.to, merged_as }));
-        }
-    }
-    Ok(None)
-}
-
-/// The first commit of main that has all that the proposal changed.
-fn first_commit_with(
-    repo: &Repo,
-    merger: &Merger<'_>,
-    main: &CommitId,
-    proposal: &CommitId,
-) -> Result<Option<CommitId>> {
-    let Some(start) = repo.merge_base(main, proposal)? else { return Ok(None) };
-    if start == *proposal {
-        return Ok(Some(start));
-    }
-    let proposed_files = repo.changed_paths(&start, proposal)?;
-    let mut before = start.clone();
-    let mut tries = 0;
-    for commit in repo.first_parents(&start, main)? {
-        if !repo.changed_paths(&before, &commit)?.is_disjoint(&proposed_files) {
-            if matches!(merger.merge(&commit, proposal)?, Merged::Clean(tree) if tree == repo.tree_of(&commit)?) {
-                return Ok(Some(commit));
+/// An open pull request that main may have with a reviewer's edits. Keeping both sides would then keep each edited
+/// line twice.
+fn request_that_may_be_in(project: &Project, upstream: &Upstream) -> Result<Option<String>> {
+    if matches!(upstream.kind, UpstreamKind::RemoteMain | UpstreamKind::LocalMain) {
+        for request in project.store.open_pull_requests()? {
+            if !pull_request::is_plainly_open(project, &request, &upstream.tip)? {
+                return Ok(Some(request.label()));
             }
-            tries += 1;
         }
-        if tries == COMMITS_SEARCHED {
-            break;
-        }
-        before = commit;
     }
     Ok(None)
 }

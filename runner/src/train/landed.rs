@@ -6,8 +6,17 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use crate::error::Result;
-use crate::model::{CommitId, Entry, EntryId, LandedAs};
+use crate::model::{CommitId, Entry, EntryId, LandedAs, Shipping};
 use crate::project::Project;
+
+/// The commands by which its author offers again an entry that reviewers took out.
+pub fn how_to_bring_back(entry: &Entry) -> String {
+    let commits = entry.landed().map(|landed| format!("{}..{}", landed.on.short(), landed.commit.short()));
+    format!(
+        "land sync && git cherry-pick --no-merges {}, make the changes that reviewers ask for, then land enqueue",
+        commits.unwrap_or_default()
+    )
+}
 
 /// What has landed, as one commit of staging sees it.
 pub struct Landed<'a> {
@@ -62,6 +71,16 @@ impl<'a> Landed<'a> {
             }
         }
         Ok(false)
+    }
+
+    /// The entry that last brought this commit, if reviewers have taken it out.
+    ///
+    /// Its commits still count as landed, so that no branch that was built on them brings them back.
+    pub fn taken_out_with(&self, source: &CommitId) -> Result<Option<Entry>> {
+        match self.project.store.entries_that_brought(source)?.pop() {
+            Some(entry) if entry.shipping == Some(Shipping::TakenOut) && self.history_has(&entry)? => Ok(Some(entry)),
+            _ => Ok(None),
+        }
     }
 
     /// Like `has_commit`, but a commit that was reverted counts too.

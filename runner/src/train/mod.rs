@@ -14,6 +14,7 @@ mod notes;
 mod pauses;
 mod promote;
 mod publish;
+mod pull_request;
 mod rebuild;
 mod regenerate;
 mod removed;
@@ -28,12 +29,15 @@ mod upstream;
 pub use assemble::{Assembler, Train};
 pub use base::next_base;
 pub use fixer::{FIXER, FixFiles, is_called_by_fixer, is_fixers_checkout};
-pub use landed::Landed;
+pub use landed::{Landed, how_to_bring_back};
 pub use lineage::parent_heads;
 pub use lineup::Lineup;
 pub use pauses::base_context;
 pub use promote::{PromotePlan, Promoted, Promotion};
 pub use publish::{Destination, Fence, Mover, PromoteLock, Published, move_staging};
+pub use pull_request::{
+    Draft, FOLLOW_PULL_REQUESTS, Proposer, newest_main, note_shipped, say_closed, say_merged, unshipped_commits,
+};
 pub use rebuild::{Rebuilt, keep, rebuild};
 pub use regenerate::{Regenerated, Regeneration};
 pub use removed::copies_of_removed;

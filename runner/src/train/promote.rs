@@ -2,13 +2,14 @@
 
 use super::pauses::how_it_failed;
 use super::publish::{Destination, Fence, Mover, PromoteLock, Published};
+use super::pull_request::{self, Draft, Proposer};
 use super::{flakes, rewrite, staging, upstream};
-use crate::config::{self, Loaded};
+use crate::config::{self, Loaded, Policy};
 use crate::error::{Advise, Changed, Error, MoveError, Result};
 use crate::gate::{self, Caches, ForMain, Green, Job};
 use crate::git::{BranchMove, Remote};
 use crate::lease::Lease;
-use crate::model::{CommitId, Entry, Purpose, QueueEvent, Run};
+use crate::model::{BranchName, CommitId, Entry, Purpose, QueueEvent, Run};
 use crate::project::Project;
 use crate::store::MoveKind;
 
@@ -20,7 +21,7 @@ pub struct Promotion<'a> {
     pub to: Option<CommitId>,
     /// Skip the checks that have passed on this tree before, also in a warm slot.
     pub reuse: bool,
-    /// Push to this branch of the remote, and leave main alone.
+    /// Push to this branch of the remote, and leave main alone. With `None` it is `promote.branch`, if that is set.
     pub branch: Option<&'a str>,
     /// The runner's lease, when the runner promotes.
     pub lease: Option<&'a Lease>,
@@ -31,7 +32,7 @@ pub struct Promotion<'a> {
 #[derive(Debug, Clone)]
 pub struct PromotePlan {
     pub loaded: Loaded,
-    /// The commit that main would move to.
+    /// The commit of staging that main would move to, or whose tree would be proposed.
     pub commit: CommitId,
     /// The commits that main would gain, oldest first.
     pub commits: Vec<CommitId>,
@@ -39,8 +40,17 @@ pub struct PromotePlan {
     pub entries: Vec<Entry>,
     /// Main has commits that `commit` lacks.
     pub main_is_ahead: bool,
+    /// What would be pushed for review, if main is to be left alone.
+    pub draft: Option<Draft>,
     /// Where the branch to be pushed is on the remote.
     remote_tip: Option<CommitId>,
+}
+
+impl PromotePlan {
+    /// The commit that main, or the branch of the pull request, would move to.
+    pub fn new_tip(&self) -> &CommitId {
+        self.draft.as_ref().map_or(&self.commit, |draft| &draft.head)
+    }
 }
 
 /// How a promote ended.
@@ -63,8 +73,14 @@ pub(super) fn automatically(
     should_stop: &dyn Fn() -> bool,
 ) -> Result<()> {
     let promotion = Promotion { project, agent, to: None, reuse: false, branch: None, lease: Some(lease), should_stop };
+    // The open request is left alone. What has landed since goes into the next.
+    if project.policy()?.policy.promote.branch.is_some() && !project.store.open_pull_requests()?.is_empty() {
+        return Ok(());
+    }
     match promotion.run() {
         Ok(_) => Ok(()),
+        // The request itself says so, for as long as it is true.
+        Err(Error::Move(MoveError::NotOpened { .. })) => Ok(()),
         // The runner takes main in first, and promotes after that.
         Err(error) if error.is_main_ahead() || should_stop() => Ok(()),
         Err(error) => {
@@ -91,8 +107,11 @@ pub(super) fn finish_if_nobody_else_will(
     let finish = || -> Result<()> {
         let store = &project.store;
         let is_pending = store.pending_move(MoveKind::Promotion)?.or(store.pending_move(MoveKind::Proposal)?).is_some();
-        if is_pending && let Some(_lock) = PromoteLock::take(project, agent, Some(lease), || false)? {
+        let is_pending = is_pending || pull_request::is_opening_due(project)?;
+        if is_pending && let Some(lock) = PromoteLock::take(project, agent, Some(lease), || false)? {
             finish_pending(&Mover { project, fence: Fence::Runner(lease), agent: Some(agent), should_stop })?;
+            let policy = &project.policy()?.policy;
+            pull_request::open_if_due(&Proposer { project, policy, lease: Some(lease), should_stop }, &lock)?;
         }
         Ok(())
     };
@@ -126,7 +145,11 @@ impl Promotion<'_> {
         finish_pending(&mover)?;
         let plan = self.plan()?;
         rewrite::refuse_if_found(project, &plan.loaded)?;
-        if plan.commits.is_empty() && !self.is_due_on_remote(&plan)? {
+        let proposer = self.proposer(&plan.loaded.policy);
+        let is_left_alone =
+            self.lease.is_some() && plan.draft.is_some() && !project.store.open_pull_requests()?.is_empty();
+        if is_left_alone || plan.commits.is_empty() && !self.is_due_on_remote(&plan)? {
+            pull_request::open_if_due(&proposer, &lock)?;
             return Ok((plan, Promoted::AlreadyThere));
         }
         self.check_way_is_clear(&plan)?;
@@ -136,13 +159,28 @@ impl Promotion<'_> {
             }
             attempt => attempt.map(|attempt| attempt.run),
         };
-        let green = Green::for_main(project, &plan.loaded.policy, &plan.commit)?;
+        let green = Green::for_main(project, &plan.loaded.policy, plan.new_tip())?;
         let green = green.ok_or_else(|| changed_meanwhile(Changed::Greens))?;
         if lock.is_revoked() {
             return Err(Error::Interrupted);
         }
         self.move_to(&mover, &plan, &green)?;
+        if plan.draft.is_some() {
+            pull_request::open_if_due(&proposer, &lock)?;
+        } else {
+            pull_request::follow_if_reachable(&proposer)?;
+            pull_request::note_shipped(project, &plan.loaded.policy)?;
+        }
         Ok((plan, Promoted::Moved(run)))
+    }
+
+    fn proposer<'a>(&'a self, policy: &'a Policy) -> Proposer<'a> {
+        Proposer { project: self.project, policy, lease: self.lease, should_stop: self.should_stop }
+    }
+
+    /// The branch of the pull request, unless main itself is to move.
+    fn branch_for_review(&self, policy: &Policy) -> Option<BranchName> {
+        self.branch.map(BranchName::from).or_else(|| policy.promote.branch.clone())
     }
 
     /// Works out what would move. It fetches, and changes no branch.
@@ -150,9 +188,10 @@ impl Promotion<'_> {
         let Project { repo, store } = self.project;
         let mut loaded = self.project.policy()?.with_gate()?;
         let policy = &loaded.policy;
+        let for_review = self.branch_for_review(policy);
         let (mut remote_main, mut remote_tip) = (None, None);
         if let Some(remote) = staging::remote(repo, policy, self.should_stop) {
-            let branch = self.branch.unwrap_or(&policy.target.main);
+            let branch = for_review.as_ref().unwrap_or(&policy.target.main);
             rewrite::fetch_watching_main(self.project, policy, || {
                 if policy.push_staging {
                     let marker = Remote::marker_of(&policy.target.main);
@@ -163,7 +202,11 @@ impl Promotion<'_> {
                 }
                 Ok(true)
             })?;
+            pull_request::follow(&self.proposer(policy))?;
             loaded = self.project.policy()?.with_gate()?;
+            if self.branch_for_review(&loaded.policy) != for_review {
+                return self.plan();
+            }
         }
         let staging = staging::latest(self.project, &loaded)?;
         let commit = self.to.clone().unwrap_or(staging.clone());
@@ -174,14 +217,22 @@ impl Promotion<'_> {
         }
         // The commits are those that are new to whichever main is furthest behind.
         let mut commits = Vec::new();
-        let mut main_is_ahead = false;
+        let outcome = pull_request::outcome_to_take_in(repo, &loaded.policy)?;
+        let mut main_is_ahead =
+            outcome.map_or(Ok(false), |outcome| repo.is_ancestor(&outcome, &commit).map(|is| !is))?;
         for main in remote_main.iter().chain([&loaded.main_tip]) {
             main_is_ahead |= !repo.is_ancestor(main, &commit)?;
             commits = std::cmp::max_by_key(commits, repo.graph(&[&commit], &[main])?.reachable_from(&commit), Vec::len);
         }
+        if let Some(branch) = for_review {
+            let base = remote_main.as_ref().unwrap_or(&loaded.main_tip);
+            let draft = Draft::new(&self.proposer(&loaded.policy), branch, [base, &commit], main_is_ahead)?;
+            let (commits, entries) = (draft.commits.clone(), draft.entries.clone());
+            return Ok(PromotePlan { loaded, commit, commits, entries, main_is_ahead, draft: Some(draft), remote_tip });
+        }
         let entries =
             commits.iter().filter_map(|commit| store.entry_landed_as(commit).transpose()).collect::<Result<_>>()?;
-        Ok(PromotePlan { loaded, commit, commits, entries, main_is_ahead, remote_tip })
+        Ok(PromotePlan { loaded, commit, commits, entries, main_is_ahead, draft: None, remote_tip })
     }
 
     /// Whether staging has all that main had, here and on the remote, when that was last fetched.
@@ -191,8 +242,14 @@ impl Promotion<'_> {
     }
 
     /// Though staging has nothing new, the remote may lack main, or one side a hotfix of the other's.
-    fn is_due_on_remote(&self, PromotePlan { loaded, remote_tip, .. }: &PromotePlan) -> Result<bool> {
-        let lacks_main = loaded.policy.remote.is_some() && remote_tip.is_none() && self.branch.is_none();
+    fn is_due_on_remote(
+        &self,
+        PromotePlan { loaded, remote_tip, draft, main_is_ahead, .. }: &PromotePlan,
+    ) -> Result<bool> {
+        if draft.is_some() {
+            return Ok(*main_is_ahead && self.to.is_none());
+        }
+        let lacks_main = loaded.policy.remote.is_some() && remote_tip.is_none();
         Ok(lacks_main || (self.to.is_none() && upstream::remote_main_differs(&self.project.repo, &loaded.policy)?))
     }
 
@@ -213,12 +270,9 @@ impl Promotion<'_> {
         if let Err(fault) = config::load_incoming(repo, loaded, commit) {
             return Err(MoveError::PolicyBroken { main: main.as_str().into(), fault: Box::new(fault) }.into());
         }
-        match (self.branch, &plan.remote_tip) {
-            (None, _) => BranchMove { repo, branch: main, from: &loaded.main_tip, to: commit }.check(),
-            (Some(branch), Some(tip)) if !repo.is_ancestor(tip, commit)? => {
-                Err(MoveError::ProposalDiverged { branch: branch.into() }.into())
-            }
-            _ => Ok(()),
+        match &plan.draft {
+            Some(draft) => draft.check(&self.proposer(&loaded.policy), plan.remote_tip.as_ref()),
+            None => BranchMove { repo, branch: main, from: &loaded.main_tip, to: commit }.check(),
         }
     }
 
@@ -249,25 +303,30 @@ impl Promotion<'_> {
 
     fn move_to(&self, mover: &Mover<'_>, plan: &PromotePlan, green: &Green<ForMain>) -> Result<()> {
         let project = self.project;
-        let PromotePlan { loaded, remote_tip, .. } = plan;
+        let PromotePlan { loaded, draft, .. } = plan;
         let policy = &loaded.policy;
         let now = project.policy()?;
-        if now.main_tip != loaded.main_tip {
+        // A pull request does not depend on the local main, which anybody may pull meanwhile.
+        if now.main_tip != loaded.main_tip && plan.draft.is_none() {
             return Err(changed_meanwhile(Changed::Branch(policy.target.main.clone())));
         }
         if now.fingerprint != loaded.fingerprint {
             return Err(changed_meanwhile(Changed::Policy));
         }
-        if !project.repo.is_ancestor(green.commit(), &staging::latest(project, &now)?)? {
+        if !project.repo.is_ancestor(&plan.commit, &staging::latest(project, &now)?)? {
             return Err(changed_meanwhile(Changed::Branch(policy.target.staging.clone())));
         }
         self.check_way_is_clear(plan)?;
 
+        let remote_tip = match draft {
+            Some(draft) => draft.confirm(&self.proposer(policy), green)?,
+            None => plan.remote_tip.clone(),
+        };
         let remote = policy.remote.as_deref();
         let to = Destination {
-            kind: if self.branch.is_some() { MoveKind::Proposal } else { MoveKind::Promotion },
+            kind: if draft.is_some() { MoveKind::Proposal } else { MoveKind::Promotion },
             remote,
-            branch: self.branch.unwrap_or(&policy.target.main),
+            branch: draft.as_ref().map_or(&policy.target.main, |draft| &draft.branch),
             from: if remote.is_some() { remote_tip.as_ref() } else { Some(&loaded.main_tip) },
         };
         if mover.move_main(&to, green).map_err(|error| explain_pending(project, to.kind, error))? != Published::Done {

@@ -8,7 +8,7 @@ use crate::error::{Cleanup, MoveError, Result};
 use crate::git::{BranchMove, RefEdit};
 use crate::lease::{self, Lease};
 use crate::model::BranchName;
-use crate::model::{CommitId, Entry};
+use crate::model::{CommitId, Entry, Shipping};
 use crate::project::Project;
 use crate::queue;
 use crate::store::{MoveKind, Tx};
@@ -136,6 +136,7 @@ fn unpromoted_entries(project: &Project, rewrite: &Rewrite) -> Result<Vec<(Entry
     for commit in repo.graph(&[&rewrite.staging], &upstreams)?.reachable_from(&rewrite.staging) {
         if !rewrite.dropped.contains_key(&commit)
             && let Some(entry) = store.entry_landed_as(&commit)?
+            && !matches!(entry.shipping, Some(Shipping::Shipped | Shipping::TakenOut))
             && let Some(landed) = entry.landed()
         {
             let commits = repo.graph(&[&commit], &[&landed.on])?.reachable_from(&commit);

@@ -5,14 +5,13 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::base::{Base, latest_merged_proposal};
+use super::base::Base;
 use super::removed::origin_of;
 use super::staging;
 use super::upstream::{self, Upstream, UpstreamKind};
 use crate::clock::{Timestamp, WallClock};
 use crate::config::{Loaded, Policy};
 use crate::error::{Error, MoveError, Result};
-use crate::git::Merger;
 use crate::git::Remote;
 use crate::lease::Lease;
 use crate::model::{CommitId, Pause, PauseReason};
@@ -48,7 +47,8 @@ pub fn find(project: &Project, loaded: &Loaded) -> Result<Option<Rewrite>> {
     // A promote moves a branch and then notes its tip, so the notes are read before the branches.
     let taken_in = store.tips_taken_in()?;
     let shared_note = read_shared_note(project, &loaded.policy)?;
-    let upstreams = upstream::all(repo, &project.policy()?)?;
+    let mut upstreams = upstream::all(repo, &project.policy()?)?;
+    upstreams.retain(|upstream| upstream.kind != UpstreamKind::MergedRequest);
 
     let mut old_tips = Vec::new();
     let mut dropped = BTreeSet::new();
@@ -59,7 +59,7 @@ pub fn find(project: &Project, loaded: &Loaded) -> Result<Option<Rewrite>> {
         }
         let by_other_clones = shared_note.as_ref().filter(|_| now.kind == UpstreamKind::RemoteMain);
         for old in taken_in.get(&now.name).into_iter().chain(by_other_clones) {
-            if *old != now.tip && repo.has_object(old.as_str())? && !repo.is_ancestor(old, &now.tip)? {
+            if *old != now.tip && !is_step_forward(project, now.kind, Some(old), &now.tip)? {
                 dropped.extend(repo.graph(&[old], &[&now.tip])?.reachable_from(old));
                 old_tips.push(Upstream { tip: old.clone(), ..now.clone() });
             }
@@ -86,13 +86,17 @@ pub fn find(project: &Project, loaded: &Loaded) -> Result<Option<Rewrite>> {
         }
     }
     // A squashed pull request has its work on staging under other hashes.
-    for old in &old_tips {
-        if let Some(merged) = latest_merged_proposal(project, &Merger::new(repo), &staging, &old.tip)?
-            && dropped.contains(&merged.merged_as)
-        {
-            let mains = upstreams.iter().filter(|upstream| upstream.kind != UpstreamKind::SharedStaging);
-            let mains: Vec<&CommitId> = mains.map(|upstream| &upstream.tip).collect();
-            dropped.extend(repo.graph(&[&merged.proposed], &mains)?.reachable_from(&merged.proposed));
+    let merged = store.merged_pull_requests(u32::MAX)?;
+    let mains = upstreams.iter().filter(|upstream| upstream.kind != UpstreamKind::SharedStaging);
+    let mut kept = Vec::from_iter(mains.map(|upstream| &upstream.tip));
+    for merged in merged.iter().rev() {
+        if !repo.holds(&staging, &merged.outcome)? {
+            continue;
+        }
+        if dropped.contains(&merged.merged_as) {
+            dropped.extend(repo.graph(&[&merged.outcome], &kept)?.reachable_from(&merged.outcome));
+        } else {
+            kept.push(&merged.outcome);
         }
     }
     tracing::info!(dropped = dropped.len(), ?old_tips, "an upstream was rewritten");
@@ -141,7 +145,7 @@ impl Rewrite {
         for upstream in &self.upstreams {
             tx.replace_taken_in(&upstream.name, &upstream.tip)?;
         }
-        Ok(())
+        tx.mark_dropped(&Vec::from_iter(self.dropped.keys()))
     }
 }
 
@@ -217,14 +221,14 @@ pub(super) fn note_taken_in(
     let Project { repo, store } = project;
     let taken_in = store.tips_taken_in()?;
     let shared_note = read_shared_note(project, policy)?;
-    for Upstream { kind, name, tip } in &base.upstreams {
+    for Upstream { kind, name, tip } in base.upstreams.iter().filter(|one| one.kind != UpstreamKind::MergedRequest) {
         let old = taken_in.get(name);
         let is_due_on_remote =
             policy.push_staging && *kind == UpstreamKind::RemoteMain && shared_note.as_ref() != Some(tip);
         if (old == Some(tip) && !is_due_on_remote) || !repo.is_ancestor(tip, &base.staging)? {
             continue;
         }
-        if old != Some(tip) && is_step_forward(project, old, tip)? {
+        if old != Some(tip) && is_step_forward(project, *kind, old, tip)? {
             lease.write(store, |tx| tx.note_taken_in(name, old, tip))?;
         }
         if is_due_on_remote {
@@ -234,11 +238,20 @@ pub(super) fn note_taken_in(
     Ok(())
 }
 
-fn is_step_forward(project: &Project, old: Option<&CommitId>, new: &CommitId) -> Result<bool> {
-    match old {
-        // One that git has pruned can no longer come back.
-        Some(old) if project.repo.has_object(old.as_str())? => project.repo.is_ancestor(old, new),
-        _ => Ok(true),
+/// Whether an upstream has lost nothing between these tips.
+fn is_step_forward(project: &Project, kind: UpstreamKind, old: Option<&CommitId>, new: &CommitId) -> Result<bool> {
+    let Project { repo, store } = project;
+    // One that git has pruned can no longer come back.
+    let Some(old) = old else { return Ok(true) };
+    if !repo.has_object(old.as_str())? || repo.is_ancestor(old, new)? {
+        return Ok(true);
+    }
+    // The local main may give up commits of its own for their squash, as in `git pull --rebase`.
+    match store.merged_pull_requests(1)?.pop().filter(|_| kind == UpstreamKind::LocalMain) {
+        Some(merged) if repo.holds(new, &merged.merged_as)? && repo.has_object(merged.staging.as_str())? => {
+            repo.is_ancestor(old, &merged.staging)
+        }
+        _ => Ok(false),
     }
 }
 
@@ -255,7 +268,7 @@ fn read_shared_note(project: &Project, policy: &Policy) -> Result<Option<CommitI
 pub(super) fn advance_shared_note(project: &Project, policy: &Policy, tip: &CommitId, should_stop: &dyn Fn() -> bool) {
     let advance = || -> Result<()> {
         let old = read_shared_note(project, policy)?;
-        if is_step_forward(project, old.as_ref(), tip)? {
+        if is_step_forward(project, UpstreamKind::RemoteMain, old.as_ref(), tip)? {
             set_shared_note(project, policy, tip, should_stop)
         } else {
             Ok(())

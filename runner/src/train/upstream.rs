@@ -1,6 +1,6 @@
-//! The branches that staging has to contain: main, and on the remote main and a shared staging.
+//! What staging has to contain: main, the outcome of a merged pull request, and on the remote main and a shared staging.
 
-use super::staging;
+use super::{pull_request, staging};
 use crate::config::{Loaded, Policy};
 use crate::error::Result;
 use crate::git::Repo;
@@ -19,6 +19,8 @@ pub(super) struct Upstream {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum UpstreamKind {
     SharedStaging,
+    /// No branch, but the commit that joins main with what a pull request had proposed.
+    MergedRequest,
     RemoteMain,
     LocalMain,
 }
@@ -33,13 +35,14 @@ pub(super) fn all(repo: &Repo, loaded: &Loaded) -> Result<Vec<Upstream>> {
     let policy = &loaded.policy;
     let mut upstreams = Vec::new();
     if let Some(remote) = staging::remote(repo, policy, &|| false) {
-        for (kind, branch, tip) in [
-            (UpstreamKind::SharedStaging, &policy.target.staging, staging::shared_tip(repo, policy)?),
-            (UpstreamKind::RemoteMain, &policy.target.main, remote.last_seen(&policy.target.main)?),
+        let (main, staging) = (&policy.target.main, &policy.target.staging);
+        let merged = format!("{} with its merged pull request", name_on_remote(remote.name, main));
+        for (kind, name, tip) in [
+            (UpstreamKind::SharedStaging, name_on_remote(remote.name, staging), staging::shared_tip(repo, policy)?),
+            (UpstreamKind::MergedRequest, merged, pull_request::outcome_to_take_in(repo, policy)?),
+            (UpstreamKind::RemoteMain, name_on_remote(remote.name, main), remote.last_seen(main)?),
         ] {
-            if let Some(tip) = tip {
-                upstreams.push(Upstream { kind, name: name_on_remote(remote.name, branch), tip });
-            }
+            upstreams.extend(tip.map(|tip| Upstream { kind, name, tip }));
         }
     }
     upstreams.push(Upstream {

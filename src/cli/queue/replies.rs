@@ -12,6 +12,7 @@ use crate::ops::runner::Ran;
 use crate::ops::trial::Trial;
 use crate::ops::wait::Entries;
 use crate::ops::{Outcome, Reply};
+use crate::problem::PROPOSE_THE_POLICY;
 use crate::problem::{Kind, Problem};
 
 const FILES_SHOWN: usize = 20;
@@ -131,8 +132,9 @@ impl Render for Trial {
 
 impl Render for Initialised {
     fn render(&self, out: &mut Screen) {
+        let promoting = if self.pull_request_branch.is_some() { "proposes them for" } else { "moves" };
         out.toned(Tone::Good, "✓ ")
-            .line(format!("branches land on {}, and land promote moves {}", self.staging, self.main));
+            .line(format!("branches land on {}, and land promote {promoting} {}", self.staging, self.main));
         self.wrote.iter().for_each(|path| out.line(format!("  wrote:  {}", path.display())));
         self.setup.iter().for_each(|setup| out.line(format!("  setup:  {setup}")));
         self.gate.iter().for_each(|command| out.line(format!("  gate:   {command}")));
@@ -140,9 +142,16 @@ impl Render for Initialised {
         if !self.hooks.is_empty() {
             out.line(format!("  hooks:  {}", self.hooks.join(", ")));
         }
-        let commit =
-            if self.wrote.is_some() { format!("commit .land.toml on {}; then, ", self.main) } else { String::new() };
-        out.next_step(format!("{commit}on a branch with commits: land enqueue --wait"));
+        let (main, enqueue) = (&self.main, "on a branch with commits: land enqueue --wait");
+        out.next_step(match (&self.pull_request_branch, &self.remote) {
+            (Some(_), _) if self.is_policy_new => PROPOSE_THE_POLICY.to_owned(),
+            _ if self.wrote.is_none() => enqueue.to_owned(),
+            (_, None) => format!("commit .land.toml on {main}; then, {enqueue}"),
+            (_, Some(_)) => format!(
+                "if {main} takes only pull requests, uncomment [promote] in .land.toml and run land init again; \
+                 otherwise commit the file there, and then, {enqueue}"
+            ),
+        });
     }
 }
 

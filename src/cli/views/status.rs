@@ -141,7 +141,9 @@ fn headline(status: &Status, width: usize) -> Vec<Line> {
             match ahead.commits {
                 0 if staging.commit == main.commit => name.and(Tone::Plain, format!("is level with {}", main.branch)),
                 0 => name.and(Tone::Plain, format!("has nothing that {} lacks", main.branch)),
-                _ if status.attention.as_ref().is_some_and(|attention| attention.code == Concern::PromoteFailed) => {
+                _ if status.pull_request.is_some()
+                    || status.attention.as_ref().is_some_and(|attention| attention.code == Concern::PromoteFailed) =>
+                {
                     name.and(Tone::Plain, format!("is {lead} ahead of {}", main.branch))
                 }
                 _ => name
@@ -157,7 +159,14 @@ fn headline(status: &Status, width: usize) -> Vec<Line> {
         };
         Line::of(Tone::Quiet, format!("runner: pid {}, {doing} by {}", runner.pid, runner.agent))
     });
-    [standing].into_iter().chain(runner).map(|line| line.fit(width)).collect()
+    let in_review = status.pull_request.as_ref().map(|open| {
+        let load =
+            format!(": {} on {}, proposed {}  ", count(open.entries.len(), "entry"), open.branch, ago(open.opened_at));
+        Line::of(Tone::Strong, "In review")
+            .and(Tone::Plain, load)
+            .and(Tone::Plain, open.url.as_deref().unwrap_or_default())
+    });
+    [standing].into_iter().chain(in_review).chain(runner).map(|line| line.fit(width)).collect()
 }
 
 fn alert(attention: &Attention, width: usize) -> Vec<Line> {
@@ -237,7 +246,9 @@ impl Columns {
         let (tone, note) = match (entry.state, entry.reason) {
             (State::Landed, _) => {
                 let commit = entry.landed_commit.as_ref().map(|commit| format!(" as {}", commit.short()));
-                (Tone::Plain, format!("landed{}", commit.unwrap_or_default()))
+                let beyond = entry.beyond_staging().map(|word| format!(", {word}")).unwrap_or_default();
+                let tone = if entry.taken_out { Tone::Warning } else { Tone::Plain };
+                (tone, format!("landed{}{beyond}", commit.unwrap_or_default()))
             }
             (_, Some(Reason::Conflict)) => (Tone::Bad, format!("rejected: conflict{with}")),
             (_, Some(Reason::Gate)) => (Tone::Bad, format!("rejected: red gate{with}")),

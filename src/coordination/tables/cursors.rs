@@ -2,7 +2,7 @@
 
 use land_runner::Result;
 use land_runner::model::{Entry, EntryId};
-use land_runner::store::{Queries, Tx};
+use land_runner::store::{Event, EventFilter, Queries, Tx};
 
 /// The latest `limit` entries that landed or were rejected since `reader` last looked, oldest
 /// first, each with the id of its event.
@@ -20,6 +20,14 @@ pub fn verdicts_unseen_by(store: &Queries, reader: &str, limit: Option<u32>) -> 
         }
     }
     Ok(verdicts)
+}
+
+/// The `taken_out` and `edited` events since `reader` last looked, oldest first.
+pub fn reviewers_changes_unseen_by(store: &Queries, reader: &str) -> Result<Vec<Event>> {
+    let sql = "SELECT min(id) FROM events INDEXED BY events_of_reviewed_entries WHERE kind IN ('taken_out', 'edited')
+               AND id > coalesce((SELECT event FROM cursors WHERE reader = ?), 0)";
+    let Some(first) = store.value::<Option<i64>>(sql, [reader])? else { return Ok(Vec::new()) };
+    store.events(&EventFilter { after: first - 1, kind: Some("taken_out,edited".into()), ..EventFilter::default() })
 }
 
 pub fn cursor(store: &Queries, reader: &str) -> Result<i64> {

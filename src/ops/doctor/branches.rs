@@ -73,6 +73,9 @@ pub fn staging(project: &Project, loaded: &Loaded, should_stop: &dyn Fn() -> boo
 /// Main may move without `land`, so this only warns. A change of policy alone is the usual way.
 pub fn main(project: &Project, loaded: &Loaded) -> Result<Found> {
     let (Project { repo, store }, policy) = (project, &loaded.policy);
+    if policy.promote.branch.is_some() {
+        return Ok(Found::Fine("it takes only pull requests, and the runner takes in what it gains".into()));
+    }
     let promoted = store.completed_moves(MoveKind::Promotion, 1)?.pop().map(|promotion| promotion.to);
     let staging = repo.branch_tip(&policy.target.staging)?;
     let first_landing = store.completed_moves(MoveKind::Landing, u32::MAX)?.pop().and_then(|landing| landing.from);

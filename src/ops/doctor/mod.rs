@@ -122,14 +122,21 @@ pub fn doctor(folder: &Path, whole_gate: bool, should_stop: &dyn Fn() -> bool) -
 
 fn policy(repo: &Repo, loaded: &Loaded) -> Result<Found> {
     let (main, overrides) = (&loaded.policy.target.main, config::override_file(repo));
-    let commit = format!("commit {POLICY_FILE} on {main}");
+    let commit = match loaded.policy.promote.branch {
+        Some(_) => format!("on a branch with {POLICY_FILE}: land enqueue --wait && land promote, and have that merged"),
+        None => format!("commit {POLICY_FILE} on {main}"),
+    };
     let overridden = if overrides.exists() { format!(", under {}", overrides.display()) } else { String::new() };
     match (&loaded.source, loaded.drift(repo)) {
         (Source::Committed, None) => Ok(Found::Fine(format!("{POLICY_FILE} on {main}{overridden}"))),
         (Source::Committed, Some(drift)) => warning(drift, format!("{commit}, or land sync if it is the older one")),
         (Source::Fetched, _) => warning(
             format!("{POLICY_FILE} on the remote's {main} is newer, and in force"),
-            "land promote, or git pull on main",
+            if loaded.policy.promote.branch.is_some() {
+                "git pull on main"
+            } else {
+                "land promote, or git pull on main"
+            },
         ),
         (Source::File(path), _) => warning(format!("{} is in force, but not committed", path.display()), commit),
         (Source::Missing, _) => warning(format!("only {} is in force", overrides.display()), commit),

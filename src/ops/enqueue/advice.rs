@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use land_runner::config::Loaded;
 use land_runner::git::{Merged, Merger, Worktree};
-use land_runner::model::{CommitId, Entry, PauseReason, Strategy};
+use land_runner::model::{CommitId, Entry, PauseReason, Shipping, Strategy};
 use land_runner::process::Limit;
 use land_runner::store::NewEntry;
 use land_runner::text::{count, quote, some_of};
@@ -74,6 +74,15 @@ pub(super) fn warn_of_comebacks(caller: &Caller, NewEntry { branch, commits, .. 
     let undo = format!("if that is not meant: land cancel {}", quote(branch));
     if let Some(reverted) = store.reverted_among(commits)? {
         caller.warn(format!("{branch} has commits of {}, which was reverted\n  {undo}", reverted.label()));
+    }
+    for commit in commits {
+        if let Some(old) =
+            store.entries_that_brought(commit)?.pop().filter(|old| old.shipping == Some(Shipping::TakenOut))
+        {
+            let message = format!("{branch} is built on {}, which reviewers took out and which stays out", old.label());
+            caller.warn(format!("{message}\n  to bring it back: {}", train::how_to_bring_back(&old)));
+            break;
+        }
     }
     if let Some(old) = store.withdrawn_among(branch, commits)? {
         let (label, state, peer) = (old.label(), old.state, quote(&old.branch));

@@ -202,6 +202,11 @@ fn landed_already(project: &Project, branch: &str, head: &CommitId, staging: &Co
         return Ok(None);
     };
     let landed = train::Landed::on(project, staging);
+    if landed.taken_out_with(head)?.is_some() {
+        return Err(
+            QueueError::WasTakenOut { entry: entry.reference(), way_back: train::how_to_bring_back(&entry) }.into()
+        );
+    }
     if let Some(revert) = landed.revert_of(&entry)?
         && project.repo.is_ancestor(head, staging)?
     {

@@ -1,5 +1,6 @@
 //! Setting a repository up. Safe to repeat.
 
+mod forge;
 mod proposal;
 
 use std::path::{Path, PathBuf};
@@ -33,6 +34,11 @@ pub struct Initialised {
     pub setup: Option<String>,
     /// The policy file, if this call wrote it.
     pub wrote: Option<PathBuf>,
+    /// The branch that `land promote` pushes, if main takes only pull requests.
+    pub pull_request_branch: Option<String>,
+    /// Main does not have the policy yet.
+    #[serde(skip)]
+    pub is_policy_new: bool,
     /// The git hooks that are in place.
     pub hooks: Vec<String>,
 }
@@ -46,7 +52,11 @@ pub fn init(folder: &Path, agent: Option<&str>, request: &Init) -> Result<(Calle
     Caller::identity(&repo, agent)?;
     let main = request.main.clone().map_or_else(|| config::guess_main(&repo), Ok)?;
     let existing = config::load_from(&repo, main)?;
-    let draft = (existing.source == Source::Missing).then(|| draft(&repo, &existing, request)).transpose()?;
+    // Whoever deletes a first policy before it has landed wants a new one.
+    let is_abandoned = existing.source == Source::File(config::first_policy_file(&repo))
+        && repo.branch_tip(&existing.policy.target.staging)?.is_none_or(|tip| tip == existing.main_tip);
+    let draft =
+        (existing.source == Source::Missing || is_abandoned).then(|| draft(&repo, &existing, request)).transpose()?;
     let staging = match &draft {
         Some((_, text)) => {
             config::parse(text.as_bytes(), POLICY_FILE).map_err(land_runner::Error::from)?.0.target.staging
@@ -65,11 +75,24 @@ pub fn init(folder: &Path, agent: Option<&str>, request: &Init) -> Result<(Calle
     train::ensure_staging(&caller.project, &loaded)?;
     let hooks = if request.no_hooks { Vec::new() } else { crate::install::install_git_hooks(&caller)? };
     let gate = loaded.policy.checks().iter().map(|check| check.command.to_string()).collect();
+    let is_policy_new =
+        matches!(&loaded.source, Source::File(path) if *path != config::first_policy_file(&caller.project.repo));
+    let pull_request_branch = loaded.policy.promote.branch.as_ref().map(ToString::to_string);
     let config::Policy { target, remote, gate: config::Gate { setup, .. }, .. } = loaded.policy;
     let (setup, wrote) = (setup.map(|setup| setup.to_string()), draft.map(|(path, _)| path));
     Ok((
         caller,
-        Initialised { main: target.main.into(), staging: target.staging.into(), remote, gate, setup, wrote, hooks },
+        Initialised {
+            main: target.main.into(),
+            staging: target.staging.into(),
+            remote,
+            gate,
+            setup,
+            wrote,
+            pull_request_branch,
+            is_policy_new,
+            hooks,
+        },
     ))
 }
 
@@ -84,7 +107,11 @@ fn draft(repo: &Repo, existing: &Loaded, request: &Init) -> Result<(PathBuf, Str
         return Err(InstallError::BadStagingName { staging: staging.to_string() }.into());
     }
     let remote = repo.config_value(&format!("branch.{main}.remote"))?.filter(|remote| remote != ".");
-    Ok((root.join(POLICY_FILE), proposal.as_policy(main, staging, remote.as_deref())))
+    let mut text = proposal.as_policy(main, staging, remote.as_deref());
+    if let Some(remote) = &remote {
+        text += &forge::offer(&repo.config_value(&format!("remote.{remote}.url"))?.unwrap_or_default());
+    }
+    Ok((root.join(POLICY_FILE), text))
 }
 
 /// A branch that happens to be called `staging` may be somebody's deployment.

@@ -58,7 +58,7 @@ impl Proposal {
     pub(super) fn as_policy(&self, main: &str, staging: &str, remote: Option<&str>) -> String {
         let text = |text: &str| Value::from(text).to_string();
         let mut lines = vec![
-            "# The policy of land, the merge train. The copy committed on main is the one in force.".to_owned(),
+            "# The policy of land, the merge train. The copy that main has is the one in force.".to_owned(),
             format!("main = {}", text(main)),
             format!("staging = {}", text(staging)),
         ];

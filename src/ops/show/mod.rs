@@ -83,6 +83,7 @@ fn joined_patch(caller: &Caller, story: &Story) -> Option<String> {
 
 pub fn show(caller: &Caller, request: &Show, should_stop: &dyn Fn() -> bool) -> Result<Story> {
     let found = find_entry(caller, &request.name)?;
+    super::status::note_shipped(caller);
     let why = request.why.then(|| trial::why(caller, &found, should_stop)).transpose()?;
     let mut story = caller.project.store.read(|store| {
         let entry = store.entry(found.id)?;
@@ -116,7 +117,7 @@ pub fn show(caller: &Caller, request: &Show, should_stop: &dyn Fn() -> bool) -> 
     story.entry = story.entry.with_repairs(&caller.project);
     story.joined = joined_patch(caller, &story);
     story.fix_log = fix_log(&story, request.log);
-    if story.entry.entry.state == State::Landed {
+    if story.entry.entry.state == State::Landed && !story.entry.entry.taken_out {
         story.entry.hint = None;
     }
     if request.log {

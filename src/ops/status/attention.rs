@@ -2,9 +2,12 @@
 
 use std::time::Duration;
 
-use land_runner::clock::{WallClock, brief};
+use land_runner::clock::{Timestamp, WallClock, brief};
 use land_runner::config::{Fix, Policy};
-use land_runner::model::{CommitId, Entry, EntryId, FailedCheck, FixState, PauseReason, QueueEvent, WaitingFor};
+use land_runner::error::MoveError;
+use land_runner::model::{
+    CommitId, Entry, EntryId, FailedCheck, FixState, OVERDUE_AFTER, Opening, PauseReason, QueueEvent, WaitingFor,
+};
 use land_runner::store::Queries;
 use land_runner::text::{count, quote, some_of};
 use land_runner::{Error, Result, queue};
@@ -14,7 +17,7 @@ use serde::Serialize;
 use super::{LiveRun, Status, serves_the_queue};
 use crate::json;
 use crate::ops::{Outcome, notifications};
-use crate::problem::Problem;
+use crate::problem::{Problem, SAY_WHAT_BECAME_OF_IT};
 
 /// A gate may be silent for twice its usual time, and in any case for this long.
 const SILENT: Duration = Duration::from_secs(5 * 60);
@@ -22,7 +25,8 @@ const SILENT: Duration = Duration::from_secs(5 * 60);
 #[derive(Serialize, JsonSchema)]
 pub struct Attention {
     /// `runner_stuck`, `bad_policy`, `paused`, `no_runner`, `gate_silent`, `promote_failed`,
-    /// `fixing_stopped`, `review_needed`, `notify_failed` or `unanswered`. The list is open.
+    /// `pull_request_unclear`, `pull_request_overdue`, `fixing_stopped`, `review_needed`,
+    /// `notify_failed` or `unanswered`. The list is open.
     #[schemars(with = "String")]
     pub code: Concern,
     pub message: String,
@@ -42,6 +46,8 @@ pub enum Concern {
     NoRunner,
     GateSilent,
     PromoteFailed,
+    PullRequestUnclear,
+    PullRequestOverdue,
     FixingStopped,
     ReviewNeeded,
     NotifyFailed,
@@ -99,6 +105,7 @@ pub(super) fn most_pressing(
     let concerns = [
         status.runs.iter().map(|live| silent_gate(store, live, usual)).find_map(Result::transpose).transpose()?,
         unpromoted.map(|staging| failed_promote(store, staging)).transpose()?.flatten(),
+        pull_request(store, policy)?.filter(|(due, _)| *due <= Timestamp::now()).map(|(_, attention)| attention),
         fixing_stopped(store, &policy.fix)?.filter(|_| !status.unanswered.is_empty()),
         reviews_needed(status),
         notify_failed(store, policy)?,
@@ -170,6 +177,30 @@ pub(super) fn failed_promote(store: &Queries, staging: &CommitId) -> Result<Opti
     Ok(run.failure().map(|FailedCheck { check, cause, .. }| {
         let message = format!("the last promote was red: the check {check:?} {cause}\nlog: {}", run.log.display());
         Attention::new(Concern::PromoteFailed, message, "enqueue a fix, or land revert ID; then land promote")
+    }))
+}
+
+/// What the open pull request needs, and from when.
+pub(super) fn pull_request(store: &Queries, policy: &Policy) -> Result<Option<(Timestamp, Attention)>> {
+    let Some(request) = store.open_pull_requests()?.into_iter().next() else { return Ok(None) };
+    let label = request.label();
+    Ok(Some(match (request.seen.doubt, request.opening) {
+        (Some(doubt), _) => {
+            let message = MoveError::RequestUnclear { request: label, doubt: queue::describe_doubt(doubt) };
+            (request.looked_at, Attention::of_error(Concern::PullRequestUnclear, &message.into()))
+        }
+        (None, Opening::Failed(failure)) => {
+            let error = MoveError::NotOpened { branch: request.branch, failure };
+            (request.looked_at, Attention::of_error(Concern::PromoteFailed, &error.into()))
+        }
+        // A branch that `--branch` pushed need not be meant for review.
+        _ if policy.promote.branch.is_none() => return Ok(None),
+        _ => {
+            let message =
+                format!("{label} has been open for more than {}, and nothing ships meanwhile", brief(OVERDUE_AFTER));
+            let hint = format!("have it reviewed and merged; {SAY_WHAT_BECAME_OF_IT}");
+            (request.proposed_at.plus(OVERDUE_AFTER), Attention::new(Concern::PullRequestOverdue, message, hint))
+        }
     }))
 }
 

@@ -7,13 +7,13 @@ pub mod needs;
 pub mod searches;
 
 use land_runner::clock::{Timestamp, WallClock};
-use land_runner::config::Fix;
+use land_runner::config::{Fix, Policy};
 use land_runner::git::Repo;
 use land_runner::lease::LiveRunner;
 use land_runner::model::{CommitId, EntryId, Purpose};
 use land_runner::sleeper::{SleepingRunner, sleeping_runner};
 use land_runner::store::Queries;
-use land_runner::train::Lineup;
+use land_runner::train::{self, Lineup};
 use land_runner::{Project, lease, queue};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -37,6 +37,8 @@ pub struct Status {
     pub main: Tip,
     /// What staging has and main lacks.
     pub ahead: Ahead,
+    /// The newest one that is open.
+    pub pull_request: Option<json::PullRequest>,
     /// Null when none is alive.
     pub runner: Option<Runner>,
     pub paused: Option<Pause>,
@@ -117,6 +119,8 @@ pub fn status(caller: &Caller, all: bool) -> Result<Status> {
     let tip = |branch: &str| {
         Ok::<_, land_runner::Error>(Tip { branch: branch.into(), commit: project.repo.branch_tip(branch)? })
     };
+    // A state that cannot be written from here is shown as it is.
+    let _ = train::note_shipped(project, &policy);
     let held = coordination::list(project, (!all).then_some(CLAIMS))?;
     let runner = lease::live_runner(project)?;
     let stuck = runner.as_ref().and_then(LiveRunner::stuck);
@@ -130,7 +134,8 @@ pub fn status(caller: &Caller, all: bool) -> Result<Status> {
         let (staging, main) = (tip(&policy.target.staging)?, tip(&policy.target.main)?);
         Ok(Status {
             repository: name_of(&project.repo),
-            ahead: ahead(project, &main, &staging)?,
+            ahead: ahead(project, &policy, &staging)?,
+            pull_request: store.open_pull_requests()?.into_iter().next().map(Into::into),
             staging,
             main,
             runner,
@@ -162,9 +167,14 @@ fn unanswered(store: &Queries, fix: &Fix) -> land_runner::Result<Vec<EntryId>> {
     Ok(ids)
 }
 
-fn ahead(project: &Project, main: &Tip, staging: &Tip) -> land_runner::Result<Ahead> {
-    let (Some(main), Some(staging)) = (&main.commit, &staging.commit) else { return Ok(Ahead::default()) };
-    let commits = project.repo.first_parents(main, staging)?;
+/// Main may have moved without `land`, so this comes before any entry's `shipped` is shown.
+pub fn note_shipped(caller: &Caller) {
+    let _ = caller.policy().and_then(|loaded| train::note_shipped(&caller.project, &loaded.policy));
+}
+
+fn ahead(project: &Project, policy: &Policy, staging: &Tip) -> land_runner::Result<Ahead> {
+    let Some(staging) = &staging.commit else { return Ok(Ahead::default()) };
+    let commits = train::unshipped_commits(project, policy, staging)?;
     Ok(Ahead { entries: project.store.count_landed_as(&commits)?, commits: commits.len() })
 }
 

@@ -3,7 +3,7 @@
 use land_runner::clock::{Timestamp, WallClock};
 use land_runner::config::Loaded;
 use land_runner::model::{EntryId, FixState, PauseReason, WaitingFor};
-use land_runner::train::{Lineup, soonest_retry};
+use land_runner::train::{Lineup, newest_main, soonest_retry, unshipped_commits};
 use land_runner::{Project, Result, queue};
 
 use super::attention::{self, Attention};
@@ -54,13 +54,18 @@ pub fn needs(
         }
     }
     // One message until main moves, however many promotes fail meanwhile.
-    let promote = format!("promote from {}", loaded.main_tip);
+    let promote = format!("promote from {}", newest_main(project, policy)?.as_ref().unwrap_or(&loaded.main_tip));
     if !is_known(&promote)
         && let Some(staging) = project.repo.branch_tip(&policy.target.staging)?
         && let Some(failed) = attention::failed_promote(store, &staging)?
-        && !project.repo.is_ancestor(&staging, &loaded.main_tip)?
+        && !unshipped_commits(project, policy, &staging)?.is_empty()
     {
         add(promote, now, None, failed);
+    }
+    if let Some(((due, attention), request)) =
+        attention::pull_request(store, policy)?.zip(store.open_pull_requests()?.first())
+    {
+        add(format!("pull request {} {:?}", request.id, attention.code), due, None, attention);
     }
     if let Some(stopped) = attention::fixing_stopped(store, &policy.fix)? {
         let last_success = store.last_time_a_fixer_ran()?.unwrap_or_default();

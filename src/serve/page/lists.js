@@ -12,19 +12,26 @@ const RECENT_SHOWN = 10;
 const figure = (name, value, note) =>
   html("div", {}, html("dt", {}, name), html("dd.value", {}, value), html("dd.quiet", {}, note));
 
+/** @param {NonNullable<Status["pull_request"]>} request */
+const inReview = ({ branch, url, entries }) => [
+  `${entries.length} in review: `,
+  url ? html("a", { href: url, rel: "noreferrer" }, branch) : branch,
+];
+
 /**
  * @param {Status} status
  * @param {Stats | null} stats
  * @param {string} period
  */
-export function figures({ ahead, staging, main, queue, runner }, stats, period) {
+export function figures({ ahead, staging, main, queue, runner, pull_request }, stats, period) {
   const lead = ahead.entries > 0 ? count(ahead.entries, "entry", "entries") : count(ahead.commits, "commit");
+  const next = ahead.commits > 0 ? ["next: ", code("land promote")] : `${main.branch} is at ${short(main.commit)}`;
   const [median, slow] = [stats?.wait_p50_seconds ?? null, stats?.wait_p95_seconds ?? null];
   return [
     figure(
       `On ${staging.branch}, not on ${main.branch}`,
       ahead.commits > 0 ? lead : "Nothing",
-      ahead.commits > 0 ? ["next: ", code("land promote")] : `${main.branch} is at ${short(main.commit)}`,
+      pull_request ? inReview(pull_request) : next,
     ),
     figure("In the queue", queue.length, runner ? `runner: pid ${runner.pid}` : "no runner"),
     figure(`Landed in ${period}`, stats?.landed ?? "–", stats && `${stats.rejected} rejected`),

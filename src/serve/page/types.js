@@ -34,6 +34,9 @@
  * @property {string[]} intents
  * @property {string[]} checks
  * @property {string | null} detail
+ * @property {boolean} shipped
+ * @property {boolean} in_review
+ * @property {boolean} taken_out
  * @property {string} enqueued_at
  * @property {string | null} settled_at
  */
@@ -59,6 +62,7 @@
  * @property {Tip} staging
  * @property {Tip} main
  * @property {{ entries: number, commits: number }} ahead
+ * @property {{ branch: string, url: string | null, entries: number[] } | null} pull_request
  * @property {{ pid: number, agent: string } | null} runner
  * @property {{ reason: string } | null} paused
  * @property {(Problem & { stops_the_queue: boolean }) | null} attention

@@ -67,7 +67,9 @@ export function errand(run) {
 /** @param {Entry} entry A settled one. */
 export function fate(entry) {
   const others = entry.with.map((id) => `#${id}`).join(", ");
-  if (entry.state === "landed") return `landed as ${short(entry.landed_commit)}`;
+  if (entry.taken_out) return "taken out in review";
+  const beyond = entry.shipped ? ", shipped" : entry.in_review ? ", in review" : "";
+  if (entry.state === "landed") return `landed as ${short(entry.landed_commit)}${beyond}`;
   if (entry.reason === "conflict") return others ? `conflict with ${others}` : "conflict";
   if (entry.reason === "gate") return others ? `red gate, with ${others}` : "red gate";
   if (entry.reason === "dependency") return `depends on ${others}`;

@@ -12,6 +12,7 @@ use crate::error::{BugError, Error, Result};
 use crate::model::{Pause, Standing, State};
 use crate::process::wait_until;
 use crate::store::Tx;
+use crate::train::pull_request::{self, Proposer};
 use crate::train::{pauses, promote, publish, rewrite, staging};
 use crate::{queue, starter};
 
@@ -178,6 +179,8 @@ impl<'a> Driver<'a> {
         }
 
         staging::fetch(project, &project.policy()?.with_gate()?.policy, poll)?;
+        let policy = &project.policy()?.policy;
+        pull_request::follow_if_reachable(&Proposer { project, policy, lease: Some(lease), should_stop: poll })?;
         let loaded = project.policy()?.with_gate()?;
         if let Some(rewrite) = rewrite::find(project, &loaded)? {
             if rewrite.would_come_back() {
@@ -187,6 +190,7 @@ impl<'a> Driver<'a> {
             runner.write(|tx| rewrite.accept(tx))?;
         }
         staging::follow_shared(project, &loaded, lease)?;
+        pull_request::note_shipped(project, &loaded.policy)?;
         let (session, report) = Session::load(runner, loaded)?;
         self.divergence_pause = session.divergence_pause();
         self.session = Some(session);

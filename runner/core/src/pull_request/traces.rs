@@ -1,0 +1,107 @@
+//! What is left of an entry in a request that reviewers have changed.
+//!
+//! This decides only what an entry is called and what its author is told. What staging holds is decided by a merge.
+
+use std::collections::HashMap;
+
+/// The contents of one file that an entry changed. A missing file is empty.
+#[derive(Debug, Clone, Copy)]
+pub struct FileHistory<'a> {
+    /// Before and after the entry landed.
+    pub before: &'a [u8],
+    pub after: &'a [u8],
+    /// In the request, as it was pushed.
+    pub proposed: &'a [u8],
+    /// On main, before and after the merge.
+    pub on_main: &'a [u8],
+    pub merged: &'a [u8],
+}
+
+/// What main has of an entry's change to one file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Trace {
+    Whole,
+    Part,
+    /// None of it, but the file has new lines that may be the same work in other words.
+    Rewritten,
+    Gone,
+}
+
+/// What became of an entry in a merged request.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Fate {
+    Shipped,
+    /// It has shipped with reviewers' changes.
+    Edited,
+    TakenOut,
+}
+
+/// How often each line occurs. Blank lines and lone brackets are left out, since any change may have brought them.
+struct Lines<'a>(HashMap<&'a [u8], usize>);
+
+impl<'a> Lines<'a> {
+    fn of(text: &'a [u8]) -> Self {
+        let mut counts = HashMap::new();
+        for line in text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii) {
+            if line.iter().any(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii()) {
+                *counts.entry(line).or_default() += 1;
+            }
+        }
+        Self(counts)
+    }
+
+    fn count(&self, line: &[u8]) -> usize {
+        self.0.get(line).copied().unwrap_or(0)
+    }
+}
+
+impl FileHistory<'_> {
+    /// For each line that the entry added, and then for each that it removed: whether main follows it in that.
+    /// Lines that a later entry of the request has changed again say nothing.
+    fn followed(&self) -> [Vec<bool>; 2] {
+        let [before, after, proposed, merged] = [self.before, self.after, self.proposed, self.merged].map(Lines::of);
+        let added = after.0.keys().filter(|line| after.count(line).min(proposed.count(line)) > before.count(line));
+        let removed = before.0.keys().filter(|line| after.count(line).max(proposed.count(line)) < before.count(line));
+        [
+            added.map(|line| merged.count(line) >= proposed.count(line)).collect(),
+            removed.map(|line| merged.count(line) <= proposed.count(line)).collect(),
+        ]
+    }
+
+    /// It is `None` if the lines say nothing, as for a change of mode.
+    pub fn trace(&self) -> Option<Trace> {
+        let followed = self.followed().concat();
+        Some(match followed.iter().filter(|&&is_followed| is_followed).count() {
+            _ if followed.is_empty() => return None,
+            0 if self.has_lines_of_reviewers() => Trace::Rewritten,
+            0 => Trace::Gone,
+            kept if kept < followed.len() => Trace::Part,
+            _ => Trace::Whole,
+        })
+    }
+
+    /// Whether main has at least half of the added lines, which a colleague's own work hardly would.
+    pub fn has_most_additions(&self) -> bool {
+        let [added, _] = self.followed();
+        !added.is_empty() && added.iter().filter(|&&is_followed| is_followed).count() * 2 >= added.len()
+    }
+
+    fn has_lines_of_reviewers(&self) -> bool {
+        let known = [self.before, self.proposed, self.on_main].map(Lines::of);
+        Lines::of(self.merged).0.keys().any(|line| known.iter().all(|lines| lines.count(line) == 0))
+    }
+}
+
+impl Fate {
+    /// From the trace in each of the entry's files.
+    pub fn of(traces: &[Trace]) -> Self {
+        let has = |wanted| traces.contains(&wanted);
+        if traces.iter().all(|trace| *trace == Trace::Whole) {
+            Self::Shipped
+        } else if has(Trace::Gone) && !has(Trace::Whole) && !has(Trace::Part) {
+            Self::TakenOut
+        } else {
+            Self::Edited
+        }
+    }
+}

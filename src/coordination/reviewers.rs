@@ -1,0 +1,29 @@
+//! Telling authors what the reviewers of a pull request did to their entries.
+
+use land_runner::Result;
+use land_runner::model::QueueEvent;
+use land_runner::store::Tx;
+use land_runner::train::how_to_bring_back;
+
+use super::tables;
+
+pub(super) const READER: &str = "reviewers";
+
+pub(super) fn tell_authors(tx: &Tx<'_>) -> Result<()> {
+    for event in tables::reviewers_changes_unseen_by(tx, READER)? {
+        if let Some(entry) = event.entry.map(|id| tx.entry(id)).transpose()? {
+            let (story, hint) = match event.read() {
+                Some(QueueEvent::TakenOut { detail, .. }) => (
+                    format!("{detail}, so it leaves staging too"),
+                    format!("to offer it again: {}", how_to_bring_back(&entry)),
+                ),
+                Some(QueueEvent::Edited { detail, .. }) => (detail, "land sync, to build on their version".to_owned()),
+                _ => continue,
+            };
+            let message = format!("{}: {story}", entry.label());
+            tables::notify_of_entry(tx, &entry.agent, &event.kind, entry.id, &message, &hint)?;
+        }
+        tables::move_cursor(tx, READER, event.id)?;
+    }
+    Ok(())
+}
