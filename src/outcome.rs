@@ -2,7 +2,7 @@
 
 use land_runner::clock::brief;
 use land_runner::model::{Entry, EntryState, FixState, Reason, Shipping, Standing, State, WaitingFor};
-use land_runner::text::quote;
+use land_runner::text::{quote, some_tests};
 use land_runner::train::how_to_bring_back;
 use land_runner::{Project, gate, queue};
 use schemars::JsonSchema;
@@ -100,7 +100,13 @@ fn standing(entry: &Entry) -> String {
             Some(note) if landed.is_empty() => format!("landed: {note}"),
             Some(note) => format!("landed as {}: {note}", landed.commit.short()),
         },
-        EntryState::Rejected { rejection, .. } => format!("was rejected: {}", rejection.detail),
+        EntryState::Rejected { rejection, .. } => match rejection.failed_tests.split_first() {
+            None => format!("was rejected: {}", rejection.detail),
+            Some((first, others)) => {
+                let others = if others.is_empty() { "" } else { " and others" };
+                format!("was rejected: {}; {}{others} failed", rejection.detail, some_tests([&first.name]))
+            }
+        },
         EntryState::Cancelled { detail, .. } | EntryState::Superseded { detail, .. } => format!("was {detail}"),
     }
 }

@@ -21,6 +21,7 @@ mod pull_requests;
 mod queue;
 mod recovery;
 mod remotes;
+mod reports;
 pub mod support;
 mod views;
 mod wiring;

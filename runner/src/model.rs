@@ -11,7 +11,7 @@ pub use land_core::repair::{FixRun, FixState, Outage};
 pub use land_core::review::Review;
 pub use land_core::run::{FailedCheck, Run, RunEnd, RunOutcome};
 pub use land_core::target::Target;
-pub use land_core::test_result::{FailedTest, TestName, TestOutcome, TestResults};
+pub use land_core::test_result::{FailedTest, LostTest, TestName, TestOutcome, TestResults};
 pub use land_core::word::{
     Doubt, FixResult, PauseReason, Purpose, Reason, RunResult, Shipping, State, Strategy, WaitingFor,
 };

@@ -24,6 +24,13 @@ pub fn some_of<T: ToString>(items: &[T]) -> String {
     }
 }
 
+/// The first few of some tests' names, each short and on one line, and how many more there are.
+pub fn some_tests<T: ToString>(names: impl IntoIterator<Item = T>) -> String {
+    const LONGEST_NAME: usize = 120;
+    let brief = |name: T| shorten(&name.to_string(), LONGEST_NAME).replace(['\n', '\r'], " ");
+    some_of(&Vec::from_iter(names.into_iter().map(brief)))
+}
+
 /// Quotes one word for a shell, so that a hint can be pasted whatever a name holds.
 pub fn quote(word: &str) -> String {
     shlex::try_quote(word).map_or_else(|_| format!("{word:?}"), String::from)

@@ -110,7 +110,9 @@ impl Render for PromoteReply {
             None if self.commits.is_empty() => out.line(format!("nothing to promote: {to} has been promoted already")),
             None => out.line(format!("{branch} would move to {to}: {load}")),
         }
-        self.entries.iter().for_each(|entry| out.indented(format!("{}, by {}", entry.label(), entry.agent)));
+        for entry in &self.entries {
+            out.indented(format!("{}, by {}{}", entry.label(), entry.agent, entry.mention_of_lost_tests()));
+        }
         self.pull_request.iter().flat_map(|open| &open.url).for_each(|url| out.line(format!("  pull request: {url}")));
         for commit in self.commits.iter().filter(|_| self.dry_run) {
             out.toned(Tone::Quiet, format!("    {} ", commit.commit.short())).line(&commit.subject);

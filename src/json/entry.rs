@@ -5,8 +5,11 @@ use std::path::PathBuf;
 
 use land_runner::clock::Timestamp;
 use land_runner::model::{self, CommitId, EntryId, Reason, Shipping, Standing, State, WaitingFor};
+use land_runner::text::some_tests;
 use schemars::JsonSchema;
 use serde::Serialize;
+
+use super::{FailedTest, LostTest, list};
 
 /// One request to land.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -27,6 +30,12 @@ pub struct Entry {
     pub with: Vec<EntryId>,
     /// The red gate's output.
     pub log: Option<PathBuf>,
+    /// The first 20 of the tests that it was rejected for.
+    pub failed_tests: Vec<FailedTest>,
+    /// The tests that failed only now and then, in runs with it.
+    pub flaky_tests: Vec<FailedTest>,
+    /// The first 200 of the tests that passed without it, and are skipped or gone with it.
+    pub lost_tests: Vec<LostTest>,
     pub waiting_for: Option<WaitingFor>,
     /// While it waits for a review: each cause other than `review.required`.
     pub held_for: Vec<String>,
@@ -72,6 +81,14 @@ impl Entry {
         words.into_iter().find_map(|(is_so, word)| is_so.then_some(word))
     }
 
+    /// The tests of `lost_tests`, to follow the entry's name in a list. It is empty if there are none.
+    pub fn mention_of_lost_tests(&self) -> String {
+        match self.lost_tests.as_slice() {
+            [] => String::new(),
+            tests => format!("; it skips or removes {}", some_tests(tests.iter().map(|test| &test.name))),
+        }
+    }
+
     /// The causes of `held_for`, to follow the words "a review". It is empty if there are none.
     pub fn cause_of_review(&self) -> String {
         if self.held_for.is_empty() { String::new() } else { format!(": {}", self.held_for.join("; ")) }
@@ -94,6 +111,9 @@ impl From<model::Entry> for Entry {
             resolved: entry.resolved().to_vec(),
             with: rejection.map(|rejection| rejection.with.clone()).unwrap_or_default(),
             log: rejection.and_then(|rejection| rejection.log.clone()),
+            failed_tests: list(rejection.map(|rejection| rejection.failed_tests.clone()).unwrap_or_default()),
+            flaky_tests: list(entry.flaky_tests.clone()),
+            lost_tests: list(entry.lost_tests.clone()),
             landed_commit: landed.map(|landed| landed.commit.clone()),
             landed_on: landed.map(|landed| landed.on.clone()),
             checks: landed.iter().flat_map(|landed| &landed.checks).map(ToString::to_string).collect(),

@@ -8,6 +8,7 @@ mod pause;
 mod pull_request;
 mod review;
 mod run;
+mod test;
 
 pub use entry::Entry;
 pub use fix_run::FixRun;
@@ -15,6 +16,7 @@ pub use pause::Pause;
 pub use pull_request::PullRequest;
 pub use review::Review;
 pub use run::Run;
+pub use test::{FailedTest, LostTest};
 
 /// The JSON form of each item.
 pub fn list<Core, Json: From<Core>>(items: impl IntoIterator<Item = Core>) -> Vec<Json> {

@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use super::{Caller, Reply, branch_and_head};
 use crate::error::{Error, QueueError, Result};
+use crate::json;
 
 #[derive(Default, Serialize, JsonSchema)]
 pub struct Trial {
@@ -25,6 +26,7 @@ pub struct Trial {
     pub with: Vec<EntryId>,
     pub log: Option<PathBuf>,
     pub excerpt: Option<String>,
+    pub failed_tests: Vec<json::FailedTest>,
 }
 
 impl Reply for Trial {
@@ -52,9 +54,19 @@ pub fn try_branch(caller: &Caller, name: Option<&str>, should_stop: &dyn Fn() ->
             log: run.map(|run| run.log),
             ..Trial::default()
         },
-        Tried::Failed(Rejection { reason, detail, files, with, log, .. }) => {
+        Tried::Failed(Rejection { reason, detail, files, with, log, failed_tests, .. }) => {
             let excerpt = log.as_deref().and_then(gate::excerpt_of);
-            Trial { branch, reason: Some(reason), detail: Some(detail), files, with, log, excerpt, ..Trial::default() }
+            Trial {
+                branch,
+                reason: Some(reason),
+                detail: Some(detail),
+                files,
+                with,
+                log,
+                excerpt,
+                failed_tests: json::list(failed_tests),
+                ..Trial::default()
+            }
         }
     })
 }

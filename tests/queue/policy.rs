@@ -36,8 +36,8 @@ fn wrong_values_name_their_cause() {
         repo.save(".land.toml", format!("[gate]\ncommand = 'true'\n{lines}\n"));
         repo.land(["init"]).exits(2).says(cause);
     }
-    repo.save(".land.toml", "[[gate.checks]]\nname = 'web'\ncommand = 'true'\npaths = ['web']");
-    repo.land(["init"]).exits(2).says("every check has `paths`");
+    repo.save(".land.toml", "[gate]\nframework = 'jest'\n[[gate.checks]]\nname = 'web'\ncommand = 'true'");
+    repo.land(["init"]).exits(2).says("belong to `gate.command`");
 }
 
 #[test]

@@ -10,6 +10,7 @@ use crate::hold::Hold;
 use crate::id::{CommitId, EntryId, TargetId};
 use crate::name::{AgentName, BranchName, CheckName};
 use crate::target::Target;
+use crate::test_result::{FailedTest, LostTest};
 use crate::time::Timestamp;
 use crate::word::{Reason, Shipping, State, WaitingFor};
 
@@ -44,6 +45,10 @@ pub struct Entry {
     pub fixes: Option<EntryId>,
     /// Why it needs an approval even if the policy asks none of other entries.
     pub holds: Vec<Hold>,
+    /// The tests that failed only now and then, in runs with it.
+    pub flaky_tests: Vec<FailedTest>,
+    /// The tests that it skips or removes, as of the last time that it was about to land.
+    pub lost_tests: Vec<LostTest>,
     /// How far it has come beyond staging.
     pub shipping: Option<Shipping>,
 }
@@ -120,6 +125,8 @@ pub struct Rejection {
     pub log: Option<PathBuf>,
     /// The files in which a conflict had been settled by rule in the tree that was red.
     pub resolved: Vec<String>,
+    /// The first of the tests that failed, if the check has a report.
+    pub failed_tests: Vec<FailedTest>,
 }
 
 /// Where one entry stands in a commit that is about to be published. The store keeps it with the move.
@@ -167,6 +174,8 @@ impl Entry {
             backports: None,
             fixes: None,
             holds: Vec::new(),
+            flaky_tests: Vec::new(),
+            lost_tests: Vec::new(),
             shipping: None,
         }
     }
@@ -306,6 +315,14 @@ impl LandedAs {
 impl Rejection {
     /// A rejection that names no file, no other entry and no log.
     pub fn new(reason: Reason, detail: impl Into<String>) -> Self {
-        Self { reason, detail: detail.into(), files: Vec::new(), with: Vec::new(), log: None, resolved: Vec::new() }
+        Self {
+            reason,
+            detail: detail.into(),
+            files: Vec::new(),
+            with: Vec::new(),
+            log: None,
+            resolved: Vec::new(),
+            failed_tests: Vec::new(),
+        }
     }
 }

@@ -125,6 +125,12 @@ pub enum QueueEvent {
         check: Option<CheckName>,
         detail: Option<String>,
     },
+    /// A check's report is missing or cannot be believed. This is said once for each gate, check and kind of fault.
+    NoTestResults {
+        run: RunId,
+        check: CheckName,
+        detail: String,
+    },
     /// Staging has moved forward.
     Published(BranchMoved),
     /// Main has moved forward.

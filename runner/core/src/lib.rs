@@ -15,6 +15,7 @@ pub mod experiment;
 pub mod flakes;
 pub mod hold;
 pub mod id;
+pub mod lost_tests;
 pub mod name;
 pub mod pause;
 mod planner;

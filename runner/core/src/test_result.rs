@@ -65,11 +65,19 @@ impl TestResults {
     }
 }
 
-/// A test that an entry was rejected for.
+/// A test that failed, in a rejection or now and then.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FailedTest {
     pub name: TestName,
     pub message: String,
     /// The command that runs it alone, if its check has one.
     pub command: Option<String>,
+}
+
+/// A test that passed without an entry, and is skipped or gone with it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LostTest {
+    pub name: TestName,
+    /// The report calls it skipped. Otherwise the report lacks it.
+    pub is_skipped: bool,
 }

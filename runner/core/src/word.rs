@@ -130,6 +130,8 @@ words!(
         Rescue = "rescue",
         // A car as its author wrote it, after it was red with a conflict settled by rule.
         OwnHead = "own_head",
+        // The base or the front of a green train, to find which car skips or removes tests.
+        LostTests = "lost_tests",
         // A `[[regenerate]]` command, to settle a conflict.
         Regenerate = "regenerate",
         // The rest are runs that a command of the same name asked for.

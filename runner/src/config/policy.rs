@@ -274,9 +274,10 @@ impl Policy {
 
     fn check_checks(&self) -> Result<(), String> {
         let checks = self.checks();
-        if !checks.is_empty() && checks.iter().all(|check| !check.paths.is_empty()) {
-            return Err("every check has `paths`, so some changes would land untested; \
-                        add `gate.command` or a check without `paths`"
+        let Gate { command, framework, report, rerun, .. } = &self.gate;
+        if command.is_none() && (framework.is_some() || !report.is_empty() || rerun.is_some()) && !checks.is_empty() {
+            return Err("`framework`, `report` and `rerun` in [gate] belong to `gate.command`, which is not set; \
+                        move them to their [[gate.checks]]"
                 .into());
         }
         let mut names = BTreeSet::from(["", Check::SETUP, Check::CHECKOUT, Check::PROMOTE]);

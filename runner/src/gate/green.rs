@@ -32,11 +32,16 @@ pub struct ForStaging(CommitId);
 pub struct ForMain;
 
 /// The checks that a move of staging from `staging` to `commit` has to pass: those that apply to the change.
+///
+/// Where every check has `paths`, a changed file that none of them covers may matter to any, so all apply.
 pub fn checks_for_staging(repo: &Repo, policy: &Policy, staging: &CommitId, commit: &CommitId) -> Result<Vec<Check>> {
     let mut checks = policy.checks();
     if checks.iter().any(|check| !check.paths.is_empty()) {
         let changed = repo.changed_paths(staging, commit)?;
-        checks.retain(|check| check.applies_to(&changed));
+        let is_covered = |file: &String| checks.iter().any(|check| check.paths.is_empty() || check.paths.matches(file));
+        if changed.iter().all(is_covered) && checks.iter().any(|check| check.applies_to(&changed)) {
+            checks.retain(|check| check.applies_to(&changed));
+        }
     }
     Ok(checks)
 }

@@ -42,6 +42,10 @@ impl Log {
         if self.tail_written.elapsed() >= REWRITE_EVERY { self.finish() } else { Ok(()) }
     }
 
+    pub(super) fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
+    }
+
     /// A line of our own.
     pub(crate) fn say(&mut self, line: &str) -> Result<()> {
         self.write(format!("{OWN_LINE}{line}\n").as_bytes())

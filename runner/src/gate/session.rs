@@ -2,11 +2,12 @@
 
 use land_core::flakes::RunTests;
 
-use super::job::{Job, Report, Verdict};
+use super::job::{CheckReport, Job, Report, Verdict};
+use super::results::NoResults;
 use crate::clock::{Timestamp, WallClock};
 use crate::config::Policy;
 use crate::error::{Error, GateError, Result};
-use crate::model::{CheckName, EntryId, FailedCheck, GateDigest, Purpose, Run, RunEnd, RunOutcome};
+use crate::model::{CheckName, EntryId, FailedCheck, GateDigest, Purpose, QueueEvent, Run, RunEnd, RunOutcome};
 use crate::project::Project;
 use crate::store::{NewRun, Tx};
 
@@ -15,6 +16,8 @@ use crate::store::{NewRun, Tx};
 pub struct Attempt {
     pub run: Run,
     pub is_green: bool,
+    /// What each check that ran has reported.
+    pub checks: Vec<CheckReport>,
 }
 
 impl Job {
@@ -37,7 +40,25 @@ impl Report {
         if let Some(tests) = self.tests_to_remember(run) {
             tx.set_tests_of_run(run.id, &tests)?;
         }
+        self.tell_of_bad_reports(tx, run, digest)?;
         tx.add_greens(&run.tree, digest, &passed)
+    }
+
+    fn tell_of_bad_reports(&self, tx: &Tx<'_>, run: &Run, digest: &GateDigest) -> Result<()> {
+        for CheckReport { name, tests, .. } in &self.checks {
+            let Some(Err(fault)) = tests else { continue };
+            // A build that breaks never comes to write a report.
+            let is_expected =
+                *fault == NoResults::Missing && self.verdict != Verdict::Green && !self.passed.contains(name);
+            if !is_expected && tx.note_report_fault(digest, name, fault.kind())? {
+                let detail = format!(
+                    "the check {name:?} has no test results, since {fault}; \
+                     searches use whole runs meanwhile, and land doctor --gate tries it again"
+                );
+                tx.record(None, None, &QueueEvent::NoTestResults { run: run.id, check: name.as_str().into(), detail })?;
+            }
+        }
+        Ok(())
     }
 
     /// The last check is a probe's only one, and the one that failed in a red run.
@@ -71,6 +92,6 @@ pub fn run_now(
     match report.verdict {
         Verdict::Stopped => Err(Error::Interrupted),
         Verdict::Unavailable(cause) => Err(GateError::Unavailable { cause }.into()),
-        verdict => Ok(Attempt { run: store.run(run.id)?, is_green: verdict == Verdict::Green }),
+        verdict => Ok(Attempt { run: store.run(run.id)?, is_green: verdict == Verdict::Green, checks: report.checks }),
     }
 }

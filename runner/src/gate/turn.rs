@@ -7,11 +7,13 @@ use super::copies::ignored_files_to_copy;
 use super::job::{Job, Report, Verdict};
 use super::launch::Dispatch;
 use super::log::Log;
+use super::results::kept;
+use super::shares;
 use super::slot::{Pool, Slot, end_abandoned_gates};
 use crate::config::Policy;
 use crate::error::Result;
 use crate::git::Repo;
-use crate::lock::{FairLock, LockRequest};
+use crate::lock::{FairLock, LockRequest, Ticket};
 use crate::model::{Purpose, Run, TargetId};
 
 fn turns(repo: &Repo) -> FairLock {
@@ -39,6 +41,16 @@ pub fn execute(
         ..LockRequest::new(format!("{} run {}", run.purpose, run.id), policy.gate.slots.get())
     };
     let pool = if run.purpose == Purpose::Promote { Pool::Clean } else { Pool::Gate };
+    let run_in_turn = |repo: &Repo, job: &Job, ticket: &Ticket, should_stop: &dyn Fn() -> bool, log: &mut Log| {
+        let should_stop = || should_stop() || ticket.is_revoked();
+        let env = super::variables(repo, policy)?.into_iter().chain(job.env.clone()).collect();
+        let job = &Job { env, ..job.clone() };
+        let slot = Slot::acquire_for(repo, policy.target.id, pool, ticket)?.judging_changes_since(&job.base);
+        match policy.gate.launcher.is_empty() {
+            true => run_here(repo, policy, job, &slot, &should_stop, log),
+            false => Dispatch { repo, policy, job, pool, slot: &slot, should_stop: &should_stop }.run(log),
+        }
+    };
     with_log(&run.log, |log| {
         let ticket = turns(repo).join(&request)?;
         let mut announced = false;
@@ -51,15 +63,22 @@ pub fn execute(
         if !seated {
             return Ok(Report::without_verdict(Verdict::Stopped));
         }
-        let should_stop = || should_stop() || ticket.is_revoked();
-        let env = super::variables(repo, policy)?.into_iter().chain(job.env.clone()).collect();
-        let job = &Job { env, ..job.clone() };
-        let slot = Slot::acquire_for(repo, policy.target.id, pool, &ticket)?.judging_changes_since(&job.base);
-        match policy.gate.launcher.is_empty() {
-            true => run_here(repo, policy, job, &slot, &should_stop, log),
-            false => Dispatch { repo, policy, job, pool, slot: &slot, should_stop: &should_stop }.run(log),
-        }
+        // Evidence for blame comes from one slot, with the checks in their order.
+        let may_share = matches!(run.purpose, Purpose::Train | Purpose::Sync | Purpose::Try);
+        let wanted = if may_share { job.checks.len().min(request.seats).saturating_sub(1) } else { 0 };
+        let spare = Vec::from_iter((0..wanted).map_while(|_| free_turn(repo, &request)));
+        let report = match spare.is_empty() {
+            true => run_in_turn(repo, job, &ticket, should_stop, log)?,
+            false => shares::run(repo, job, ticket, spare, &run_in_turn, should_stop, log)?,
+        };
+        kept::keep(repo, run, job, &report)?;
+        Ok(report)
     })
+}
+
+/// A turn that nobody else has or waits for.
+fn free_turn(repo: &Repo, request: &LockRequest) -> Option<Ticket> {
+    turns(repo).join(request).ok().filter(|ticket| ticket.wait(|_| false))
 }
 
 fn with_log(path: &Path, work: impl FnOnce(&mut Log) -> Result<Report>) -> Report {

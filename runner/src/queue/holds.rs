@@ -5,7 +5,7 @@ use super::settle::set_standing;
 use crate::error::Result;
 use crate::model::{EntryId, Hold, QueueEvent, Standing, WaitingFor};
 use crate::store::Tx;
-use crate::text::some_of;
+use crate::text::{some_of, some_tests};
 
 /// Makes an open entry wait for one approval, in place of an earlier hold for the same cause.
 ///
@@ -38,7 +38,7 @@ pub(crate) fn lift_hold(tx: &Tx<'_>, id: EntryId, hold: &Hold) -> Result<()> {
 pub fn describe(hold: &Hold) -> String {
     match hold {
         Hold::Paths(files) => format!("it changes {}, which review.paths lists", some_of(files)),
-        Hold::LostTests(tests) => format!("it skips or removes tests that passed without it: {}", some_of(tests)),
+        Hold::LostTests(tests) => format!("it skips or removes tests that passed without it: {}", some_tests(tests)),
         Hold::FixerAlteredTests(files) => format!("the fixer altered tests that staging has, in {}", some_of(files)),
         Hold::FixerRemovedTests(files) => format!("the fixer removed the entry's own tests in {}", some_of(files)),
         Hold::FixerAlteredGate(files) => {

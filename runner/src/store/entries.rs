@@ -58,6 +58,7 @@ fn read_state(row: &Row<'_>) -> rusqlite::Result<EntryState> {
                 with: from_json(row, "with_entries")?,
                 log: path_in(row, "log")?,
                 resolved: from_json(row, "resolved")?,
+                failed_tests: from_json(row, "failed_tests")?,
             };
             EntryState::Rejected { rejection, at: at()? }
         }
@@ -89,6 +90,8 @@ pub(super) fn read_entry(row: &Row<'_>) -> rusqlite::Result<Entry> {
         backports: row.get("backports")?,
         fixes: row.get("fixes")?,
         holds: from_json(row, "holds")?,
+        flaky_tests: from_json(row, "flaky_tests")?,
+        lost_tests: from_json(row, "lost_tests")?,
         shipping: row.get("shipping")?,
     })
 }
@@ -279,11 +282,17 @@ impl Tx<'_> {
                     "UPDATE entries SET landed_commit = ?2, landed_on = ?3, checks = ?4, resolved = ?5 WHERE id = ?1";
                 self.execute(sql, (id, commit, on, to_json(checks), to_json(resolved)))?;
             }
-            EntryState::Rejected { rejection: Rejection { reason, files, with, log, resolved, .. }, .. } => {
-                let sql = "UPDATE entries SET reason = ?2, files = ?3, with_entries = ?4, log = ?5, resolved = ?6
-                           WHERE id = ?1";
+            EntryState::Rejected {
+                rejection: Rejection { reason, files, with, log, resolved, failed_tests, .. },
+                ..
+            } => {
+                let sql = "UPDATE entries SET reason = ?2, files = ?3, with_entries = ?4, log = ?5, resolved = ?6,
+                           failed_tests = ?7 WHERE id = ?1";
                 let log = log.as_ref().map(|log| log.to_string_lossy());
-                self.execute(sql, (id, reason, to_json(files), to_json(with), log, to_json(resolved)))?;
+                self.execute(
+                    sql,
+                    (id, reason, to_json(files), to_json(with), log, to_json(resolved), to_json(failed_tests)),
+                )?;
             }
             EntryState::Open(_) | EntryState::Cancelled { .. } | EntryState::Superseded { .. } => {}
         }

@@ -16,6 +16,7 @@ mod rewrites;
 mod runs;
 pub mod stats;
 mod targets;
+mod test_results;
 #[cfg(test)]
 mod tests;
 mod values;

@@ -9,7 +9,7 @@ use std::path::Path;
 use gix::objs::tree::EntryKind;
 use land_core::experiment::Area;
 
-use crate::config::Policy;
+use crate::config::{Check, Policy};
 use crate::error::Result;
 use crate::gate::Job;
 use crate::git::{Repo, TreeEntry};
@@ -17,10 +17,15 @@ use crate::git::{Repo, TreeEntry};
 /// A package is usually a folder at the root, such as `api`, or one level down, such as `packages/api`.
 const AREA_DEPTH: usize = 2;
 
+/// Whether the check's own command shows that it tests only what has changed. A script may hide that.
+pub(super) fn looks_at_base(check: &Check) -> bool {
+    check.command.to_string().contains("LAND_BASE")
+}
+
 /// The areas that these files are in. Where the policy itself shows that the gate looks at
 /// `LAND_BASE`, each file is an area of its own.
 pub(super) fn areas_of(policy: &Policy, files: &BTreeSet<String>) -> BTreeSet<Area> {
-    if policy.checks().iter().any(|check| check.command.to_string().contains("LAND_BASE")) {
+    if policy.checks().iter().any(looks_at_base) {
         return files.iter().cloned().map(Area).collect();
     }
     let folders = files.iter().filter_map(|file| file.rsplit_once('/')).map(|(folder, _)| folder);

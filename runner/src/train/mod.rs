@@ -10,6 +10,7 @@ mod jobs;
 mod landed;
 mod lineage;
 mod lineup;
+mod lost_tests;
 mod notes;
 mod pauses;
 mod promote;

@@ -39,7 +39,8 @@ pub(super) fn rejection_for_red(run: &Run, resolved: Vec<String>) -> Rejection {
     if !resolved.is_empty() {
         detail += &format!(", after a conflict in {} was settled by keeping both sides", some_of(&resolved));
     }
-    Rejection { log: Some(run.log.clone()), resolved, ..Rejection::new(Reason::Gate, detail) }
+    let failed_tests = crate::gate::failed_tests_of(run);
+    Rejection { log: Some(run.log.clone()), resolved, failed_tests, ..Rejection::new(Reason::Gate, detail) }
 }
 
 fn whose_environment(starter: &str) -> String {

@@ -65,7 +65,7 @@ impl<'a> Trials<'a> {
         let commit = train.tip().clone();
         let resolved: Vec<String> = train.cars.iter().flat_map(|car| car.landing.resolved.clone()).collect();
         Ok(match self.gate(staging, &train, &Experiment::of(Vec::new(), self.purpose))? {
-            Some(Attempt { run, is_green: false }) => Tried::Failed(rejection_for_red(&run, resolved)),
+            Some(Attempt { run, is_green: false, .. }) => Tried::Failed(rejection_for_red(&run, resolved)),
             attempt => Tried::Green { commit, run: attempt.map(|attempt| attempt.run) },
         })
     }
@@ -90,7 +90,7 @@ impl<'a> Trials<'a> {
         let forced = checks.into_iter().map(|check| check.name.into()).collect();
         let control = Experiment { forced, ..Experiment::of(Vec::new(), self.purpose) };
         let without_it = self.gate(base, &Train { base: base.clone(), cars: Vec::new() }, &control)?;
-        if let Some(Attempt { run, is_green: false }) = without_it {
+        if let Some(Attempt { run, is_green: false, .. }) = without_it {
             return Ok(Culprit::BaseRed(Box::new(run)));
         }
         for _ in 0..self.policy.gate.retries {

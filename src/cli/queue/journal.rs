@@ -69,6 +69,7 @@ impl<'a> Journal<'a> {
             QueueEvent::Paused { detail, .. } | QueueEvent::PromoteFailed { detail, .. } if self.tells_outcomes => {
                 out.toned(Tone::Warning, format!("{}: ", event.kind.replace('_', " "))).line(detail);
             }
+            QueueEvent::NoTestResults { detail, .. } => out.toned(Tone::Warning, "warning: ").line(detail),
             QueueEvent::Promoted(moved) => out.line(format!("promoted {}", moved.branch)),
             _ => {}
         }
@@ -81,6 +82,7 @@ impl<'a> Journal<'a> {
             some_of(&run.entries.iter().filter_map(|&id| Some(store.entry(id).ok()?.branch)).collect::<Vec<_>>());
         match run.purpose {
             Purpose::Control => "staging alone, as a control".into(),
+            Purpose::LostTests => "to see which tests pass before the train".into(),
             Purpose::Sync => "staging with main's new commits".into(),
             Purpose::Retry => format!("{cars}, once more"),
             Purpose::Rescue => format!("{cars}, as a fix for staging"),

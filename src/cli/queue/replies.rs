@@ -1,10 +1,11 @@
 //! How their replies read.
 
 use land_runner::model::State;
-use land_runner::text::{count, quote};
+use land_runner::text::{count, quote, some_tests};
 
 use crate::cli::invocation::Render;
 use crate::cli::{Screen, Tone};
+use crate::json::FailedTest;
 use crate::ops::control::{Cancelled, Paused};
 use crate::ops::demo::Demo;
 use crate::ops::init::Initialised;
@@ -16,6 +17,7 @@ use crate::problem::PROPOSE_THE_POLICY;
 use crate::problem::{Kind, Problem};
 
 const FILES_SHOWN: usize = 20;
+const TESTS_SHOWN: usize = 5;
 
 pub fn mark(state: State) -> (Tone, &'static str) {
     match state {
@@ -31,19 +33,29 @@ pub fn mark(state: State) -> (Tone, &'static str) {
 pub(super) fn outcome(out: &mut Screen, Outcome { entry, message, hint, excerpt }: &Outcome) {
     let (tone, mark) = mark(entry.state);
     out.toned(tone, mark).text(" ").line(message);
-    evidence(out, &entry.files, excerpt.as_deref());
+    evidence(out, &entry.files, excerpt.as_deref(), &entry.failed_tests);
+    if !entry.flaky_tests.is_empty() {
+        out.line(format!("  flaky: {}", some_tests(entry.flaky_tests.iter().map(|test| &test.name))));
+    }
     if entry.log.is_some() {
         out.line(format!("  log:  land show {} --log", entry.id));
     }
     hint.iter().for_each(|hint| out.next_step(hint));
 }
 
-fn evidence(out: &mut Screen, files: &[String], excerpt: Option<&str>) {
+fn evidence(out: &mut Screen, files: &[String], excerpt: Option<&str>, tests: &[FailedTest]) {
     files.iter().take(FILES_SHOWN).for_each(|file| out.indented(file));
     if files.len() > FILES_SHOWN {
         out.indented(format!("and {} more", files.len() - FILES_SHOWN));
     }
     out.indented(excerpt.unwrap_or_default());
+    if !tests.is_empty() {
+        out.line("  failed tests:");
+    }
+    tests.iter().take(TESTS_SHOWN).for_each(|test| out.indented(test.in_brief()));
+    if tests.len() > TESTS_SHOWN {
+        out.indented(format!("and {}", some_tests(tests[TESTS_SHOWN..].iter().map(|test| &test.name))));
+    }
 }
 
 /// Those still open share one next step.
@@ -120,7 +132,7 @@ impl Render for Trial {
             return out.next_step(format!("land enqueue {}", quote(&self.branch)));
         };
         out.toned(Tone::Bad, "✗ ").line(&problem.message);
-        evidence(out, &self.files, self.excerpt.as_deref());
+        evidence(out, &self.files, self.excerpt.as_deref(), &self.failed_tests);
         self.log.iter().for_each(|log| out.line(format!("  log:  {}", log.display())));
         out.next_step(&problem.hint);
     }

@@ -118,6 +118,7 @@ pub fn errand(run: &Run) -> String {
         Purpose::Regenerate if run.entries.is_empty() => "regenerating files".into(),
         Purpose::Regenerate => format!("regenerating files for {cars}"),
         Purpose::OwnHead => "the branch as it was written".into(),
+        Purpose::LostTests => "to see which tests pass before the train".into(),
         Purpose::Why => "for land show --why".into(),
         purpose => format!("for land {purpose}"),
     }

@@ -10,14 +10,21 @@ use land_runner::model::Purpose;
 use land_runner::text::{count, quote, sha256_hex};
 use land_runner::{Project, train};
 
-use super::{Found, failure, warning};
+use super::{Found, failure, probes, warning};
 use crate::error::Result;
 
-/// A scheduler may keep the probe waiting for much longer than anybody waits for a checklist.
-const PROBE_PATIENCE: Duration = Duration::from_secs(120);
-const PROBE: &str = "doctor";
+/// A scheduler may keep a job waiting for much longer than anybody waits for a checklist.
+const PATIENCE: Duration = Duration::from_secs(120);
+const SEARCH_FOR_PROGRAMS: &str = "doctor";
 
-pub fn check(project: &Project, loaded: &Loaded, whole: bool, should_stop: &dyn Fn() -> bool) -> Result<Found> {
+/// After a green run of the `whole` gate, `reports` gets what was found about each check's tests.
+pub fn check(
+    project: &Project,
+    loaded: &Loaded,
+    whole: bool,
+    reports: &mut Vec<Result<Found>>,
+    should_stop: &dyn Fn() -> bool,
+) -> Result<Found> {
     let (repo, policy) = (&project.repo, &loaded.policy);
     let commit = match repo.branch_tip(&policy.target.staging)? {
         Some(_) => train::next_base(project, loaded, should_stop)?,
@@ -28,21 +35,20 @@ pub fn check(project: &Project, loaded: &Loaded, whole: bool, should_stop: &dyn 
         return Ok(Found::Fine("every slot is running a gate now, so none was tried".into()));
     }
     gate::check_can_gate(repo, policy)?;
-    let job = if whole { job } else { probe(policy, job) };
+    let job = if whole { job } else { looking_for_programs(policy, job) };
     let began = Instant::now();
-    let is_overdue = || !whole && began.elapsed() > PROBE_PATIENCE;
-    let Attempt { run, is_green } = match gate::run_now(project, policy, (Purpose::Doctor, None), &job, &|| {
-        should_stop() || is_overdue()
-    }) {
-        Err(error) if error.is_interrupted() && is_overdue() => {
-            return warning(format!("a trial job did not end within {}", brief(PROBE_PATIENCE)), "land doctor --gate");
-        }
-        Err(error) if !policy.gate.launcher.is_empty() => {
-            let launcher: Vec<String> = policy.gate.launcher.iter().map(|word| quote(word)).collect();
-            return failure(error.to_string(), format!("make this work: {} land --version", launcher.join(" ")));
-        }
-        attempt => attempt?,
-    };
+    let is_overdue = || !whole && began.elapsed() > PATIENCE;
+    let Attempt { run, is_green, checks: ran } =
+        match gate::run_now(project, policy, (Purpose::Doctor, None), &job, &|| should_stop() || is_overdue()) {
+            Err(error) if error.is_interrupted() && is_overdue() => {
+                return warning(format!("a trial job did not end within {}", brief(PATIENCE)), "land doctor --gate");
+            }
+            Err(error) if !policy.gate.launcher.is_empty() => {
+                let launcher: Vec<String> = policy.gate.launcher.iter().map(|word| quote(word)).collect();
+                return failure(error.to_string(), format!("make this work: {} land --version", launcher.join(" ")));
+            }
+            attempt => attempt?,
+        };
     let host = run.end.as_ref().and_then(|end| end.host.as_ref());
     let place = host.map_or("in a scratch slot".into(), |host| format!("on {host}, through the launcher"));
     let (check, cause) = run.failure().map(|failed| (failed.check.as_str(), failed.cause.as_str())).unwrap_or_default();
@@ -50,10 +56,11 @@ pub fn check(project: &Project, loaded: &Loaded, whole: bool, should_stop: &dyn 
     match (is_green, whole) {
         (true, true) => {
             let (checks, took) = (count(job.checks.len(), "check"), brief(began.elapsed()));
+            reports.extend(ran.iter().filter_map(|ran| probes::check(project, policy, &job, ran, should_stop)));
             Ok(Found::Fine(format!("{checks} passed on {} {place}, in {took}", policy.target.staging)))
         }
         (true, false) => Ok(Found::Fine(format!("can start {place}; land doctor --gate runs it"))),
-        (false, false) if check == PROBE => {
+        (false, false) if check == SEARCH_FOR_PROGRAMS => {
             let missing: Vec<&str> = log.lines().filter(|line| line.starts_with("cannot find ")).collect();
             let message = format!("{} {place}", missing.join(", "));
             match policy.gate.setup {
@@ -69,14 +76,14 @@ pub fn check(project: &Project, loaded: &Loaded, whole: bool, should_stop: &dyn 
 }
 
 /// A job that only looks for the programs. Its own digest keeps its green from standing for the gate's.
-fn probe(policy: &Policy, job: Job) -> Job {
+fn looking_for_programs(policy: &Policy, job: Job) -> Job {
     let commands = job.setup.iter().chain(job.checks.iter().map(|check| &check.command)).chain(&policy.promote.command);
     let script = r#"for program; do command -v "$program" >/dev/null || { echo "cannot find $program"; status=1; }; done
 exit "${status:-0}""#;
     let programs = BTreeSet::from_iter(commands.filter_map(program_of));
     let argv = ["sh", "-c", script, "sh"].map(String::from).into_iter().chain(programs);
-    let checks = vec![Check::always(PROBE, &CommandLine::Argv(argv.collect()))];
-    Job { checks, setup: None, digest: sha256_hex(format!("{PROBE} {}", job.digest)).into(), ..job }
+    let checks = vec![Check::always(SEARCH_FOR_PROGRAMS, &CommandLine::Argv(argv.collect()))];
+    Job { checks, setup: None, digest: sha256_hex(format!("{SEARCH_FOR_PROGRAMS} {}", job.digest)).into(), ..job }
 }
 
 /// `None` where only a shell could tell.

@@ -3,6 +3,7 @@
 mod branches;
 mod gate;
 mod mcp;
+mod probes;
 mod state;
 mod wiring;
 
@@ -105,7 +106,9 @@ pub fn doctor(folder: &Path, whole_gate: bool, should_stop: &dyn Fn() -> bool) -
     checkup.add("store", store);
     project.iter().for_each(|project| checkup.add("runner", state::runner(project)));
     if let (Some(project), Ok(loaded)) = (&project, &loaded) {
-        checkup.add("gate", gate::check(project, loaded, whole_gate, should_stop));
+        let mut reports = Vec::new();
+        checkup.add("gate", gate::check(project, loaded, whole_gate, &mut reports, should_stop));
+        reports.into_iter().for_each(|found| checkup.add("tests", found));
         checkup.add("remote", branches::remote(project, loaded, should_stop));
         checkup.add("staging", branches::staging(project, loaded, should_stop));
         checkup.add("main", branches::main(project, loaded));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use land_runner::config::Globs;
+use land_runner::config::{CommandLine, Framework, Globs};
 use land_runner::git::Repo;
 use land_runner::model::{CommitId, TreeId};
 use toml_edit::{Array, DocumentMut, Item, Value};
@@ -13,6 +13,9 @@ use crate::error::{InstallError, Result};
 #[derive(Default)]
 pub(super) struct Proposal {
     command: Option<String>,
+    framework: Option<Framework>,
+    /// The `test` script of `package.json`.
+    test_script: Option<String>,
     setup: Option<String>,
     setup_inputs: Vec<&'static str>,
     /// Ignored files that the set-up makes, and that no change of the sources outdates.
@@ -45,8 +48,12 @@ impl Proposal {
         if command.as_ref().is_none_or(|command| command.trim().is_empty()) {
             return Err(InstallError::NoTestsFound.into());
         }
+        let test_script = found.iter().find_map(|part| part.test_script.clone());
+        let line = CommandLine::Shell(command.clone().unwrap_or_default());
         Ok(Self {
             command,
+            framework: land_runner::gate::framework_of(&line, test_script.as_deref()),
+            test_script,
             setup: chain(|part| &part.setup),
             setup_inputs: found.iter().flat_map(|part| part.setup_inputs.clone()).collect(),
             keep: found.iter().flat_map(|part| part.keep.clone()).collect(),
@@ -66,6 +73,10 @@ impl Proposal {
         lines.push("\n[gate]".into());
         lines.extend(self.command.iter().map(|command| format!("command = {}", text(command))));
         lines.push("timeout = \"30m\" # a test that hangs then fails, and the queue goes on".into());
+        if let Some(framework) = self.framework {
+            let name = serde_json::json!(framework);
+            lines.push(format!("framework = {name} # a search for the culprit runs only the tests that failed"));
+        }
         if let Some(setup) = &self.setup {
             lines.push(format!("setup = {}", text(setup)));
             lines.push(format!("setup_inputs = {}", Array::from_iter(self.setup_inputs.iter().copied())));
@@ -172,6 +183,8 @@ fn node(files: Files<'_>) -> Option<Proposal> {
     }
     Some(Proposal {
         command: has_tests.then(|| format!("{tool} test")),
+        framework: None,
+        test_script: Some(script.into()),
         setup: needs_setup.then(|| setup.into()),
         setup_inputs,
         keep: Vec::new(),

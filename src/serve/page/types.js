@@ -26,6 +26,9 @@
  * @property {State} state
  * @property {string | null} reason
  * @property {string[]} files
+ * @property {{ name: string, message: string, command: string | null }[]} failed_tests
+ * @property {{ name: string }[]} flaky_tests
+ * @property {{ name: string }[]} lost_tests
  * @property {number[]} with
  * @property {string | null} log
  * @property {string | null} landed_commit

@@ -59,6 +59,7 @@ export function errand(run) {
     regenerate: "regenerating files",
     rescue: `${cars}, as a fix for staging`,
     own_head: `${cars}, as it was written`,
+    lost_tests: "to see which tests pass before the train",
     why: "for land show --why",
   };
   return errands[run.purpose] ?? `for land ${run.purpose}`;

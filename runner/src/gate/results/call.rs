@@ -52,6 +52,11 @@ impl Call {
         self.first_argument.is_some()
     }
 
+    /// Whether the script names the tool, and nothing follows the tool's arguments.
+    pub(super) fn ends_with_tool(&self) -> bool {
+        self.names_tool() && self.after.trim().is_empty()
+    }
+
     /// Whether it has the option, with a value or without.
     pub(super) fn has(&self, option: &str) -> bool {
         self.words.iter().any(|word| is_option(word, option))

@@ -3,6 +3,7 @@
 mod call;
 mod files;
 mod junit;
+pub(super) mod kept;
 mod tally;
 #[cfg(test)]
 mod tests;
@@ -25,7 +26,7 @@ use super::slot::Slot;
 use super::tree::remove_folder;
 use crate::config::{Check, CommandLine};
 use crate::error::{IoContext, Result};
-use crate::model::{TestName, TestOutcome, TestResults};
+use crate::model::{FailedTest, TestName, TestOutcome, TestResults};
 use crate::text::quote;
 
 /// Beside a slot's worktree.
@@ -37,6 +38,8 @@ const TESTS_VARIABLE: &str = "LAND_TESTS";
 const LARGEST_REPORT: u64 = 64 << 20;
 /// Linux takes 128 KiB for one argument or variable. With a longer filter than this, a probe runs every test.
 const LONGEST_COMMAND: usize = 60_000;
+/// A rejection lists no more failed tests than this. Its log has the rest.
+const MOST_FAILED_TESTS: usize = 20;
 /// The line of the log that says why a check has no results begins with this.
 pub(super) const NO_RESULTS: &str = "no test results";
 
@@ -55,7 +58,30 @@ pub enum NoResults {
     TooLarge,
 }
 
+impl NoResults {
+    /// The same for every report that is wrong in this way.
+    pub(super) fn kind(&self) -> &'static str {
+        match self {
+            Self::Missing => "missing",
+            Self::Stale => "stale",
+            Self::CutShort => "cut short",
+            Self::Malformed(_) => "malformed",
+            Self::TooLarge => "too large",
+        }
+    }
+}
+
 impl Check {
+    /// The first of the tests that failed, each with the command that runs it alone.
+    pub fn failed_tests(&self, results: &TestResults) -> Vec<FailedTest> {
+        let describe = |(name, message): (&TestName, &str)| FailedTest {
+            name: name.clone(),
+            message: message.to_owned(),
+            command: self.command_for(name),
+        };
+        results.failed().take(MOST_FAILED_TESTS).map(describe).collect()
+    }
+
     /// Whether a few of its tests can be run alone.
     pub fn can_probe(&self) -> bool {
         self.framework.is_some() || self.rerun.is_some()

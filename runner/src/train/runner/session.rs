@@ -23,6 +23,7 @@ use crate::store::Tx;
 use crate::train::assemble::{Assembler, NotAssembled, Problem, Train};
 use crate::train::base::Base;
 use crate::train::lineup::Lineup;
+use crate::train::lost_tests::TestChanges;
 use crate::train::publish::{self, Published};
 use crate::train::regenerate::{Regenerated, Regeneration};
 use crate::train::upstream::{self, MainWatch};
@@ -362,10 +363,17 @@ impl Session<'_> {
             return Ok(Input::NotLanded);
         };
         self.lineup_revision = None;
-        match publish::move_staging(project, &runner.lease, policy, &green, &train.landings(), &|| runner.poll())? {
+        let tests = TestChanges::of(project, policy, &train, runner.lease.epoch(), &|| runner.poll())?;
+        if let Some(tests) = &tests
+            && runner.write(|tx| tests.record(tx, policy))?
+        {
+            return Ok(Input::NotLanded);
+        }
+        let landings = tests.as_ref().map_or_else(|| train.landings(), TestChanges::landings);
+        match publish::move_staging(project, &runner.lease, policy, &green, &landings, &|| runner.poll())? {
             Published::Withdrawn => return Ok(Input::NotLanded),
             Published::LostRace => return Ok(Input::LostRace),
-            Published::Done => {}
+            Published::Done => tests.iter().for_each(TestChanges::save_rosters),
         }
         self.base.advance_to(green.commit());
         self.note_what_staging_has_taken_in()?;

@@ -84,12 +84,19 @@ pub(super) fn of(framework: Framework) -> &'static dyn Tool {
     }
 }
 
-/// The test tool that a command names, if it names just one.
-pub fn framework_of(line: &CommandLine) -> Option<Framework> {
+/// The test tool that a command runs, if that is just one. `test_script` is what `npm test` and its like would run.
+pub fn framework_of(line: &CommandLine, test_script: Option<&str>) -> Option<Framework> {
     use Framework::{Cargo, Go, Jest, Nextest, Node, Pytest, Vitest};
-    let all = [Pytest, Cargo, Nextest, Go, Vitest, Jest, Node].into_iter();
-    let mut named = all.filter(|&framework| Call::find(line, of(framework).program()).names_tool());
-    named.next().filter(|_| named.next().is_none())
+    let ends_in_script = ["npm", "pnpm", "yarn"].iter().any(|tool| Call::find(line, &[tool, "test"]).ends_with_tool());
+    let script = test_script.filter(|_| ends_in_script).map(|script| CommandLine::Shell(script.into()));
+    let is_run = |framework: &Framework| {
+        let program = of(*framework).program();
+        // The arguments that a script is given go to its last command.
+        Call::find(line, program).names_tool()
+            || script.iter().any(|script| Call::find(script, program).ends_with_tool())
+    };
+    let mut run = [Pytest, Cargo, Nextest, Go, Vitest, Jest, Node].into_iter().filter(is_run);
+    run.next().filter(|_| run.next().is_none())
 }
 
 /// The file of a test, for the tools whose class begins with it.

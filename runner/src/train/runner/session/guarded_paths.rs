@@ -30,10 +30,16 @@ fn has_been_approved(store: &Queries, entry: &Entry) -> Result<bool> {
     Ok(false)
 }
 
-/// The holds of open entries for files that the policy no longer guards.
+/// The holds of open entries that the policy no longer asks for.
 pub(super) fn outdated_holds(store: &Queries, policy: &Policy) -> Result<Vec<(EntryId, Hold)>> {
-    let is_outdated =
-        |hold: &Hold| matches!(hold, Hold::Paths(files) if !files.iter().any(|file| policy.review.paths.matches(file)));
-    let held = store.held_entries()?.into_iter();
-    Ok(held.filter_map(|entry| Some((entry.id, entry.holds.into_iter().find(is_outdated)?))).collect())
+    let mut outdated = Vec::new();
+    for entry in store.held_entries()? {
+        let is_outdated = |hold: &&Hold| match hold {
+            Hold::Paths(files) => !files.iter().any(|file| policy.review.paths.matches(file)),
+            Hold::LostTests(_) => !policy.review.lost_tests && entry.fixes.is_none(),
+            _ => false,
+        };
+        outdated.extend(entry.holds.iter().filter(is_outdated).map(|hold| (entry.id, hold.clone())));
+    }
+    Ok(outdated)
 }
