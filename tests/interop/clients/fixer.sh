@@ -24,12 +24,12 @@ repair() {
         git switch -qc $colour main
         echo "colours: $colour" >colours.txt
         git commit -qam "Paint it $colour"
-        land enqueue --no-run >/dev/null
+        land enqueue --no-run >/dev/null 2>&1
     done
 }
 
 check_repair() {
-    said=$(land show blue --log)
+    said=$(land show blue --log 2>&1)
     [ "$(git show staging:colours.txt)" = 'colours: red blue' ] || fail "$client did not repair it: $said"
     [ "$(git diff --name-only main staging)" = colours.txt ] || fail "$client landed more than its repair: $said"
     [ "$(git log -1 --format=%s staging)" = 'Paint it blue' ] || fail "the author's commit was not kept"
@@ -54,12 +54,14 @@ try_codex_fixer() {
  ["apply_patch", "*** Begin Patch\n*** Add File: colours.txt\n+colours: red blue\n*** End Patch"],
  ["exec_command", {"cmd": "make test"}]]
 END
-    mkdir -p "$HOME/.codex"
+    # As in try_codex, the home must lie outside the temporary folder.
+    mkdir -p "$HOME/.codex" "$SANDBOX/tmp"
     cat >"$HOME/.codex/config.toml" <<END
 model = "gpt-5.5"
 model_provider = "script"
 model_providers.script = { name = "script", base_url = "$url" }
+sandbox_workspace_write = { exclude_slash_tmp = true, exclude_tmpdir_env_var = true }
 END
-    session land run
+    session env TMPDIR="$SANDBOX/tmp" land run
     check_repair
 }
