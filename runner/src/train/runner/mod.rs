@@ -36,13 +36,16 @@ use crate::store::Tx;
 const QUIET_BEFORE_START: Duration = Duration::from_millis(200);
 /// However many keep arriving, it waits no longer than this.
 const LONGEST_WAIT_FOR_ARRIVALS: Duration = Duration::from_secs(3);
-/// How often an idle runner that keeps the lease, under `--watch` or for a duty, looks for work.
-const WATCH_TICK: Duration = Duration::from_millis(100);
+/// How often an idle runner that keeps the lease looks for work: under `--watch`, and while a duty is under way.
+const WATCH_TICK: Duration = Duration::from_millis(250);
+const DUTY_TICK: Duration = Duration::from_millis(100);
 /// How often, under `--watch`, it tries a fault again, and asks the remote for news.
 const WATCH_RETRY: Duration = Duration::from_secs(30);
 const HEARTBEAT: Duration = Duration::from_secs(1);
 /// How often a runner that has the lease asks what is due, and whether the base has changed while it is idle.
 const LOOK_EVERY: Duration = Duration::from_secs(1);
+/// How often it asks what is due while it is idle and nothing happens.
+const IDLE_LOOK_AT_DUTIES: Duration = Duration::from_secs(5);
 /// A sleeper that could not do its work, as on a full disk, waits this long.
 const WAIT_AFTER_FAILED_WAKING: Duration = Duration::from_secs(30);
 
@@ -275,19 +278,30 @@ impl Runner<'_> {
     /// Idles with the lease. It gives `true` when the queue may have work, and `false` when a duty has ended or a
     /// retry is due.
     fn wait_for_change(&self, revision: i64, base: Option<&str>) -> Result<bool> {
+        // What the last round of work did is told now, not at the first look.
+        self.show_life();
         let (started, mut looked) = (Instant::now(), Instant::now());
+        let mut last_event = None;
         while self.project.store.revision()? == revision {
-            if self.poll() {
+            if self.options.stop.is_requested() {
                 return Err(Error::Interrupted);
             }
             if looked.elapsed() >= LOOK_EVERY {
                 looked = Instant::now();
+                if self.poll() {
+                    return Err(Error::Interrupted);
+                }
                 if fingerprint_of_base(self.project).as_deref() != base
                     || self.options.watch && started.elapsed() >= WATCH_RETRY
                 {
                     break;
                 }
-                self.duties.borrow_mut().start_due(self);
+                let newest = Some(self.project.store.last_event_id()?);
+                let has_news = std::mem::replace(&mut last_event, newest) != newest;
+                if has_news || self.last_look_at_duties.get().elapsed() >= IDLE_LOOK_AT_DUTIES {
+                    self.duties.borrow_mut().start_due(self);
+                    self.last_look_at_duties.set(Instant::now());
+                }
                 if self.is_retry_due()? {
                     return Ok(false);
                 }
@@ -296,7 +310,7 @@ impl Runner<'_> {
             if duties.has_one_ended() || !self.options.watch && !duties.are_under_way() {
                 return Ok(false);
             }
-            std::thread::sleep(WATCH_TICK);
+            std::thread::sleep(if duties.are_under_way() { DUTY_TICK } else { WATCH_TICK });
         }
         Ok(true)
     }
