@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use land_runner::config::Loaded;
+use land_runner::error::ConfigError;
 use land_runner::git::Repo;
 use land_runner::model::{AgentName, Target, TargetId};
 use land_runner::project::targets::Targets;
 use land_runner::{Project, lease, train};
 
-use crate::error::{Result, UsageError};
+use crate::error::{Result, TargetError, UsageError};
 
 /// The limit on one MCP, hook or HTTP message.
 pub const LARGEST_MESSAGE: usize = 16 * 1024 * 1024;
@@ -82,7 +83,24 @@ impl Caller {
     pub fn naming_target(&self, name: Option<&str>) -> Result<Self> {
         let Some(name) = name else { return Ok(self.for_target(self.project.store.target())) };
         let named = self.open_target(Targets::of(&self.project).named(name)?)?;
+        if let Err(missing @ land_runner::Error::Config(ConfigError::TargetMissing { .. })) = named.project.policy() {
+            return Err(missing.into());
+        }
         Ok(Self { has_named_target: true, ..named })
+    }
+
+    /// The caller at the target that it has named, or else at the branch's.
+    pub fn at_target_of(&self, targets: &Targets<'_>, branch: &str) -> Result<Self> {
+        if self.has_named_target {
+            return Ok(self.for_target(self.project.store.target()));
+        }
+        match targets.candidates_for_branch(branch)?.as_slice() {
+            [only] => self.open_target(only),
+            several => {
+                let candidates = several.iter().map(|target| target.main.clone()).collect();
+                Err(TargetError::Ambiguous { branch: branch.into(), candidates }.into())
+            }
+        }
     }
 
     /// `--agent`, else `LAND_AGENT`, else git's name for the worktree.

@@ -1,7 +1,7 @@
 //! An entry as its author needs it: what happened, the evidence, and what to run next.
 
 use land_runner::clock::brief;
-use land_runner::model::{Entry, EntryState, FixState, Reason, Shipping, Standing, State, WaitingFor};
+use land_runner::model::{Entry, EntryState, FixState, Reason, Shipping, Standing, State, TargetId, WaitingFor};
 use land_runner::text::{quote, some_tests};
 use land_runner::train::how_to_bring_back;
 use land_runner::{Project, gate, queue};
@@ -34,10 +34,12 @@ impl Outcome {
 
     /// Like `of`, but with no excerpt, so that no file is read.
     pub fn without_log(entry: Entry) -> Self {
+        let target =
+            if entry.target == TargetId::DEFAULT { String::new() } else { format!(" for {}", entry.target_main) };
         let origin = entry.fixes.map(|id| format!(", the fixer's repair of #{id},")).unwrap_or_default();
         Self {
-            message: format!("{}{origin} {}", entry.label(), standing(&entry)),
-            hint: hint(&entry),
+            message: format!("{}{target}{origin} {}", entry.label(), standing(&entry)),
+            hint: hint(&entry).map(|hint| naming_its_target(&entry, hint)),
             excerpt: None,
             entry: entry.into(),
         }
@@ -108,6 +110,24 @@ fn standing(entry: &Entry) -> String {
             }
         },
         EntryState::Cancelled { detail, .. } | EntryState::Superseded { detail, .. } => format!("was {detail}"),
+    }
+}
+
+/// The entry may have been sent to its target by name, and then nothing about its branch says so.
+fn naming_its_target(entry: &Entry, hint: String) -> String {
+    if entry.target == TargetId::DEFAULT {
+        return hint;
+    }
+    let (branch, target) = (quote(&entry.branch), quote(&entry.target_main));
+    match (entry.backports, &entry.fork, &entry.state) {
+        (Some(original), _, EntryState::Cancelled { .. }) => format!("land backport {original} --target {target}"),
+        (Some(_), Some(fork), EntryState::Rejected { .. }) => format!(
+            "land worktree add {branch} --target {target}; in there: git cherry-pick {}..{}, mend it, commit, then land enqueue",
+            fork.short(),
+            entry.head.short()
+        ),
+        (_, _, EntryState::Cancelled { .. }) => format!("{hint} --target {target}"),
+        _ => hint.replace("land sync", &format!("land sync --target {target}")),
     }
 }
 

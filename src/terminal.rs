@@ -4,6 +4,9 @@ use std::borrow::Cow;
 use std::io::Write;
 
 use anstyle::{AnsiColor, Style};
+use land_runner::model::BranchName;
+use land_runner::project::targets::hint_for_target;
+use land_runner::text::quote;
 
 use crate::error::Error;
 use crate::problem::{Kind, Problem};
@@ -54,17 +57,25 @@ pub fn clean(text: &str) -> Cow<'_, str> {
 pub struct Screen {
     text: String,
     is_stderr: bool,
+    /// The target that the next steps are about, unless that is the default one.
+    target: Option<BranchName>,
 }
 
 impl Screen {
     /// For results.
     pub fn out() -> Self {
-        Self { text: String::new(), is_stderr: false }
+        Self { text: String::new(), is_stderr: false, target: None }
     }
 
     /// For progress and advice.
     pub fn err() -> Self {
-        Self { text: String::new(), is_stderr: true }
+        Self { text: String::new(), is_stderr: true, target: None }
+    }
+
+    /// Makes each next step name this target.
+    pub fn about(mut self, target: Option<&BranchName>) -> Self {
+        self.target = target.cloned();
+        self
     }
 
     pub fn toned(&mut self, tone: Tone, text: impl AsRef<str>) -> &mut Self {
@@ -92,7 +103,8 @@ impl Screen {
     }
 
     pub fn next_step(&mut self, hint: impl AsRef<str>) {
-        self.toned(Tone::Strong, "  next: ").line(hint);
+        let named = self.target.as_ref().map(|main| hint_for_target(hint.as_ref(), &quote(main)));
+        self.toned(Tone::Strong, "  next: ").line(named.as_deref().unwrap_or(hint.as_ref()));
     }
 
     pub fn problem(&mut self, error: &Error) {

@@ -51,13 +51,19 @@ impl Invocation {
             (other, _) => other,
         });
         caller.into_iter().for_each(|caller| self.show_warnings(caller));
-        let answer = Answer::new(&result, &caller.map(Caller::take_warnings).unwrap_or_default());
+        let mut answer = Answer::new(&result, &caller.map(Caller::take_warnings).unwrap_or_default());
+        caller.into_iter().for_each(|caller| answer.name_target_in_hints(caller));
+        let target = caller.and_then(|caller| caller.project.store.target_in_events().ok()?);
         if self.json {
             Screen::out().json(&answer.json);
         } else {
-            result.iter().for_each(|reply| reply.render(&mut Screen::out()));
+            result.iter().for_each(|reply| reply.render(&mut Screen::out().about(target.as_ref())));
             let is_told = result.as_ref().is_ok_and(Render::tells_its_problem);
-            answer.problem.iter().filter(|_| !is_told).for_each(|problem| Screen::err().problem(problem));
+            answer
+                .problem
+                .iter()
+                .filter(|_| !is_told)
+                .for_each(|problem| Screen::err().about(target.as_ref()).problem(problem));
         }
         if let (Some(caller), Ok(reply)) = (caller, &result) {
             crate::coordination::note_shown(caller, &reply.verdicts());

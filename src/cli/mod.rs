@@ -11,6 +11,7 @@ mod queue;
 mod setup;
 mod start;
 mod stats;
+mod target;
 mod views;
 mod waiting;
 mod worker;

@@ -1,4 +1,4 @@
-//! `land promote` and `land revert`.
+//! `land promote`, `land revert` and `land backport`.
 
 use std::process::ExitCode;
 
@@ -8,6 +8,7 @@ use land_runner::text::count;
 use super::invocation::{Invocation, Render};
 use super::progress::while_gating;
 use super::queue::AfterEnqueue;
+use super::target::WholeTarget;
 use super::{Screen, Tone};
 use crate::ops::promote::{Promote, PromoteReply, promote};
 use crate::ops::pull_request::{self, EndRequest, EndedRequest};
@@ -39,6 +40,8 @@ pub enum Command {
         /// Say that the open pull request was closed. Its entries stay on staging
         #[arg(long, conflicts_with_all = ["to", "reuse", "dry_run"])]
         closed: bool,
+        #[command(flatten)]
+        target: WholeTarget,
     },
     /// Enqueue the reverse of a landed entry
     #[command(after_help = "Examples:\n  land revert 7 --wait")]
@@ -48,24 +51,39 @@ pub enum Command {
         #[command(flatten)]
         afterwards: AfterEnqueue,
     },
+    /// Enqueue a landed entry's change for another target
+    #[command(after_help = "Examples:\n  land backport 7 --target stable --wait")]
+    Backport {
+        #[arg(value_name = "ID|BRANCH")]
+        entry: String,
+        /// The main branch that is to get the change
+        #[arg(long, value_name = "BRANCH")]
+        target: String,
+        #[command(flatten)]
+        afterwards: AfterEnqueue,
+    },
 }
 
 impl Command {
     pub fn run(self, invocation: &Invocation) -> ExitCode {
         match self {
-            Self::Promote { merged, closed, branch, .. } if closed || merged.is_some() => {
-                invocation.perform(|caller| {
+            Self::Promote { merged, closed, branch, target, .. } if closed || merged.is_some() => invocation
+                .perform_at(target.target.as_deref(), |caller| {
                     while_gating("asking the remote", |should_stop| {
                         let patience = Patience { timeout: None, run: true, on_progress: &|_| (), should_stop };
                         pull_request::end(caller, &EndRequest { merged, branch }, patience)
                     })
+                }),
+            Self::Promote { to, reuse, dry_run, branch, target, .. } => {
+                invocation.perform_at(target.target.as_deref(), |caller| {
+                    while_gating("promoting", |should_stop| {
+                        let patience = Patience { timeout: None, run: true, on_progress: &|_| (), should_stop };
+                        promote(caller, &Promote { to, reuse, dry_run, branch }, patience)
+                    })
                 })
             }
-            Self::Promote { to, reuse, dry_run, branch, .. } => invocation.perform(|caller| {
-                while_gating("promoting", |should_stop| {
-                    let patience = Patience { timeout: None, run: true, on_progress: &|_| (), should_stop };
-                    promote(caller, &Promote { to, reuse, dry_run, branch }, patience)
-                })
+            Self::Backport { entry, target, afterwards } => invocation.perform_at(Some(&target), |caller| {
+                afterwards.follow(invocation, caller, enqueue::backport(caller, &entry, afterwards.no_run)?)
             }),
             Self::Revert { entry, afterwards } => invocation.perform(|caller| {
                 afterwards.follow(invocation, caller, enqueue::revert(caller, &entry, afterwards.no_run)?)

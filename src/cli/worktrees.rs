@@ -8,6 +8,7 @@ use land_runner::text::{count, quote, some_of};
 
 use super::invocation::{Invocation, Render};
 use super::progress::while_gating;
+use super::target::WholeTarget;
 use super::{Screen, Tone};
 use crate::ops::worktrees::{self, AddWorktree, Added, Listing, Pruned, Removed, Synced};
 
@@ -23,6 +24,9 @@ pub enum Command {
         /// A peer's branch to build on [default: staging]
         #[arg(long, value_name = "BRANCH")]
         onto: Option<String>,
+        /// Move the branch to this target, with only its own commits [default: the one that it is for]
+        #[arg(long, value_name = "BRANCH")]
+        target: Option<String>,
     },
     /// Make, list and safely remove agents' worktrees
     #[command(subcommand, after_help = "Examples:\n  land worktree add fix-auth\n  land worktree prune")]
@@ -49,6 +53,8 @@ pub enum WorktreeCommand {
         /// Make no branch
         #[arg(long, conflicts_with = "branch")]
         detach: bool,
+        #[command(flatten)]
+        target: WholeTarget,
     },
     /// Remove a worktree, unless anything would be lost
     #[command(after_help = "Examples:\n  land worktree remove fix-auth\n  land worktree remove --force ../experiment")]
@@ -74,11 +80,15 @@ pub enum WorktreeCommand {
 impl Command {
     pub fn run(self, invocation: &Invocation) -> ExitCode {
         match self {
-            Self::Sync { onto } => invocation.perform(|caller| worktrees::sync(caller, onto.as_deref())),
-            Self::Worktree(WorktreeCommand::Add { name, path, branch, from, detach }) => invocation.perform(|caller| {
-                let request = AddWorktree { name, path, branch, from, detach };
-                while_gating("making the worktree", |should_stop| worktrees::add(caller, &request, should_stop))
-            }),
+            Self::Sync { onto, target } => {
+                invocation.perform_at(target.as_deref(), |caller| worktrees::sync(caller, onto.as_deref()))
+            }
+            Self::Worktree(WorktreeCommand::Add { name, path, branch, from, detach, target }) => {
+                invocation.perform_at(target.target.as_deref(), |caller| {
+                    let request = AddWorktree { name, path, branch, from, detach };
+                    while_gating("making the worktree", |should_stop| worktrees::add(caller, &request, should_stop))
+                })
+            }
             Self::Worktree(WorktreeCommand::Remove { name, force }) => {
                 invocation.perform(|caller| worktrees::remove(caller, &name, force))
             }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use land_runner::conflicts::are_additions_that_join;
 use land_runner::git::Worktree;
 use land_runner::model::{CommitId, Entry, State};
+use land_runner::project::targets::Targets;
 use land_runner::text::{quote, some_of};
 use land_runner::{Project, Result};
 use schemars::JsonSchema;
@@ -50,6 +51,9 @@ impl Standing {
 
 /// For a claim that has just been granted: editing an old copy of its files would conflict.
 pub fn before_editing(project: &Project, areas: &[Area]) -> Result<Vec<CatchUp>> {
+    let targets = Targets::of(project);
+    let target = targets.of_own_worktree()?;
+    let project = &project.for_target(target.id);
     let Project { repo, store } = project;
     let is_needed = !areas.is_empty() && repo.work_tree().is_some();
     let Some(standing) = is_needed.then(|| Standing::of(project)).transpose()?.flatten() else { return Ok(Vec::new()) };
@@ -64,8 +68,11 @@ pub fn before_editing(project: &Project, areas: &[Area]) -> Result<Vec<CatchUp>>
         hint: "land sync".into(),
     }));
     // Whoever had these files before may be done with them, but not have landed yet.
-    let is_peer =
-        |worktree: &Worktree| worktree.git_dir != repo.git_dir() && worktree.head.as_ref() != Some(&standing.staging);
+    let is_peer = |worktree: &Worktree| {
+        worktree.git_dir != repo.git_dir()
+            && worktree.head.as_ref() != Some(&standing.staging)
+            && targets.of_worktree(worktree).is_ok_and(|theirs| theirs == target)
+    };
     let peers =
         Vec::from_iter(repo.worktrees()?.into_iter().filter(is_peer).filter_map(|peer| peer.branch.zip(peer.head)));
     let heads = Vec::from_iter(peers.iter().map(|(_, head)| head));
@@ -116,8 +123,13 @@ pub fn look_at_landings(project: &Project, agent: &str) -> Result<()> {
 }
 
 /// What to tell the agent, and the tip of staging that it is about.
-fn collisions(project: &Project, landings: Vec<Entry>) -> Result<Option<(String, CommitId)>> {
+fn collisions(project: &Project, mut landings: Vec<Entry>) -> Result<Option<(String, CommitId)>> {
+    if landings.is_empty() {
+        return Ok(None);
+    }
+    let project = &project.for_own_worktree()?;
     let repo = &project.repo;
+    landings.retain(|entry| entry.target == project.store.target());
     let Some(standing) = (!landings.is_empty()).then(|| Standing::of(project)).transpose()?.flatten() else {
         return Ok(None);
     };

@@ -63,6 +63,8 @@ fn rule(one: Operation, other: Operation) -> Option<Rule> {
 pub fn others_on(project: &Project, agent: &str, named: &Named) -> Result<Vec<Claim>> {
     let mut claims = tables::claims_around(&project.store, &named.anchor())?;
     claims.retain(|claim| claim.pattern.is_none() && claim.agent != agent && holders::is_live(project, claim));
+    let own_target = holders::OwnTarget::of(project);
+    claims.retain(|claim| own_target.has(claim));
     Ok(claims)
 }
 

@@ -124,11 +124,15 @@ impl Ahead {
     /// Everyone, for whoever has no place.
     pub fn of(project: &Project, place: Option<&WaitTicket>) -> Result<Self> {
         let mut ahead = Self { waiters: Vec::new(), for_claims: Waits::default(), shared: Globs::default() };
+        let own_target = holders::OwnTarget::of(project);
         for waiter in tables::waiters::<Vec<Area>>(&project.store)? {
             if place.is_some_and(|place| place.id <= waiter.id) {
                 break;
             }
-            if was_heard_within(project, waiter.id, LONGEST_SILENCE) && os::is_locked(&place_file(project, waiter.id)) {
+            if was_heard_within(project, waiter.id, LONGEST_SILENCE)
+                && os::is_locked(&place_file(project, waiter.id))
+                && own_target.has_work(waiter.branch.as_deref(), None)
+            {
                 let holders = holders::against(project, &waiter.scopes, |claim| claim.agent == waiter.agent)?;
                 holders.iter().for_each(|holder| ahead.for_claims.add(&waiter.agent, &holder.agent));
                 ahead.waiters.push((waiter, !holders.is_empty()));

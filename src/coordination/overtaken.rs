@@ -55,7 +55,13 @@ fn is_overtaken(project: &Project, notice: &Notice) -> Result<bool> {
 }
 
 fn has_moved_on(project: &Project, notice: &Notice, entry: &Entry) -> Result<bool> {
-    let is_latest = || Ok(project.store.latest_entry_of(&entry.branch)?.is_some_and(|latest| latest.id == entry.id));
+    let is_latest = || {
+        Ok(project
+            .store
+            .for_target(entry.target)
+            .latest_entry_of(&entry.branch)?
+            .is_some_and(|latest| latest.id == entry.id))
+    };
     match &*notice.kind {
         kind if kind == State::Rejected.as_str() => is_latest().map(|is_latest| !is_latest),
         notices::APPROVED | notices::REPAIRED => Ok(!entry.state.is_open()),
@@ -66,6 +72,7 @@ fn has_moved_on(project: &Project, notice: &Notice, entry: &Entry) -> Result<boo
 /// The live claims on exactly these scopes.
 fn claims_on(project: &Project, scopes: &[String]) -> Result<Vec<Claim>> {
     let mut claims = tables::claims(&project.store, None)?;
-    claims.retain(|claim| scopes.contains(&claim.scope) && holders::is_live(project, claim));
+    let own_target = holders::OwnTarget::of(project);
+    claims.retain(|claim| scopes.contains(&claim.scope) && holders::is_live(project, claim) && own_target.has(claim));
     Ok(claims)
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use land_runner::git::Graph;
 use land_runner::model::{CommitId, Entry};
+use land_runner::project::targets::Targets;
 use land_runner::train::Landed;
 use land_runner::{Project, Result};
 
@@ -35,6 +36,7 @@ pub fn start_in(project: &Project, graph: &Graph, head: &CommitId, staging: &Com
 }
 
 pub fn has_unlanded_commits(project: &Project, branch: &str) -> Result<bool> {
+    let project = &project.for_target(Targets::of(project).of_branch(branch)?.id);
     let (repo, loaded) = (&project.repo, project.policy()?);
     let (Some(head), Some(staging)) = (repo.branch_tip(branch)?, repo.branch_tip(&loaded.policy.target.staging)?)
     else {

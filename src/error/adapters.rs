@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::Arc;
 
-use land_runner::model::BranchName;
+use land_runner::model::{BranchName, Target};
 use tokio::task::JoinError;
 
 /// A git hook of `land` says no.
@@ -116,7 +116,8 @@ pub enum BadRequest {
 #[derive(Debug, Clone)]
 pub enum GuardedPush {
     Deletes(BranchName),
-    MovesStaging,
-    MovesMain,
+    /// These two have the target if the policy has several.
+    MovesStaging(Option<Target>),
+    MovesMain(Option<Target>),
     MovesProtected(BranchName),
 }

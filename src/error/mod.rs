@@ -6,6 +6,7 @@ mod adapters;
 mod coordination;
 mod queue;
 mod setup;
+mod targets;
 mod usage;
 mod workspace;
 
@@ -16,6 +17,7 @@ pub use coordination::{CoordinationError, NameFlaw, PathFlaw, ScopeError, Unjudg
 use land_runner::text::shorten;
 pub use queue::{PromoteError, QueueError, Timeout};
 pub use setup::InstallError;
+pub use targets::TargetError;
 pub use usage::{BuildLockError, UsageError};
 pub use workspace::{Loss, SyncError, WorktreeError, WorktreeNameFlaw};
 
@@ -33,6 +35,8 @@ pub enum Error {
     Queue(#[from] QueueError),
     #[error(transparent)]
     Promote(#[from] PromoteError),
+    #[error(transparent)]
+    Target(#[from] TargetError),
     #[error(transparent)]
     Timeout(#[from] Timeout),
     #[error(transparent)]

@@ -141,10 +141,12 @@ fn open<T: Tool>(call: &Call<'_>, mut arguments: JsonObject) -> Result<(Caller, 
 }
 
 fn revive_runner(caller: &Caller) -> Result<()> {
-    let store = &caller.project.store;
-    let has_work = store.has_unhandled_work()? || runner::can_do_better(&caller.project)?;
-    if has_work && !store.open_entries()?.is_empty() && !store.is_paused_for_person()? {
-        runner::start_unless_alive(caller)?;
+    for project in caller.project.every_target()? {
+        let (store, caller) = (&project.store, &caller.for_target(project.store.target()));
+        let has_work = store.has_unhandled_work()? || runner::can_do_better(&caller.project)?;
+        if has_work && !store.open_entries()?.is_empty() && !store.is_paused_for_person()? {
+            runner::start_unless_alive(caller)?;
+        }
     }
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! Cancelling entries, and pausing the queue.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use land_runner::clock::{Timestamp, WallClock};
@@ -60,25 +61,31 @@ impl Reply for Paused {}
 
 /// All of them, or none. A rejected entry stands for its repair, and for the fixer's work on it.
 pub fn cancel(caller: &Caller, names: &[String]) -> Result<Cancelled> {
-    let named = names.iter().map(|name| Ok(find_entry(caller, name)?.id)).collect::<Result<Vec<_>>>()?;
+    let named = names.iter().map(|name| find_entry(caller, name)).collect::<Result<Vec<_>>>()?;
     let fix = caller.project.policy().map(|loaded| loaded.policy.fix).unwrap_or_default();
     let mut dismissed = Vec::new();
     let entries = caller.project.store.write_unless_refused(|tx| {
-        let mut ids = Vec::new();
-        for &id in &named {
-            let entry = tx.last_successor_of(id)?;
+        let (mut ids, mut by_target) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+        for named in &named {
+            let entry = tx.last_successor_of(named.id)?;
             if entry.state.is_open() || entry.state == State::Cancelled {
                 ids.push(entry.id);
-            } else if matches!(queue::fix_state(tx, &fix, &entry)?, FixState::Idle | FixState::GaveUp) {
+                by_target.entry(entry.target).or_default().push(entry.id);
+            } else if matches!(
+                queue::fix_state(&tx.for_target(entry.target), &fix, &entry)?,
+                FixState::Idle | FixState::GaveUp
+            ) {
                 return Err(QueueError::AlreadySettled { entry: entry.reference(), state: entry.state.word() }.into());
             } else {
                 dismissed.push(dismiss_entry(caller, tx, entry)?);
             }
         }
         let dependents = tx.dependencies()?;
-        queue::cancel(tx, &ids, &caller.agent)?;
+        for (&target, ids) in &by_target {
+            tx.in_target(target, |tx| queue::cancel(tx, ids, &caller.agent))?;
+        }
         for &id in &ids {
-            for other in tx.open_entries_sharing_commits(id)? {
+            for other in tx.for_target(tx.entry(id)?.target).open_entries_sharing_commits(id)? {
                 let (label, other) = (other.label(), other.id);
                 caller.warn(format!(
                     "{label} shares commits with #{id} and will land them; to stop it: land cancel {other}"
@@ -90,7 +97,9 @@ pub fn cancel(caller: &Caller, names: &[String]) -> Result<Cancelled> {
         ids.extend(others);
         ids.iter().map(|&id| Ok(tx.entry(id)?)).collect::<Result<Vec<_>>>()
     })?;
-    runner::leave_a_sleeper(caller);
+    for target in BTreeSet::from_iter(named.iter().map(|entry| entry.target)) {
+        runner::leave_a_sleeper(&caller.for_target(target));
+    }
     let settled = entries.into_iter().filter(|entry| !entry.state.is_open());
     Ok(Cancelled { entries: dismissed.into_iter().chain(settled.map(Outcome::without_log)).collect() })
 }

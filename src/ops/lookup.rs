@@ -20,7 +20,7 @@ pub fn branch_named(caller: &Caller, name: Option<&str>) -> Result<String> {
 /// A branch that may land, with its head. The default is the caller's own.
 pub fn branch_and_head(caller: &Caller, policy: &Policy, name: Option<&str>) -> Result<(BranchName, CommitId)> {
     let (repo, branch) = (&caller.project.repo, branch_named(caller, name)?);
-    if policy.target.has_branch(&branch) {
+    if policy.is_branch_of_a_target(&branch) {
         return Err(UsageError::NotATopicBranch { branch: branch.as_str().into() }.into());
     }
     match repo.branch_tip(&branch)? {
@@ -30,11 +30,13 @@ pub fn branch_and_head(caller: &Caller, policy: &Policy, name: Option<&str>) -> 
 }
 
 /// An id (`7`, `#7`), a branch (its latest entry), or a commit that an entry had or landed as.
+///
+/// The entry may be of any target, so whatever is done with it is done by `caller.for_target(entry.target)`.
 pub fn find_entry(caller: &Caller, name: &str) -> Result<Entry> {
     let Project { repo, store } = &caller.project;
     let id = name.trim_start_matches('#').parse().ok().map(EntryId);
     let branch = name.strip_prefix("refs/heads/").unwrap_or(name);
-    let of_branch = store.latest_entry_of(branch)?;
+    let of_branch = store.latest_entry_of_any_target(branch)?;
     if let Some(entry) = id.map(|id| store.find_entry(id)).transpose()?.flatten() {
         let means_another = match &of_branch {
             _ if name.starts_with('#') => false,
@@ -52,16 +54,22 @@ pub fn find_entry(caller: &Caller, name: &str) -> Result<Entry> {
     if repo.branch_tip(branch)?.is_some() && !is_trunk(caller, branch) {
         return Err(UsageError::NeverEnqueued { branch: branch.into() }.into());
     }
-    let by_commit = repo.resolve(name)?.map(|commit| entry_of_commit(caller, &commit)).transpose()?.flatten();
-    by_commit.ok_or_else(|| Error::from(UsageError::UnknownEntry { name: name.to_string() }))
+    if let Some(commit) = repo.resolve(name)? {
+        for project in caller.project.every_target()? {
+            if let Some(entry) = entry_of_commit(&project, &commit)? {
+                return Ok(entry);
+            }
+        }
+    }
+    Err(UsageError::UnknownEntry { name: name.to_string() }.into())
 }
 
 fn is_trunk(caller: &Caller, name: &str) -> bool {
-    caller.project.policy().is_ok_and(|loaded| loaded.policy.target.has_branch(name))
+    caller.project.policy().is_ok_and(|loaded| loaded.policy.is_branch_of_a_target(name))
 }
 
-fn entry_of_commit(caller: &Caller, commit: &CommitId) -> Result<Option<Entry>> {
-    let Project { repo, store } = &caller.project;
+fn entry_of_commit(project: &Project, commit: &CommitId) -> Result<Option<Entry>> {
+    let Project { repo, store } = project;
     if let Some(entry) = store.entry_landed_as(commit)?.or(store.entries_that_brought(commit)?.pop()) {
         return Ok(Some(entry));
     }
@@ -69,7 +77,8 @@ fn entry_of_commit(caller: &Caller, commit: &CommitId) -> Result<Option<Entry>> 
         return Ok(Some(entry));
     }
     // An earlier commit of a rebased entry: the next landing above it is its own.
-    let Some(staging) = repo.branch_tip(&caller.policy()?.policy.target.staging)? else { return Ok(None) };
+    let policy = project.policy().map_or_else(|_| project.stand_in_policy(), |loaded| loaded.policy);
+    let Some(staging) = repo.branch_tip(&policy.target.staging)? else { return Ok(None) };
     for later in repo.first_parents(commit, &staging)? {
         if let Some(entry) = store.entry_landed_as(&later)? {
             let own = entry.landed().map(|landed| repo.first_parents(&landed.on, &later)).transpose()?;

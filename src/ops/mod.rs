@@ -20,6 +20,7 @@ mod notify;
 pub mod promote;
 pub mod pull_request;
 mod reply;
+pub mod run;
 pub mod runner;
 pub mod show;
 mod standby;

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
+use crate::caller::Caller;
 use crate::error::{Error, Result};
 use crate::problem::Problem;
 
@@ -48,6 +49,17 @@ impl Answer {
             json.insert("warnings".into(), json!(warnings));
         }
         Self { problem, json }
+    }
+
+    /// Hints are written for the default target. This makes them true for the caller's.
+    pub fn name_target_in_hints(&mut self, caller: &Caller) {
+        let name_it = |hint: Option<&mut Value>| {
+            if let Some(Value::String(hint)) = hint {
+                *hint = caller.project.store.hint_for_target(hint);
+            }
+        };
+        name_it(self.json.get_mut("hint"));
+        name_it(self.json.get_mut("error").and_then(|error| error.get_mut("hint")));
     }
 
     pub fn failure(error: Error) -> Self {

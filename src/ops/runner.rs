@@ -1,4 +1,4 @@
-//! Being the runner, and starting one that outlives its starter.
+//! A runner that outlives its starter. Each target has its own.
 
 use std::fs::File;
 use std::io::Read;
@@ -9,50 +9,27 @@ use std::time::Duration;
 use land_runner::error::IoContext;
 use land_runner::gate::PRIVATE_VARIABLES;
 use land_runner::git::{REPOSITORY_VARIABLES, Repo};
+use land_runner::model::TargetId;
 use land_runner::process::{self, Stop};
-use land_runner::store::EventFilter;
 use land_runner::train::Start;
 use land_runner::{Project, lease, sleeper, starter, train};
-use schemars::JsonSchema;
-use serde::Serialize;
 
+use super::Caller;
 use super::duties::DUTIES;
 use super::standby::{self, Standby};
-use super::wait::paused;
-use super::{Caller, Outcome, Reply};
 use crate::error::{Error, Result};
-use crate::json::Pause;
 use crate::problem::Problem;
 use crate::program::own_program;
 
 /// Past this size the log starts anew, and the one before is kept beside it.
 const LARGEST_LOG: u64 = 4 * 1024 * 1024;
-const LEAVING: Duration = Duration::from_secs(1);
 /// How long `land run` waits to see the runner that it leaves behind fall asleep.
 const FALLING_ASLEEP: Duration = Duration::from_secs(5);
 
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Run {
-    pub watch: bool,
-    pub takeover: bool,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Ran {
-    /// The entries that were settled meanwhile, and those still open.
-    pub entries: Vec<Outcome>,
-    pub paused: Option<Pause>,
-}
-
-impl Reply for Ran {
-    fn problem(&self) -> Option<Error> {
-        self.paused.as_ref().map(paused)
-    }
-}
-
 /// The other half of `start_unless_alive`. It has nobody to tell of a fault, so it pauses the queue with it.
-pub fn run_detached(common_dir: &Path, agent: Option<&str>, asleep: bool) -> Result<()> {
-    let Caller { project, agent, .. } = Caller::in_repo(Repo::at_common_dir(common_dir)?, common_dir, agent)?;
+pub fn run_detached(common_dir: &Path, agent: Option<&str>, target: TargetId, asleep: bool) -> Result<()> {
+    let Caller { project, agent, .. } =
+        Caller::in_repo(Repo::at_common_dir(common_dir)?, common_dir, agent)?.for_target(target);
     let (stop, on_tick) = (Stop::on_signals(), &|| ());
     let restarts = standby::restarts(&project)?;
     if restarts > 0 && !standby::wait_for_turn(&project, restarts, &stop)? {
@@ -78,46 +55,6 @@ pub fn run_detached(common_dir: &Path, agent: Option<&str>, asleep: bool) -> Res
         standby.dismiss();
     }
     Ok(ended?)
-}
-
-/// Works the queue in this process until nothing more can be done.
-pub fn run(caller: &Caller, Run { watch, takeover }: Run, on_tick: &dyn Fn()) -> Result<Ran> {
-    let store = &caller.project.store;
-    land_runner::git::check_version()?;
-    caller.policy()?.with_gate()?;
-    let after = store.last_event_id()?;
-    // A runner that has just settled its last entry is on its way out.
-    if !takeover && store.open_entries()?.is_empty() {
-        process::wait_until(LEAVING, || !matches!(lease::live_runner(&caller.project), Ok(Some(_))));
-    }
-    let options = train::Options {
-        agent: &caller.agent,
-        watch,
-        takeover,
-        start: Start::ByHand,
-        duties: DUTIES,
-        stop: Stop::on_signals(),
-        on_tick,
-        advise: crate::problem::advise,
-    };
-    match train::run(&caller.project, &options) {
-        Err(error) if watch && error.is_interrupted() => {}
-        ended => ended?,
-    }
-    if !watch {
-        leave_a_sleeper(caller);
-    }
-    let mut entries = store.open_entries()?;
-    for kind in ["landed", "rejected"] {
-        for event in store.events(&EventFilter { after, kind: Some(kind.into()), ..EventFilter::default() })? {
-            entries.extend(event.entry.map(|id| store.entry(id)).transpose()?);
-        }
-    }
-    entries.sort_by_key(|entry| entry.id);
-    Ok(Ran {
-        entries: entries.into_iter().map(|entry| Outcome::of(entry).with_repairs(&caller.project)).collect(),
-        paused: store.pause()?.map(Into::into),
-    })
 }
 
 /// Hands what is due later, such as the retry of a pause or a message for a person, to a detached runner.
@@ -208,6 +145,8 @@ fn start(caller: &Caller, flags: &[&str]) -> Result<Started> {
     // Not the caller's folder, which may be a worktree that is about to be removed.
     command.current_dir(repo.common_dir()).env("LAND_CACHE_DIR", land_runner::os::cache_dir());
     command.args(["run", "--detached", &format!("--agent={}", caller.agent)]).args(flags);
+    let target = caller.project.store.target();
+    command.args((target != TargetId::DEFAULT).then(|| format!("--target-id={target}")));
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(log);
     let mut child = process::spawn(&mut command).doing("start", command.get_program())?;
     // It closes this pipe once it has left our session, after which our end cannot take it along.

@@ -1,5 +1,6 @@
 //! Waiting for entries to be settled, and seeing to it that some runner is at work meanwhile.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use land_runner::clock::{WallClock, brief};
@@ -81,7 +82,7 @@ pub(super) fn paused(pause: &json::Pause) -> Error {
 /// Waits for the named entries, or for all that are open.
 pub fn wait(caller: &Caller, names: &[String], patience: Patience<'_>) -> Result<Entries> {
     let entries = match names {
-        [] => caller.project.store.open_entries()?,
+        [] => caller.project.store.open_entries_of_any_target()?,
         _ => names.iter().map(|name| find_entry(caller, name)).collect::<Result<_>>()?,
     };
     wait_for(caller, &entries.iter().map(|entry| entry.id).collect::<Vec<_>>(), patience)
@@ -90,41 +91,17 @@ pub fn wait(caller: &Caller, names: &[String], patience: Patience<'_>) -> Result
 pub fn wait_for(caller: &Caller, ids: &[EntryId], patience: Patience<'_>) -> Result<Entries> {
     let store = &caller.project.store;
     let mut entries = ids.iter().map(|&id| store.entry(id)).collect::<land_runner::Result<Vec<_>>>()?;
-    let is_open = |entry: &Entry| entry.state.is_open();
-    let mut paused = None;
-    if entries.iter().any(is_open) {
-        let mut vigil = Vigil::begin(caller, patience)?;
-        let mut seen_event = None;
-        loop {
-            // The pause of a runner that cannot gate is not the answer, if ours can.
-            let takes_over = patience.run && runner::can_do_better(&caller.project)?;
-            // Read before the entries, so that a pause is never blamed for one that has just landed.
-            let (pause, is_handled) =
-                store.read(|store| Ok((store.pause()?, store.handled_revision()? >= vigil.revision)))?;
-            let last_event = Some(store.last_event_id()?);
-            if std::mem::replace(&mut seen_event, last_event) != last_event {
-                for entry in entries.iter_mut().filter(|entry| is_open(entry)) {
-                    *entry = store.entry(entry.id)?;
-                }
-            }
-            let open: Vec<&Entry> = entries.iter().filter(|entry| is_open(entry)).collect();
-            paused = pause.filter(|_| !open.is_empty());
-            // With a time-out, an agent would only ask again at once.
-            let ends_the_wait = |pause: &&Pause| patience.timeout.is_none() || pause.reason.needs_a_person();
-            let is_stuck = paused
-                .as_ref()
-                .filter(ends_the_wait)
-                .is_some_and(|pause| is_handled && !takes_over || is_last_word(caller, pause, &open));
-            if open.is_empty() || is_stuck || !vigil.go_on(&progress(caller, &open)?)? {
-                break;
-            }
-        }
-    }
-    for landed in entries.iter().filter(|entry| entry.state == State::Landed) {
+    let targets = BTreeSet::from_iter(entries.iter().map(|entry| entry.target));
+    let callers = Vec::from_iter(targets.into_iter().map(|target| caller.for_target(target)));
+    let paused = wait_until_settled(&callers, &mut entries, patience)?;
+    for caller in &callers {
+        let is_landed_here =
+            |entry: &&Entry| entry.state == State::Landed && entry.target == caller.project.store.target();
+        let landed = Vec::from_iter(entries.iter().filter(is_landed_here));
         // Only advice, which must not hide the landing.
-        let _ = warn_of_later_commits(caller, landed);
+        landed.iter().for_each(|landed| drop(warn_of_later_commits(caller, landed)));
+        let _ = warn_of_lost_landings(caller, &landed);
     }
-    let _ = warn_of_lost_landings(caller, &entries);
     Ok(Entries {
         entries: entries.into_iter().map(|entry| Outcome::of(entry).with_repairs(&caller.project)).collect(),
         paused: paused.map(Into::into),
@@ -132,13 +109,59 @@ pub fn wait_for(caller: &Caller, ids: &[EntryId], patience: Patience<'_>) -> Res
     })
 }
 
+/// Keeps `entries` up to date until no target has any that can still be settled. It gives a pause that holds some back.
+///
+/// There is a caller for each of their targets.
+fn wait_until_settled(callers: &[Caller], entries: &mut [Entry], patience: Patience<'_>) -> Result<Option<Pause>> {
+    let waits_in =
+        |caller: &Caller, entry: &Entry| entry.state.is_open() && entry.target == caller.project.store.target();
+    let awaited = callers.iter().filter(|caller| entries.iter().any(|entry| waits_in(caller, entry)));
+    let mut vigils = awaited.map(|caller| Vigil::begin(caller, patience)).collect::<Result<Vec<_>>>()?;
+    let Some(store) = callers.first().map(|caller| &caller.project.store) else { return Ok(None) };
+    let mut seen_event = None;
+    loop {
+        // Read before the entries, so that a pause is never blamed for one that has just landed.
+        let pauses = vigils.iter().map(Vigil::pause_and_whether_handled).collect::<Result<Vec<_>>>()?;
+        let last_event = Some(store.last_event_id()?);
+        if std::mem::replace(&mut seen_event, last_event) != last_event {
+            for entry in entries.iter_mut().filter(|entry| entry.state.is_open()) {
+                *entry = store.entry(entry.id)?;
+            }
+        }
+        let (mut paused, mut moving) = (None, Vec::new());
+        for (vigil, (pause, is_handled)) in vigils.iter_mut().zip(pauses) {
+            let open = Vec::from_iter(entries.iter().filter(|entry| waits_in(vigil.caller, entry)));
+            if open.is_empty() {
+                continue;
+            }
+            // With a time-out, an agent would only ask again at once.
+            let ends_the_wait = |pause: &&Pause| patience.timeout.is_none() || pause.reason.needs_a_person();
+            if !pause
+                .as_ref()
+                .filter(ends_the_wait)
+                .is_some_and(|pause| is_handled || is_last_word(vigil.caller, pause, &open))
+            {
+                moving.push((vigil, open));
+            }
+            paused = paused.or(pause);
+        }
+        let Some(((first, open), others)) = moving.split_first_mut() else { return Ok(paused) };
+        for (other, _) in others {
+            other.look_after_runner()?;
+        }
+        if !first.go_on(&progress(first.caller, open)?)? {
+            return Ok(paused);
+        }
+    }
+}
+
 /// Somebody may have reset staging since.
-fn warn_of_lost_landings(caller: &Caller, entries: &[Entry]) -> Result<()> {
+fn warn_of_lost_landings(caller: &Caller, landed: &[&Entry]) -> Result<()> {
     let project = &caller.project;
     let loaded = project.policy()?;
     let on_staging = train::Landed::on(project, &train::latest_staging(project, &loaded)?);
     let on_main = train::Landed::on(project, &loaded.main_tip);
-    for entry in entries.iter().filter(|entry| entry.state == State::Landed) {
+    for entry in landed {
         if !on_staging.history_has(entry)? && !on_main.history_has(entry)? {
             let is_latest = project.store.latest_entry_of(&entry.branch)?.is_some_and(|latest| latest.id == entry.id);
             let command = if is_latest { "enqueue" } else { "show" };
@@ -232,13 +255,29 @@ impl<'a> Vigil<'a> {
         })
     }
 
-    /// Sleeps a little. `false` once the patience is spent.
-    fn go_on(&mut self, progress: &str) -> Result<bool> {
+    /// The target's pause, and whether a runner has seen all that the waiter has.
+    fn pause_and_whether_handled(&self) -> Result<(Option<Pause>, bool)> {
+        let project = &self.caller.project;
+        // The pause of a runner that cannot gate is not the answer, if ours can.
+        let takes_over = self.patience.run && runner::can_do_better(project)?;
+        Ok(project
+            .store
+            .read(|store| Ok((store.pause()?, !takes_over && store.handled_revision()? >= self.revision)))?)
+    }
+
+    /// Starts a runner if one is needed, and gives the one that was alive.
+    fn look_after_runner(&mut self) -> Result<Option<lease::LiveRunner>> {
         let live = lease::live_runner(&self.caller.project)?;
         if self.patience.run {
             let pid = live.as_ref().map(|runner| runner.holder.process.pid);
             self.keep_runner_alive(pid.is_some_and(|pid| starter::can_gate(&self.caller.project, pid)))?;
         }
+        Ok(live)
+    }
+
+    /// Sleeps a little. `false` once the patience is spent.
+    fn go_on(&mut self, progress: &str) -> Result<bool> {
+        let live = self.look_after_runner()?;
         let waited = self.began.elapsed();
         let stuck = live
             .and_then(|runner| runner.stuck())

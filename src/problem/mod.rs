@@ -4,6 +4,7 @@
 
 mod operations;
 mod runner;
+mod targets;
 
 use std::fmt::Display;
 

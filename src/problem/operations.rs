@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use land_runner::model::{EntryId, Reason, State};
+use land_runner::model::{EntryId, Reason, State, Target, TargetId};
 use land_runner::text::quote;
 
 use super::{Problem, SET_A_LAUNCHER, internal, pending, refused, usage};
@@ -21,6 +21,7 @@ impl From<&Error> for Problem {
             Error::Usage(error) => of_usage(error),
             Error::Queue(error) => of_queue(error),
             Error::Promote(error) => of_promote(error),
+            Error::Target(error) => super::targets::of_target(error),
             Error::Timeout(error) => of_timeout(error),
             Error::Scope(error) => of_scope(error),
             Error::Coordination(error) => of_coordination(error),
@@ -440,12 +441,24 @@ fn how_to_remove(name: &str, losses: &[Loss]) -> String {
 
 fn how_to_push(guarded: &GuardedPush, has_remote: bool) -> String {
     const OVERRIDE: &str = "LAND_OVERRIDE=\"reason\" git push …";
+    // `land enqueue --target` alone would bring along whatever the branch was cut from.
+    let sync_and_enqueue = |main: &str| format!("land sync --target {}, then land enqueue --wait", quote(main));
+    let enqueue_for = |target: &Option<Target>| {
+        target.as_ref().map_or("land enqueue --wait".into(), |target| sync_and_enqueue(&target.main))
+    };
     let through_land = match guarded {
         GuardedPush::Deletes(branch) => return format!("leave {branch} in place; if it must go: {OVERRIDE}"),
-        GuardedPush::MovesStaging => "land enqueue --wait".into(),
-        GuardedPush::MovesMain => "land enqueue --wait, then land promote".into(),
+        GuardedPush::MovesStaging(target) => enqueue_for(target),
+        GuardedPush::MovesMain(Some(Target { id, main, .. })) if *id != TargetId::DEFAULT => {
+            format!("{}, then land promote --target {}", sync_and_enqueue(main), quote(main))
+        }
+        GuardedPush::MovesMain(target) => format!("{}, then land promote", enqueue_for(target)),
         GuardedPush::MovesProtected(branch) => {
-            format!("land enqueue --wait, then land promote --branch {}", quote(branch))
+            return format!(
+                "push to another name, and open a pull request into {branch}; or, for land to gate it, add [[targets]] \
+                 with main = {:?} to .land.toml (a person may go past this, on the record: {OVERRIDE})",
+                branch.as_str()
+            );
         }
     };
     let remote = if has_remote { "" } else { ", which pushes once .land.toml names a `remote`" };

@@ -137,6 +137,8 @@ pub(super) fn events(caller: &Caller, query: EventsQuery) -> Result<ops::events:
 pub(super) struct EnqueueBody {
     #[schemars(length(min = 1))]
     branches: Vec<String>,
+    /// The main branch that they are meant for. Unless given, each branch's own.
+    target: Option<String>,
     summary: Option<String>,
     priority: Option<i64>,
     /// Entries to ride behind.
@@ -152,10 +154,10 @@ pub(super) struct EnqueueBody {
 }
 
 pub(super) fn enqueue(caller: &Caller, body: EnqueueBody) -> Result<ops::wait::Entries> {
-    let EnqueueBody { branches, summary, priority, after, meta, allow_dirty, no_run } = body;
+    let EnqueueBody { branches, target, summary, priority, after, meta, allow_dirty, no_run } = body;
     let (branches, after) = (at_least_one("branches", branches)?, names(after));
     ops::enqueue::enqueue(
-        caller,
+        &caller.naming_target(target.as_deref())?,
         &ops::enqueue::Enqueue { branches, allow_dirty, no_run, priority, after, summary, meta },
     )
 }

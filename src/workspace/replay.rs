@@ -53,9 +53,17 @@ fn borrowed_file(repo: &Repo) -> PathBuf {
 
 impl Replay {
     /// `peer` is the branch that `onto` is the tip of, or whose landed work it has.
-    pub fn plan(trunk: &Trunk<'_>, branch: &str, head: &CommitId, onto: &CommitId, peer: Option<&str>) -> Result<Self> {
+    /// What the tips of `other_targets` have is left behind.
+    pub fn plan(
+        trunk: &Trunk<'_>,
+        branch: &str,
+        head: &CommitId,
+        onto: &CommitId,
+        peer: Option<&str>,
+        other_targets: &[CommitId],
+    ) -> Result<Self> {
         let (repo, store) = (&trunk.project.repo, &trunk.project.store);
-        let graph = repo.graph(&[head], &[onto, &trunk.staging])?;
+        let graph = repo.graph(&[head], &Vec::from_iter([onto, &trunk.staging].into_iter().chain(other_targets)))?;
         let mut borrowed: Vec<Borrowed> =
             serde_json::from_slice(&std::fs::read(borrowed_file(repo)).unwrap_or_default()).unwrap_or_default();
         borrowed.retain(|borrowed| graph.contains(&borrowed.commit));
@@ -118,7 +126,7 @@ impl Replay {
             repair: None,
             borrowed,
         };
-        if !has_merges && (!replay.dropped.is_empty() || !repo.is_ancestor(onto, head)?) {
+        if !has_merges && (!replay.dropped.is_empty() || !other_targets.is_empty() || !repo.is_ancestor(onto, head)?) {
             replay.rehearsal = comparison.rehearse(&trunk.policy, &replay.kept)?;
             replay.repair = replay.repair_of(trunk, &comparison, branch, own)?;
         }

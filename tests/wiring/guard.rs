@@ -15,7 +15,7 @@ fn only_guarded_branches_are_refused() {
     push(&work, "HEAD:main").exits(1).says("land enqueue --wait, then land promote");
     push(&work, "HEAD@{0 seconds ago}:refs/heads/staging").exits(1).says("move staging");
     push(&work, ":release/1").exits(1).says("delete release/1");
-    push(&work, "HEAD:refs/heads/release/2").exits(1).says("land promote --branch release/2");
+    push(&work, "HEAD:refs/heads/release/2").exits(1).says("open a pull request into release/2");
     work.try_git(["push", "origin", "work", "work:main"]).exits(1);
     assert_eq!(on_origin(&repo), before);
 

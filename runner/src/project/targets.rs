@@ -1,6 +1,9 @@
 //! Which target a piece of work is meant for.
 
+use std::cell::OnceCell;
 use std::path::Path;
+
+pub use land_core::target::hint_for_target;
 
 use super::Project;
 use crate::config::Policy;
@@ -19,6 +22,7 @@ pub struct Targets<'a> {
     policy: Policy,
     /// The default one is first.
     all: Vec<Target>,
+    merely_protected: OnceCell<Result<Vec<(String, CommitId)>>>,
 }
 
 /// What is known of a piece of work, be it a branch or a worktree.
@@ -35,7 +39,9 @@ pub struct Work<'a> {
 pub struct Carried {
     /// The target that has the most of them.
     pub from: Target,
-    pub commits: Vec<CommitId>,
+    pub commits: usize,
+    /// The branches of all targets. What none of them has is the work's own.
+    pub every_tip: Vec<CommitId>,
 }
 
 /// Notes which target the worktree with this git folder was made for.
@@ -56,16 +62,30 @@ fn read_mark(git_dir: &Path, branch: Option<&str>) -> Option<String> {
     of_branch().or_else(|| read(WORKTREE_MARK))
 }
 
+impl Project {
+    /// The same project, as the target of the caller's worktree sees it.
+    pub fn for_own_worktree(&self) -> Result<Self> {
+        Ok(self.for_target(Targets::of(self).of_own_worktree()?.id))
+    }
+}
+
 impl<'a> Targets<'a> {
     /// While the policy is broken, the last one that could be read names the targets.
     pub fn of(project: &'a Project) -> Self {
         let policy = project.policy_of_default_target();
-        Self { project, all: policy.targets(), policy }
+        Self { project, all: policy.targets(), policy, merely_protected: OnceCell::new() }
     }
 
     /// The default one is first.
     pub fn all(&self) -> &[Target] {
         &self.all
+    }
+
+    /// Like `all`, and then those that the policy has dropped while they had open entries.
+    pub fn with_unlisted(&self) -> Result<Vec<Target>> {
+        let is_unlisted = |project: &Project| self.all.iter().all(|target| target.id != project.store.target());
+        let unlisted = self.project.every_target()?.into_iter().filter(is_unlisted);
+        Ok(self.all.iter().cloned().chain(unlisted.map(|project| project.stand_in_policy().target)).collect())
     }
 
     /// Whether there is any beside the default one.
@@ -135,26 +155,28 @@ impl<'a> Targets<'a> {
         }
         let Some(head) = head else { return Ok(vec![default]) };
 
-        // Beyond the target that it was cut from, a branch has only commits of its own, and so the fewest.
+        // The usual case takes no long walk: the branch has nothing but its own commits beyond its target.
+        let own = self.commits_beyond(head, &self.every_tip()?)?;
+        let earlier = branch.map(|branch| self.project.store.latest_entry_of_any_target(branch)).transpose()?.flatten();
+        let earlier = earlier.filter(|entry| entry.state.is_open() || entry.state == State::Rejected);
+        let earlier = earlier.and_then(|entry| self.all.iter().find(|target| target.id == entry.target));
+        for likely in earlier.into_iter().chain([default]) {
+            if self.commits_beyond(head, &self.tips_of(likely)?)? == own {
+                return Ok(vec![likely]);
+            }
+        }
         let mut distances = Vec::new();
         for target in &self.all {
             let tips = self.tips_of(target)?;
             if !tips.is_empty() {
-                distances.push((target, self.commits_beyond(head, &tips)?.len()));
+                distances.push((target, self.commits_beyond(head, &tips)?));
             }
         }
         let least = distances.iter().map(|(_, distance)| *distance).min();
-        distances.retain(|(_, distance)| Some(*distance) == least);
-        let nearest = Vec::from_iter(distances.into_iter().map(|(target, _)| target));
-
-        let store = &self.project.store;
-        let earlier = branch.map(|branch| store.latest_entry_of_any_target(branch)).transpose()?.flatten();
-        let earlier = earlier.filter(|entry| entry.state.is_open() || entry.state == State::Rejected);
-        Ok(match nearest.iter().find(|target| earlier.as_ref().is_some_and(|entry| entry.target == target.id)) {
-            Some(target) => vec![target],
-            None if nearest.is_empty() || nearest.contains(&default) => vec![default],
-            None => nearest,
-        })
+        let nearest = Vec::from_iter(
+            distances.into_iter().filter(|(_, distance)| Some(*distance) == least).map(|(target, _)| target),
+        );
+        Ok(if nearest.is_empty() || nearest.contains(&default) { vec![default] } else { nearest })
     }
 
     /// The commits up to `head` that `target` lacks and another target has.
@@ -162,45 +184,57 @@ impl<'a> Targets<'a> {
         if !self.are_several() {
             return Ok(None);
         }
-        let tips = self.tips_of(target)?;
-        let mut commits = self.commits_beyond(head, &tips)?;
-        let mut nearest: Option<(&Target, usize)> = None;
-        let mut every_tip = tips.clone();
-        for other in self.all.iter().filter(|other| other.id != target.id) {
-            let theirs = self.tips_of(other)?;
-            let left = self.commits_beyond(head, &[tips.as_slice(), &theirs].concat())?.len();
-            if left < nearest.map_or(commits.len(), |(_, fewest)| fewest) {
-                nearest = Some((other, left));
-            }
-            every_tip.extend(theirs);
+        let (tips, every_tip) = (self.tips_of(target)?, self.every_tip()?);
+        let commits = self.commits_beyond(head, &tips)?.saturating_sub(self.commits_beyond(head, &every_tip)?);
+        if commits == 0 {
+            return Ok(None);
         }
-        let Some((from, _)) = nearest else { return Ok(None) };
-        let own = self.project.repo.graph(&[head], &Vec::from_iter(&every_tip))?;
-        commits.retain(|commit| !own.contains(commit));
-        Ok(Some(Carried { from: from.clone(), commits }))
+        let mut others = Vec::new();
+        for other in self.all.iter().filter(|other| other.id != target.id) {
+            others.push((other, self.commits_beyond(head, &[tips.clone(), self.tips_of(other)?].concat())?));
+        }
+        let nearest = others.into_iter().min_by_key(|(_, left)| *left);
+        Ok(nearest.map(|(from, _)| Carried { from: from.clone(), commits, every_tip }))
     }
 
     /// A branch that is protected and no target, with how many commits up to `head` come from it and not from `target`.
-    pub fn protected_carried_to(&self, target: &Target, head: &CommitId) -> Result<Option<(String, usize)>> {
-        let repo = &self.project.repo;
-        if self.policy.protected.is_empty() {
+    pub fn protected_carried_to(&self, target: &Target, head: &CommitId) -> Result<Option<(&str, usize)>> {
+        let protected =
+            self.merely_protected.get_or_init(|| self.find_merely_protected()).as_ref().map_err(Clone::clone)?;
+        if protected.is_empty() {
             return Ok(None);
         }
         let tips = self.tips_of(target)?;
-        let beyond = self.commits_beyond(head, &tips)?.len();
+        let beyond = self.commits_beyond(head, &tips)?;
         let mut most = None;
-        for prefix in ["refs/heads/".to_owned(), format!("refs/remotes/{}/", self.remote())] {
-            for (name, tip) in repo.refs_under(&prefix)? {
-                let branch = name.trim_start_matches(&prefix);
-                let is_merely_protected = self.policy.protected.matches(branch) && self.with_branch(branch).is_none();
-                let Some(tip) = CommitId::parse(&tip).filter(|_| is_merely_protected) else { continue };
-                let carried = beyond - self.commits_beyond(head, &[tips.as_slice(), &[tip]].concat())?.len();
-                if carried > most.as_ref().map_or(0, |(_, most)| *most) {
-                    most = Some((branch.to_owned(), carried));
-                }
+        for (branch, tip) in protected {
+            let carried =
+                beyond.saturating_sub(self.commits_beyond(head, &[tips.clone(), vec![tip.clone()]].concat())?);
+            if carried > most.map_or(0, |(_, most)| most) {
+                most = Some((branch.as_str(), carried));
             }
         }
         Ok(most)
+    }
+
+    fn find_merely_protected(&self) -> Result<Vec<(String, CommitId)>> {
+        let mut found = Vec::new();
+        if self.policy.protected.is_empty() {
+            return Ok(found);
+        }
+        for prefix in ["refs/heads/".to_owned(), format!("refs/remotes/{}/", self.remote())] {
+            for (name, tip) in self.project.repo.refs_under(&prefix)? {
+                let branch = name.strip_prefix(&prefix).unwrap_or(&name);
+                if self.policy.protected.matches(branch) && self.with_branch(branch).is_none() {
+                    found.extend(CommitId::parse(&tip).map(|tip| (branch.to_owned(), tip)));
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    fn every_tip(&self) -> Result<Vec<CommitId>> {
+        Ok(self.all.iter().map(|target| self.tips_of(target)).collect::<Result<Vec<_>>>()?.concat())
     }
 
     fn remote(&self) -> &str {
@@ -220,7 +254,8 @@ impl<'a> Targets<'a> {
         Ok(tips)
     }
 
-    fn commits_beyond(&self, head: &CommitId, tips: &[CommitId]) -> Result<Vec<CommitId>> {
-        Ok(self.project.repo.graph(&[head], &Vec::from_iter(tips))?.reachable_from(head))
+    /// How many commits up to `head` none of the tips has.
+    fn commits_beyond(&self, head: &CommitId, tips: &[CommitId]) -> Result<usize> {
+        Ok(self.project.repo.graph(&[head], &Vec::from_iter(tips))?.reachable_from(head).len())
     }
 }

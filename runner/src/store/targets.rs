@@ -5,7 +5,7 @@ use land_core::target::hint_for_target;
 use super::connection::{Queries, Tx};
 use super::entries::{ENTRIES, read_entry};
 use crate::error::Result;
-use crate::model::{BranchName, Entry, EntryId, TargetId};
+use crate::model::{BranchName, Entry, Run, TargetId};
 use crate::text::quote;
 
 impl Queries {
@@ -32,14 +32,18 @@ impl Queries {
         self.all(&format!("{ENTRIES} WHERE settled_at IS NULL ORDER BY id"), (), read_entry)
     }
 
+    /// The run that has been under way for longest, whatever its target.
+    pub fn oldest_live_run_of_any_target(&self) -> Result<Option<Run>> {
+        let mut runs = self.for_target(TargetId::DEFAULT).live_runs()?;
+        for target in self.further_targets()? {
+            runs.extend(self.for_target(target).live_runs()?);
+        }
+        Ok(runs.into_iter().min_by_key(|run| run.id))
+    }
+
     /// The newest entry of a branch, whatever its target.
     pub fn latest_entry_of_any_target(&self, branch: &str) -> Result<Option<Entry>> {
         self.first(&format!("{ENTRIES} WHERE branch = ? ORDER BY id DESC LIMIT 1"), [branch], read_entry)
-    }
-
-    /// The entries of all targets that bring this entry's change there, oldest first.
-    pub fn backports_of(&self, id: EntryId) -> Result<Vec<Entry>> {
-        self.all(&format!("{ENTRIES} WHERE id > ?1 AND backports = ?1 ORDER BY id"), [id], read_entry)
     }
 }
 

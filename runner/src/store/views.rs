@@ -1,6 +1,7 @@
 //! Questions that only `status` and the dashboard ask.
 
 use super::connection::{Queries, to_json};
+use super::entries::{ENTRIES, read_entry};
 use crate::error::Result;
 use crate::model::{CommitId, Entry, Run, RunId, State};
 
@@ -14,10 +15,11 @@ pub struct EntryFilter {
 }
 
 impl Queries {
-    /// The entries that the filter selects, newest first.
+    /// The entries of all targets that the filter selects, newest first.
     pub fn page_of_entries(&self, filter: &EntryFilter) -> Result<Vec<Entry>> {
         let clause = "id < ?1 AND (?2 IS NULL OR state = ?2) AND (?3 IS NULL OR agent = ?3) ORDER BY id DESC LIMIT ?4";
-        self.entries_where(clause, (filter.before.unwrap_or(i64::MAX), filter.state, &filter.agent, filter.limit))
+        let values = (filter.before.unwrap_or(i64::MAX), filter.state, &filter.agent, filter.limit);
+        self.all(&format!("{ENTRIES} WHERE {clause}"), values, read_entry)
     }
 
     /// How many entries brought one of these commits as their last.

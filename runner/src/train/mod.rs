@@ -2,6 +2,7 @@
 
 mod affected;
 mod assemble;
+mod backport;
 mod base;
 mod fixer;
 mod flakes;
@@ -28,6 +29,7 @@ mod trial;
 mod upstream;
 
 pub use assemble::{Assembler, Train};
+pub use backport::backport_commits;
 pub use base::next_base;
 pub use fixer::{FIXER, FixFiles, is_called_by_fixer, is_fixers_checkout};
 pub use landed::{Landed, how_to_bring_back};

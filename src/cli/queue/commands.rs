@@ -5,15 +5,17 @@ use std::time::Duration;
 
 use clap::{Args, Subcommand};
 use land_runner::clock::parse_timeout;
+use land_runner::model::TargetId;
 
 use super::journal::Journal;
 use crate::cli::Screen;
 use crate::cli::invocation::Invocation;
 use crate::cli::progress::{Progress, while_gating};
+use crate::cli::target::{TargetOfBranch, WholeTarget};
 use crate::cli::waiting::Waiting;
 use crate::error::Result;
 use crate::ops::wait::{Entries, Patience};
-use crate::ops::{Caller, Outcome, build_lock, control, demo, dismiss, enqueue, init, runner, trial, wait};
+use crate::ops::{Caller, Outcome, build_lock, control, demo, dismiss, enqueue, init, run, runner, trial, wait};
 use crate::problem::{Kind, Problem};
 
 #[derive(Subcommand)]
@@ -60,6 +62,8 @@ pub enum Command {
         /// Keep a fact with the entry, such as model=… or task=…
         #[arg(long, value_name = "K=V", value_parser = key_and_value)]
         meta: Vec<(String, String)>,
+        #[command(flatten)]
+        target: TargetOfBranch,
     },
     /// Wait until entries have landed or been turned away
     #[command(after_help = "Examples:\n  land wait\n  land wait fix-auth 12 --timeout 10m")]
@@ -84,6 +88,8 @@ pub enum Command {
         detached: bool,
         #[arg(long, hide = true, requires = "detached")]
         asleep: bool,
+        #[arg(long, hide = true, requires = "detached")]
+        target_id: Option<i64>,
     },
     /// Take entries out of the queue
     #[command(after_help = "Examples:\n  land cancel 7\n  land cancel fix-auth\n  land cancel --dismiss 5")]
@@ -100,6 +106,8 @@ pub enum Command {
         /// What waiters are told
         #[arg(long, allow_hyphen_values = true)]
         reason: Option<String>,
+        #[command(flatten)]
+        target: WholeTarget,
     },
     /// End a pause of any kind, and try again
     #[command(after_help = "Examples:\n  land resume\n  land resume --rebuild")]
@@ -113,12 +121,16 @@ pub enum Command {
         /// Start no runner
         #[arg(long)]
         no_run: bool,
+        #[command(flatten)]
+        target: WholeTarget,
     },
     /// Gate a branch on top of staging without landing it
     #[command(after_help = "Examples:\n  land try\n  land try fix-auth")]
     Try {
         /// [default: the current branch]
         branch: Option<String>,
+        #[command(flatten)]
+        target: TargetOfBranch,
     },
     /// Watch the train work on a throwaway repository
     #[command(after_help = "Examples:\n  land demo\n  land demo --keep")]
@@ -173,16 +185,19 @@ impl Command {
                     Err(error) => invocation.fail(error),
                 }
             }
-            Self::Enqueue { branches, afterwards, allow_dirty, priority, after, summary, meta } => {
+            Self::Enqueue { branches, afterwards, allow_dirty, priority, after, summary, meta, target } => {
                 let (no_run, meta) = (afterwards.no_run, meta.into_iter().collect());
                 let request = enqueue::Enqueue { branches, allow_dirty, no_run, priority, after, summary, meta };
-                invocation.perform(|caller| afterwards.follow(invocation, caller, enqueue::enqueue(caller, &request)?))
+                invocation.perform_at(target.target.as_deref(), |caller| {
+                    afterwards.follow(invocation, caller, enqueue::enqueue(caller, &request)?)
+                })
             }
             Self::Wait { entries, timeout } => {
                 invocation.perform(|caller| patiently(timeout, true, |patience| wait::wait(caller, &entries, patience)))
             }
-            Self::Run { detached: true, asleep, .. } => {
-                match runner::run_detached(&invocation.folder, invocation.agent.as_deref(), asleep) {
+            Self::Run { detached: true, asleep, target_id, .. } => {
+                let target = target_id.map(TargetId).unwrap_or_default();
+                match runner::run_detached(&invocation.folder, invocation.agent.as_deref(), target, asleep) {
                     Err(error) if Problem::from(&error).kind != Kind::Pending => {
                         tracing::error!("{error}; next: {}", Problem::from(&error).hint);
                         ExitCode::FAILURE
@@ -192,24 +207,26 @@ impl Command {
             }
             Self::Run { watch, takeover, .. } => invocation.perform(|caller| {
                 let (journal, _loans) = (Journal::new(caller, !invocation.json, watch)?, build_lock::lend_to_gates());
-                let ran = runner::run(caller, runner::Run { watch, takeover }, &|| journal.tick());
+                let ran = run::run(caller, run::Run { watch, takeover }, &|| journal.tick());
                 journal.catch_up();
                 // The journal has told each outcome as it came.
                 let is_news = |outcome: &Outcome| !watch || invocation.json || outcome.entry.state.is_open();
-                ran.map(|ran| runner::Ran { entries: ran.entries.into_iter().filter(is_news).collect(), ..ran })
+                ran.map(|ran| run::Ran { entries: ran.entries.into_iter().filter(is_news).collect(), ..ran })
             }),
             Self::Cancel { entries, dismiss: true } => invocation.perform(|caller| dismiss::dismiss(caller, &entries)),
             Self::Cancel { entries, .. } => invocation.perform(|caller| control::cancel(caller, &entries)),
-            Self::Pause { reason } => invocation.perform(|caller| control::pause(caller, reason.as_deref())),
-            Self::Resume { rebuild, keep, no_run } => {
+            Self::Pause { reason, target } => {
+                invocation.perform_at(target.target.as_deref(), |caller| control::pause(caller, reason.as_deref()))
+            }
+            Self::Resume { rebuild, keep, no_run, target } => {
                 let way_out = match (rebuild, keep) {
                     (true, _) => Some(control::AfterRewrite::Rebuild),
                     (_, true) => Some(control::AfterRewrite::Keep),
                     _ => None,
                 };
-                invocation.perform(|caller| control::resume(caller, way_out, no_run))
+                invocation.perform_at(target.target.as_deref(), |caller| control::resume(caller, way_out, no_run))
             }
-            Self::Try { branch } => invocation.perform(|caller| {
+            Self::Try { branch, target } => invocation.perform_at(target.target.as_deref(), |caller| {
                 while_gating("trying it on staging", |should_stop| {
                     trial::try_branch(caller, branch.as_deref(), should_stop)
                 })

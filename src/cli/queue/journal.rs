@@ -30,7 +30,7 @@ impl<'a> Journal<'a> {
 
     pub(super) fn tick(&self) {
         self.catch_up();
-        match self.caller.project.store.live_runs().unwrap_or_default().first() {
+        match self.caller.project.store.oldest_live_run_of_any_target().unwrap_or_default().as_ref() {
             Some(run) => self.progress.show(&format!("{} ({})", self.subject(run), brief(run.started_at.elapsed()))),
             None => self.progress.clear(),
         }

@@ -9,7 +9,7 @@ use crate::json::FailedTest;
 use crate::ops::control::{Cancelled, Paused};
 use crate::ops::demo::Demo;
 use crate::ops::init::Initialised;
-use crate::ops::runner::Ran;
+use crate::ops::run::Ran;
 use crate::ops::trial::Trial;
 use crate::ops::wait::Entries;
 use crate::ops::{Outcome, Reply};
@@ -129,7 +129,9 @@ impl Render for Trial {
         let Some(problem) = self.problem().as_ref().map(Problem::from) else {
             let cached = if self.cached { " (this tree has passed before)" } else { "" };
             out.toned(Tone::Good, "✓ ").line(format!("{} is green on top of staging{cached}", self.branch));
-            return out.next_step(format!("land enqueue {}", quote(&self.branch)));
+            let target =
+                if self.has_named_target { format!(" --target {}", quote(&self.target)) } else { String::new() };
+            return out.next_step(format!("land enqueue {}{target}", quote(&self.branch)));
         };
         out.toned(Tone::Bad, "✗ ").line(&problem.message);
         evidence(out, &self.files, self.excerpt.as_deref(), &self.failed_tests);

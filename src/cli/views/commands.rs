@@ -21,6 +21,9 @@ pub enum Command {
         /// Keep it up to date until Ctrl-C
         #[arg(short, long)]
         watch: bool,
+        /// Only this target, by its main branch [default: all]
+        #[arg(long, value_name = "BRANCH")]
+        target: Option<String>,
     },
     /// Show one entry's story and evidence
     #[command(
@@ -44,10 +47,11 @@ pub enum Command {
 impl Command {
     pub fn run(self, invocation: &Invocation) -> ExitCode {
         match self {
-            Self::Status { all, watch: true } => invocation.stream(|caller| watch::watch(invocation, caller, all)),
-            Self::Status { all, watch: false } => {
-                invocation.perform(|caller| Ok(super::status::Board { status: status(caller, all)?, all }))
+            Self::Status { all, watch: true, target } => {
+                invocation.stream(|caller| watch::watch(invocation, &caller.naming_target(target.as_deref())?, all))
             }
+            Self::Status { all, watch: false, target } => invocation
+                .perform_at(target.as_deref(), |caller| Ok(super::status::Board { status: status(caller, all)?, all })),
             Self::Show(flags) => flags.run(invocation),
             Self::Events(flags) => flags.run(invocation),
             Self::Serve(flags) => flags.run(invocation),

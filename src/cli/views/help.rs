@@ -15,7 +15,7 @@ use crate::ops::Reply;
 
 const GROUPS: [(&str, &[&str]); 6] = [
     ("Get started", &["init", "demo", "install", "uninstall", "doctor", "completions"]),
-    ("Land work", &["enqueue", "wait", "try", "sync", "cancel", "review", "revert"]),
+    ("Land work", &["enqueue", "wait", "try", "sync", "cancel", "review", "revert", "backport"]),
     ("See what is happening", &["status", "show", "events", "stats", "serve"]),
     ("Run the queue", &["promote", "run", "pause", "resume"]),
     (

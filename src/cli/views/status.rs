@@ -72,22 +72,37 @@ impl Board {
         if status.attention.as_ref().is_none_or(|attention| attention.code != Concern::Unanswered) {
             sections.extend(Attention::of_unanswered(&status.unanswered).map(|attention| alert(&attention, width)));
         }
-        let mut drawn = HashSet::new();
-        for run in status.runs.iter().map(|live| &live.run) {
-            let rides = |place: &&Place| run.entries.contains(&place.entry) && drawn.insert(place.entry);
-            let cars = rows(status.queue.iter().filter(rides).collect());
-            sections.push([vec![gate(run, status.usual_gate_seconds).fit(width)], cars].concat());
+        let queue_of = |target: &Status| {
+            let (mut sections, mut drawn) = (Vec::new(), HashSet::new());
+            for run in target.runs.iter().map(|live| &live.run) {
+                let rides = |place: &&Place| run.entries.contains(&place.entry) && drawn.insert(place.entry);
+                let cars = rows(target.queue.iter().filter(rides).collect());
+                sections.push([vec![gate(run, target.usual_gate_seconds).fit(width)], cars].concat());
+            }
+            let waiting: Vec<&Place> = target.queue.iter().filter(|place| !drawn.contains(&place.entry)).collect();
+            if !waiting.is_empty() {
+                sections.push([vec![heading("Queue", waiting.len())], rows(waiting)].concat());
+            }
+            sections
+        };
+        sections.extend(queue_of(status));
+        for target in &status.further {
+            sections.push(headline(target, width));
+            sections.extend(target.attention.as_ref().map(|attention| alert(attention, width)));
+            sections.extend(queue_of(target));
         }
-        let waiting: Vec<&Place> = status.queue.iter().filter(|place| !drawn.contains(&place.entry)).collect();
-        if !waiting.is_empty() {
-            sections.push([vec![heading("Queue", waiting.len())], rows(waiting)].concat());
-        } else if status.queue.is_empty() {
+        if status.targets.iter().all(|target| target.open == 0) {
             let advice = "  On a branch with commits: land enqueue";
             sections.push(vec![Line::of(Tone::Strong, "The queue is empty.").and(Tone::Quiet, advice).fit(width)]);
         }
         if !settled.is_empty() {
             let title = Line::of(Tone::Strong, if self.all { "Settled" } else { "Recent" });
-            sections.push([title].into_iter().chain(settled.iter().map(|entry| columns.settled(entry))).collect());
+            sections.push(
+                [title]
+                    .into_iter()
+                    .chain(settled.iter().map(|entry| columns.settled(entry, &status.main.branch)))
+                    .collect(),
+            );
         }
         sections.extend((status.claim_count > 0).then(|| claims(status, width, recent_shown)));
         sections.join(&Line::default())
@@ -148,7 +163,7 @@ fn headline(status: &Status, width: usize) -> Vec<Line> {
                 }
                 _ => name
                     .and(Tone::Plain, format!("is {lead} ahead of {}: ", main.branch))
-                    .and(Tone::Strong, "land promote"),
+                    .and(Tone::Strong, &status.promote_command),
             }
         }
     };
@@ -240,7 +255,7 @@ impl Columns {
         }
     }
 
-    fn settled(&self, entry: &Entry) -> Line {
+    fn settled(&self, entry: &Entry, main: &str) -> Line {
         let with = some_of(&entry.with.iter().map(|id| format!("#{id}")).collect::<Vec<_>>());
         let with = if with.is_empty() { with } else { format!(" with {with}") };
         let (tone, note) = match (entry.state, entry.reason) {
@@ -256,6 +271,7 @@ impl Columns {
             (_, Some(_)) => (Tone::Bad, format!("rejected: {}", entry.detail.as_deref().unwrap_or_default())),
             (state, None) => (Tone::Quiet, entry.detail.clone().unwrap_or(state.to_string())),
         };
+        let note = if entry.target == main { note } else { format!("for {}: {note}", entry.target) };
         self.row(entry, &entry.settled_at.map(ago).unwrap_or_default(), tone, &note)
     }
 }

@@ -38,9 +38,12 @@ pub fn watch(invocation: &Invocation, caller: &Caller, all: bool) -> Result<()> 
 
 /// Changes when more has happened than time passing.
 fn gist(status: &Status) -> String {
-    let (runner, attention) =
-        (status.runner.as_ref().map(|one| one.epoch), status.attention.as_ref().map(|one| one.code));
-    format!("{:?}", (status.last_event, runner, attention, &status.main.commit, &status.staging.commit))
+    let targets = status.targets.iter().map(|target| {
+        let (runner, attention) =
+            (target.runner.as_ref().map(|one| one.epoch), target.attention.as_ref().map(|one| one.code));
+        (runner, attention, &target.main.commit, &target.staging.commit)
+    });
+    format!("{:?}", (status.last_event, Vec::from_iter(targets)))
 }
 
 fn append(invocation: &Invocation, caller: &Caller, board: Board) -> bool {

@@ -10,7 +10,8 @@ use land_runner::Project;
 use land_runner::config::Policy;
 use land_runner::conflicts::{ByRule, Rules, settle_by_rule};
 use land_runner::git::{Draft, Edit, Merged, Overlay, Worktree};
-use land_runner::model::CommitId;
+use land_runner::model::{CommitId, Target, TargetId};
+use land_runner::project::targets::Targets;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -82,14 +83,41 @@ struct Clash {
     remaining: Vec<String>,
 }
 
-pub fn sweep(project: &Project, policy: &Policy, staging: &CommitId) -> Result<Sweep> {
-    let mut sweep = Sweep::default();
-    let mut sides = read_sides(project, policy, staging, &mut sweep)?;
+/// Compares the worktrees of each target among themselves, and with that target's staging.
+pub fn sweep(project: &Project) -> Result<Sweep> {
+    let (mut sweep, targets) = (Sweep::default(), Targets::of(project));
+    let mut by_target: BTreeMap<TargetId, Vec<Worktree>> = BTreeMap::new();
+    for worktree in project.repo.worktrees()? {
+        // A damaged history is reported with the default target's worktrees.
+        let target = targets.of_worktree(&worktree).map_or(TargetId::DEFAULT, |target| target.id);
+        by_target.entry(target).or_default().push(worktree);
+    }
+    for (target, worktrees) in by_target {
+        let project = &project.for_target(target);
+        // Only the names of a further target's branches and main's rules matter here, so its own policy may be broken.
+        let policy = project.policy().map_or_else(|_| project.stand_in_policy(), |loaded| loaded.policy);
+        let Target { main, staging, .. } = &policy.target;
+        if let Some(staging) = project.repo.branch_tip(staging)?.or(project.repo.branch_tip(main)?) {
+            sweep_target(project, &policy, &staging, worktrees, &mut sweep)?;
+        }
+    }
+    sweep.files = by_file(&sweep);
+    Ok(sweep)
+}
+
+fn sweep_target(
+    project: &Project,
+    policy: &Policy,
+    staging: &CommitId,
+    worktrees: Vec<Worktree>,
+    sweep: &mut Sweep,
+) -> Result<()> {
+    let mut sides = read_sides(project, policy, staging, worktrees, sweep)?;
     let (meetings, contested) = find_meetings(project, staging, &mut sides)?;
     if meetings.is_empty() {
-        return Ok(sweep);
+        return Ok(());
     }
-    sweep.merged = meetings.len();
+    sweep.merged += meetings.len();
     for (meeting, merged) in meetings.iter().zip(merge(project, policy, staging, &sides, &contested, &meetings)?) {
         let other = meeting.other.map_or(policy.target.staging.as_str(), |other| &sides[other].name);
         let between = [sides[meeting.side].name.clone(), other.to_owned()];
@@ -114,8 +142,7 @@ pub fn sweep(project: &Project, policy: &Policy, staging: &CommitId) -> Result<S
             }
         }
     }
-    sweep.files = by_file(&sweep);
-    Ok(sweep)
+    Ok(())
 }
 
 fn by_file(sweep: &Sweep) -> Vec<SharedFile> {
@@ -137,16 +164,21 @@ fn by_file(sweep: &Sweep) -> Vec<SharedFile> {
 }
 
 /// The worktrees that have any work, by name. Those that cannot be read go into `sweep`.
-fn read_sides(project: &Project, policy: &Policy, staging: &CommitId, sweep: &mut Sweep) -> Result<Vec<Side>> {
+fn read_sides(
+    project: &Project,
+    policy: &Policy,
+    staging: &CommitId,
+    mut worktrees: Vec<Worktree>,
+    sweep: &mut Sweep,
+) -> Result<Vec<Side>> {
     let Project { repo, store } = project;
     let name_of = |worktree: &Worktree| {
         let branch = worktree.branch.clone().or_else(|| worktree.branch_in_progress());
         let branch = branch.filter(|branch| *branch != policy.target.staging && branch != "detached HEAD");
         branch.unwrap_or_else(|| repo.name_of_worktree(&worktree.git_dir, &worktree.path))
     };
-    let mut worktrees = repo.worktrees()?;
     worktrees.sort_by_cached_key(name_of);
-    sweep.worktrees = worktrees.len();
+    sweep.worktrees += worktrees.len();
     let heads = Vec::from_iter(worktrees.iter().filter_map(|worktree| worktree.head.as_ref()));
     // One damaged history must not hide the others.
     let graph = repo.graph(&heads, &[staging]).ok();

@@ -9,7 +9,10 @@ use crate::ops::{self, Caller, Reply, coordination};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Status {}
+pub struct Status {
+    /// Show only this maintenance branch's queue.
+    target: Option<String>,
+}
 
 #[derive(Serialize, JsonSchema)]
 pub struct Overview {
@@ -31,7 +34,7 @@ impl Tool for Status {
     type Reply = Overview;
 
     fn run(self, caller: &Caller, _: &Call<'_>) -> Result<Self::Reply> {
-        let mut queue = ops::status::status(caller, false)?;
+        let mut queue = ops::status::status(&caller.naming_target(self.target.as_deref())?, false)?;
         // Newest first, since a long list is cut at its end.
         queue.entries.reverse();
         Ok(Overview { agent: caller.agent.to_string(), queue })

@@ -16,6 +16,8 @@ use crate::ops::{self, Caller, Outcome};
 pub struct Sync {
     /// A peer's branch to build on. Default: staging.
     onto: Option<String>,
+    /// Move your own commits to this maintenance branch, or to main. Default: the one that they are for.
+    target: Option<String>,
 }
 
 impl Tool for Sync {
@@ -29,7 +31,7 @@ impl Tool for Sync {
     type Reply = ops::worktrees::Synced;
 
     fn run(self, caller: &Caller, _: &Call<'_>) -> Result<Self::Reply> {
-        ops::worktrees::sync(caller, self.onto.as_deref())
+        ops::worktrees::sync(&caller.naming_target(self.target.as_deref())?, self.onto.as_deref())
     }
 }
 
@@ -48,6 +50,8 @@ pub struct EnqueueLand {
     priority: Option<i64>,
     /// Enqueue the commits even though there are uncommitted changes, which will not land.
     allow_dirty: bool,
+    /// The maintenance branch that it is meant for. Default: that of the worktree, else the one it was cut from.
+    target: Option<String>,
 }
 
 impl Tool for EnqueueLand {
@@ -60,10 +64,10 @@ impl Tool for EnqueueLand {
     type Reply = Entries;
 
     fn run(self, caller: &Caller, _: &Call<'_>) -> Result<Self::Reply> {
-        let Self { branch, summary, meta, after, priority, allow_dirty } = self;
+        let Self { branch, summary, meta, after, priority, allow_dirty, target } = self;
         let branches = Vec::from_iter(branch);
         let request = ops::enqueue::Enqueue { branches, allow_dirty, no_run: false, priority, after, summary, meta };
-        ops::enqueue::enqueue(caller, &request)
+        ops::enqueue::enqueue(&caller.naming_target(target.as_deref())?, &request)
     }
 }
 
@@ -95,7 +99,7 @@ impl Tool for LandStatus {
         let name = match (self.id, self.branch) {
             (Some(id), _) => format!("#{id}"),
             (None, Some(branch))
-                if repo.branch_tip(&branch)?.is_some() || store.latest_entry_of(&branch)?.is_some() =>
+                if repo.branch_tip(&branch)?.is_some() || store.latest_entry_of_any_target(&branch)?.is_some() =>
             {
                 format!("refs/heads/{branch}")
             }
@@ -106,7 +110,7 @@ impl Tool for LandStatus {
         if self.wait {
             return ops::wait::wait_for(caller, &[entry.id], call.patience(self.timeout_seconds));
         }
-        let pause = caller.project.store.pause()?.filter(|_| entry.state.is_open());
+        let pause = store.for_target(entry.target).pause()?.filter(|_| entry.state.is_open());
         let mut entries = Entries::accepted(vec![Outcome::of(entry)]);
         entries.paused = pause.map(Into::into);
         Ok(entries)

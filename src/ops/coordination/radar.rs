@@ -26,15 +26,16 @@ impl Reply for Radar {
 
 pub fn radar(caller: &Caller) -> Result<Radar> {
     let (repo, loaded) = (&caller.project.repo, caller.policy()?);
-    let staging = &loaded.policy.target.staging;
-    let sweep = sweep(&caller.project, &loaded.policy, &repo.branch_tip(staging)?.unwrap_or(loaded.main_tip.clone()))?;
+    let sweep = sweep(&caller.project)?;
     let own = if sweep.conflicts.is_empty() { None } else { repo.current_branch()? };
     let rival = sweep.conflicts.iter().find_map(|pair| match &pair.between {
         [one, other] | [other, one] if Some(one) == own.as_ref() => Some(other),
         _ => None,
     });
     let hint = match rival {
-        Some(rival) if rival == staging => "land sync, and settle the conflict while it is small".into(),
+        Some(rival) if loaded.policy.is_branch_of_a_target(rival) => {
+            "land sync, and settle the conflict while it is small".into()
+        }
         Some(rival) => {
             format!("build on what {rival} has committed, now or once it has: land sync --onto {}", quote(rival))
         }

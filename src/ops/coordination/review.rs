@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use land_runner::clock::{Timestamp, WallClock};
 use land_runner::model::{AgentName, BranchName, CommitId, Entry, EntryId, Review, State};
+use land_runner::project::targets::Targets;
 use land_runner::store::EventFilter;
 use land_runner::text::quote;
 use land_runner::{Project, queue, train};
@@ -98,6 +99,14 @@ impl Subject {
     }
 }
 
+/// The caller at the target of the entry or the branch that is being reviewed.
+fn at_target(caller: &Caller, name: &str) -> Result<Caller> {
+    match find_entry(caller, name) {
+        Ok(entry) => Ok(caller.for_target(entry.target)),
+        Err(_) => caller.at_target_of(&Targets::of(&caller.project), name),
+    }
+}
+
 /// A worktree that was made for a review.
 struct ReviewWorktree {
     reviewer: AgentName,
@@ -129,6 +138,7 @@ fn reviewer(caller: &Caller, checkouts: &[ReviewWorktree]) -> AgentName {
 
 pub fn review(caller: &Caller, name: &str, verdict: &Verdict) -> Result<Reviewed> {
     check_length("note", verdict.note.as_deref().unwrap_or_default())?;
+    let caller = &at_target(caller, name)?;
     let Project { repo, store } = &caller.project;
     if train::is_called_by_fixer(repo) {
         return Err(UsageError::InsideFixer.into());
@@ -210,7 +220,7 @@ pub fn review(caller: &Caller, name: &str, verdict: &Verdict) -> Result<Reviewed
 pub fn check_out_for_review(caller: &Caller, name: &str, should_stop: &dyn Fn() -> bool) -> Result<ReviewCheckout> {
     let Project { repo, store } = &caller.project;
     let (Subject { branch, head, fork, entry }, checkouts) =
-        (Subject::find(caller, name)?, checkouts(&caller.project)?);
+        (Subject::find(&at_target(caller, name)?, name)?, checkouts(&caller.project)?);
     let (entry, reviewer) = (entry.map(|entry| entry.id), reviewer(caller, &checkouts));
     let mut path = None;
     for worktree in repo.worktrees()? {

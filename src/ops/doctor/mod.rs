@@ -5,6 +5,7 @@ mod gate;
 mod mcp;
 mod probes;
 mod state;
+mod targets;
 mod wiring;
 
 use std::path::Path;
@@ -112,6 +113,9 @@ pub fn doctor(folder: &Path, whole_gate: bool, should_stop: &dyn Fn() -> bool) -
         checkup.add("remote", branches::remote(project, loaded, should_stop));
         checkup.add("staging", branches::staging(project, loaded, should_stop));
         checkup.add("main", branches::main(project, loaded));
+        for target in loaded.policy.targets().iter().skip(1) {
+            checkup.add("target", targets::check(project, target, should_stop));
+        }
     }
     checkup.add("hooks", wiring::git_hooks(&repo));
     let clients = wiring::clients(&repo);

@@ -1,9 +1,9 @@
-//! The push guard: only `land` moves main, staging and the protected branches of a remote.
+//! The push guard: only `land` moves each target's main and staging, and the protected branches of a remote.
 
 use land_runner::Project;
 use land_runner::config::{self, Policy};
 use land_runner::git::Repo;
-use land_runner::model::CommitId;
+use land_runner::model::{CommitId, Target};
 
 use super::overrides;
 use crate::error::{GuardedPush, HookError, Result};
@@ -22,7 +22,7 @@ pub fn guard(repo: Repo, updates: &[Update]) -> Result<()> {
     let stand_in = |_| project.as_ref().map_or_else(|| config::stand_in(&repo, None), Project::stand_in_policy);
     let policy = config::load(&repo).map_or_else(stand_in, |loaded| loaded.policy);
     let is_guarded =
-        |Update { branch, .. }: &&Update| policy.target.has_branch(branch) || policy.protected.matches(branch);
+        |Update { branch, .. }: &&Update| policy.is_branch_of_a_target(branch) || policy.protected.matches(branch);
     let _ = project.as_ref().map(overrides::take_in_noted);
     let is_ours = |update: &&Update| match (&project, &update.commit) {
         (Some(project), Some(commit)) => project.store.intends_to_push(&update.branch, commit).unwrap_or(false),
@@ -47,10 +47,12 @@ fn describe(Update { branch, commit }: &Update) -> String {
 }
 
 fn classify(policy: &Policy, Update { branch, commit }: &Update) -> GuardedPush {
-    match commit {
-        None => GuardedPush::Deletes(branch.as_str().into()),
-        Some(_) if *branch == policy.target.staging => GuardedPush::MovesStaging,
-        Some(_) if *branch == policy.target.main => GuardedPush::MovesMain,
-        Some(_) => GuardedPush::MovesProtected(branch.as_str().into()),
+    let targets = policy.targets();
+    let among_several = |target: &Target| (targets.len() > 1).then(|| target.clone());
+    match (commit, targets.iter().find(|target| target.has_branch(branch))) {
+        (None, _) => GuardedPush::Deletes(branch.as_str().into()),
+        (Some(_), Some(target)) if *branch == target.staging => GuardedPush::MovesStaging(among_several(target)),
+        (Some(_), Some(target)) => GuardedPush::MovesMain(among_several(target)),
+        (Some(_), None) => GuardedPush::MovesProtected(branch.as_str().into()),
     }
 }

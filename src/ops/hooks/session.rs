@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::time::Duration;
 
+use land_runner::Project;
 use land_runner::clock::{Timestamp, WallClock};
-use land_runner::model::{Entry, State};
+use land_runner::model::{Entry, State, TargetId};
 use land_runner::text::{count, shorten};
 
 use super::{Speaker, open_around};
@@ -49,6 +50,13 @@ pub fn briefing(folder: &Path, agent: Option<&str>, speaker: &Speaker) -> Result
          (land claim PATH -i INTENT), and land committed work with: land enqueue --wait",
         caller.agent
     )];
+    let own = caller
+        .project
+        .for_own_worktree()
+        .map_or_else(|_| caller.project.store.for_target(TargetId::DEFAULT), |own| own.store);
+    lines.extend(
+        own.target_in_events()?.map(|main| format!("The work in this worktree is for {main}, and lands there.")),
+    );
     let (held, here) = (list(&caller.project, Some(CLAIMS_SHOWN))?, seat::name(&caller.project.repo));
     lines.push(if held.claims.is_empty() { "Nobody holds a claim." } else { "Claims:" }.into());
     for claim in &held.claims {
@@ -63,13 +71,13 @@ pub fn briefing(folder: &Path, agent: Option<&str>, speaker: &Speaker) -> Result
         return Ok(Some(lines.join("\n")));
     }
     let branch = caller.project.repo.current_branch()?;
-    let mut entries = [caller.project.store.open_entries()?, standing_rejections(&caller)?].concat();
+    let mut entries = [caller.project.store.open_entries_of_any_target()?, standing_rejections(&caller)?].concat();
     entries.retain(|entry| is_own(&caller, branch.as_deref(), entry));
     lines.extend((!entries.is_empty()).then(|| "Your entries:".into()));
     for Outcome { message, hint, .. } in entries.into_iter().take(ENTRIES_SHOWN).map(Outcome::without_log) {
         lines.push(item_with_hint(&message, &hint.unwrap_or_default()));
     }
-    lines.extend(caller.project.store.pause()?.map(|pause| item(&format!("The queue is paused: {}", pause.message))));
+    lines.extend(own.pause()?.map(|pause| item(&format!("The queue is paused: {}", pause.message))));
     lines.extend(deliver(&caller)?);
     Ok(Some(lines.join("\n")))
 }
@@ -81,10 +89,12 @@ pub(super) fn is_own(caller: &Caller, current_branch: Option<&str>, entry: &Entr
 
 /// The rejected entries whose branch has not been enqueued again.
 fn standing_rejections(caller: &Caller) -> Result<Vec<Entry>> {
-    let (store, mut standing) = (&caller.project.store, Vec::new());
-    for entry in store.recently_settled(RECENT)?.into_iter().filter(|entry| entry.state == State::Rejected) {
-        let is_latest = store.latest_entry_of(&entry.branch)?.is_some_and(|latest| latest.id == entry.id);
-        standing.extend(is_latest.then_some(entry));
+    let mut standing = Vec::new();
+    for Project { store, .. } in caller.project.every_target()? {
+        for entry in store.recently_settled(RECENT)?.into_iter().filter(|entry| entry.state == State::Rejected) {
+            let is_latest = store.latest_entry_of(&entry.branch)?.is_some_and(|latest| latest.id == entry.id);
+            standing.extend(is_latest.then_some(entry));
+        }
     }
     Ok(standing)
 }

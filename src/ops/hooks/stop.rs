@@ -76,19 +76,20 @@ fn half_done_sync(caller: &Caller) -> Result<Option<Matter>> {
 /// With a fixer, a rejection is taken up without its author, who may leave.
 fn open_entries(caller: &Caller) -> Result<Option<Matter>> {
     let project = &caller.project;
-    let mut entries = project.store.open_entries()?;
+    let mut entries = project.store.open_entries_of_any_target()?;
     let branch = project.repo.current_branch()?;
     entries.retain(|entry| is_own(caller, branch.as_deref(), entry));
     let Some(newest) = entries.iter().map(|entry| entry.id).max() else { return Ok(None) };
     if project.policy().is_ok_and(|loaded| loaded.policy.fix.command.is_some()) {
         return Ok(None);
     }
+    let pause = entries.first().map(|entry| project.store.for_target(entry.target).pause()).transpose()?.flatten();
     let mut lines =
         vec!["If it is rejected, nobody will mend it. Wait for the verdict, or tell the user how it stands.".into()];
     for Outcome { message, hint, .. } in entries.into_iter().take(ENTRIES_SHOWN).map(Outcome::without_log) {
         lines.push(item_with_hint(&message, &hint.unwrap_or_default()));
     }
-    lines.extend(project.store.pause()?.map(|pause| item(&format!("The queue is paused: {}", pause.message))));
+    lines.extend(pause.map(|pause| item(&format!("The queue is paused: {}", pause.message))));
     Ok(Some(Matter { name: format!("entry {newest}"), text: lines.join("\n") }))
 }
 

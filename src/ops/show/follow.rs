@@ -8,7 +8,7 @@ use super::log::{LogPiece, piece_of};
 use crate::error::{Error, Result, UsageError};
 use crate::json::{self, Run};
 use crate::ops::Caller;
-use crate::ops::status::{Attention, status};
+use crate::ops::status::{Attention, of_one_target};
 
 const POLL: Duration = Duration::from_millis(100);
 /// A runner that has just been started holds the lease within this time.
@@ -35,7 +35,9 @@ pub fn follow(caller: &Caller, id: EntryId, tell: &mut dyn FnMut(News<'_>) -> bo
             return Ok(());
         }
         if asked_why.elapsed() >= ASK_WHY_EVERY {
-            let attention = status(caller, false)?.attention.filter(|one| one.code.may_delay_entries());
+            let attention = of_one_target(&caller.for_target(entry.target), false)?
+                .attention
+                .filter(|one| one.code.may_delay_entries());
             let code = attention.as_ref().map(|attention| attention.code);
             if code != standstill && attention.is_some_and(|attention| !tell(News::Standstill(&attention))) {
                 return Ok(());

@@ -83,6 +83,7 @@ fn joined_patch(caller: &Caller, story: &Story) -> Option<String> {
 
 pub fn show(caller: &Caller, request: &Show, should_stop: &dyn Fn() -> bool) -> Result<Story> {
     let found = find_entry(caller, &request.name)?;
+    let caller = &caller.for_target(found.target);
     super::status::note_shipped(caller);
     let why = request.why.then(|| trial::why(caller, &found, should_stop)).transpose()?;
     let mut story = caller.project.store.read(|store| {

@@ -22,7 +22,7 @@ use crate::problem::{Problem, SAY_WHAT_BECAME_OF_IT};
 /// A gate may be silent for twice its usual time, and in any case for this long.
 const SILENT: Duration = Duration::from_secs(5 * 60);
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct Attention {
     /// `runner_stuck`, `bad_policy`, `paused`, `no_runner`, `gate_silent`, `promote_failed`,
     /// `pull_request_unclear`, `pull_request_overdue`, `fixing_stopped`, `review_needed`,

@@ -20,7 +20,9 @@ pub struct History {
 impl Reply for History {}
 
 pub fn history(caller: &Caller, filter: &EntryFilter) -> Result<History> {
-    super::note_shipped(caller);
+    for project in caller.project.every_target()? {
+        super::note_shipped(&caller.for_target(project.store.target()));
+    }
     let entries = caller.project.store.page_of_entries(filter)?;
     let last = entries.last().filter(|_| entries.len() == filter.limit as usize);
     Ok(History { next_before: last.map(|entry| entry.id), entries: json::list(entries) })

@@ -5,6 +5,7 @@ mod forecast;
 pub mod history;
 pub mod needs;
 pub mod searches;
+mod targets;
 
 use land_runner::clock::{Timestamp, WallClock};
 use land_runner::config::{Fix, Policy};
@@ -20,6 +21,7 @@ use serde::Serialize;
 
 pub use attention::{Attention, Concern};
 pub use forecast::Place;
+pub use targets::{TargetStatus, status};
 
 use super::coordination::{self, Claim, Finding};
 use super::{Caller, Reply};
@@ -61,22 +63,30 @@ pub struct Status {
     pub findings: Vec<Finding>,
     /// Follow the record after this id to learn of every later change.
     pub last_event: i64,
+    /// Each target, the default one first. `entries` and `unanswered` cover them all; the other fields, the first.
+    pub targets: Vec<TargetStatus>,
+    /// The whole status of each but the first.
+    #[serde(skip)]
+    pub further: Vec<Status>,
+    /// How a hint says to promote this target.
+    #[serde(skip)]
+    pub promote_command: String,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct Tip {
     pub branch: String,
     pub commit: Option<CommitId>,
 }
 
-#[derive(Default, Serialize, JsonSchema)]
+#[derive(Clone, Default, Serialize, JsonSchema)]
 pub struct Ahead {
     pub entries: u32,
     /// Along first parents.
     pub commits: usize,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct Runner {
     pub pid: u32,
     pub epoch: i64,
@@ -109,7 +119,8 @@ pub fn serves_the_queue(run: &Run) -> bool {
     !matches!(run.purpose, Purpose::Try | Purpose::Why | Purpose::Promote | Purpose::Doctor)
 }
 
-pub fn status(caller: &Caller, all: bool) -> Result<Status> {
+/// The status of the caller's target alone.
+pub fn of_one_target(caller: &Caller, all: bool) -> Result<Status> {
     let project = &caller.project;
     let (policy, policy_fault) = match caller.policy() {
         Ok(loaded) => (loaded.policy.clone(), loaded.with_gate().err()),
@@ -150,9 +161,15 @@ pub fn status(caller: &Caller, all: bool) -> Result<Status> {
             claim_count: held.total,
             findings: held.findings,
             last_event: store.last_event_id()?,
+            targets: Vec::new(),
+            further: Vec::new(),
+            promote_command: store.hint_for_target("land promote"),
         })
     })?;
     status.attention = attention::most_pressing(&project.store, &policy, &status, stuck, policy_fault)?;
+    if let Some(attention) = &mut status.attention {
+        attention.hint = project.store.hint_for_target(&attention.hint);
+    }
     forecast::add_waits(&mut status, &policy);
     Ok(status)
 }

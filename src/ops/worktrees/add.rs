@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use land_runner::config::Policy;
 use land_runner::git::{Repo, Worktree, check_name_length, is_branch_name};
 use land_runner::model::CommitId;
+use land_runner::project::targets::mark_worktree;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -66,6 +67,11 @@ pub fn add(caller: &Caller, request: &AddWorktree, should_stop: &dyn Fn() -> boo
     let path = real_path(&path);
     let blueprint = Blueprint { path: &path, branch: branch.map(String::as_str), start: &start };
     let (new, port) = workspace::create(caller, &loaded.policy, &blueprint, should_stop)?;
+    // With a start of its own, its commits tell what it is for.
+    let starts_at_staging = existing.is_none() && request.from.is_none() && upstream.is_none();
+    if caller.has_named_target || (starts_at_staging && loaded.policy.targets().len() > 1) {
+        mark_worktree(new.git_dir(), &loaded.policy.target)?;
+    }
     if let Some(branch) = branch.filter(|_| existing.is_some()) {
         caller.warn(format!("the branch {branch} existed, and is checked out as it was\n  next: land sync, in there"));
     }
@@ -107,7 +113,7 @@ fn check_name(policy: &Policy, name: &str) -> Result<()> {
     let flaw = match name {
         _ if !is_branch_name(name) => WorktreeNameFlaw::NotABranchName,
         _ if name.len() > 200 => WorktreeNameFlaw::TooLong,
-        _ if policy.target.has_branch(name) => WorktreeNameFlaw::MainOrStaging,
+        _ if policy.is_branch_of_a_target(name) => WorktreeNameFlaw::MainOrStaging,
         _ if Worktree::is_reserved_name(name) => WorktreeNameFlaw::Reserved,
         _ => return Ok(()),
     };

@@ -2,14 +2,16 @@
 
 use std::path::PathBuf;
 
+use land_runner::Project;
 use land_runner::git::Worktree;
 use land_runner::model::{CommitId, EntryId, State};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::trunks::{Trunks, with_trunks};
 use crate::error::Result;
 use crate::ops::{Caller, Reply};
-use crate::workspace::{Trunk, port_of};
+use crate::workspace::port_of;
 
 #[derive(Serialize, JsonSchema)]
 pub struct Listing {
@@ -22,6 +24,8 @@ pub struct Listed {
     pub path: PathBuf,
     pub branch: Option<String>,
     pub head: Option<CommitId>,
+    /// The main branch that its work is meant for.
+    pub target: String,
     pub port: Option<u16>,
     pub is_main: bool,
     pub locked: bool,
@@ -39,11 +43,21 @@ pub struct Listed {
 impl Reply for Listing {}
 
 pub fn list(caller: &Caller) -> Result<Listing> {
-    let (project, trunk) = (&caller.project, Trunk::read(&caller.project, &caller.policy()?)?);
+    with_trunks(caller, |trunks| list_against(&caller.project, trunks))
+}
+
+fn list_against(project: &Project, trunks: &Trunks<'_>) -> Result<Listing> {
     let describe = |worktree: Worktree| {
-        let entry = worktree.branch.as_ref().map(|branch| project.store.latest_entry_of(branch)).transpose()?.flatten();
+        let trunk = trunks.of(&worktree);
+        let entry = worktree
+            .branch
+            .as_ref()
+            .map(|branch| project.store.latest_entry_of_any_target(branch))
+            .transpose()?
+            .flatten();
         Ok(Listed {
             name: project.repo.name_of_worktree(&worktree.git_dir, &worktree.path),
+            target: trunk.policy.target.main.to_string(),
             port: port_of(&worktree.git_dir),
             present: worktree.is_present(),
             uncommitted: worktree.is_present().then(|| worktree.status(true).ok()).flatten().map(|paths| paths.len()),

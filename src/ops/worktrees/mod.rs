@@ -4,6 +4,7 @@ mod add;
 mod list;
 mod remove;
 mod sync;
+mod trunks;
 
 pub use add::{AddWorktree, Added, add};
 pub use list::{Listing, list};

@@ -9,6 +9,7 @@ use land_runner::text::quote;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::trunks::{Trunks, with_trunks};
 use crate::error::{Error, Loss, Result, WorktreeError};
 use crate::ops::{Caller, Reply};
 use crate::problem::Problem;
@@ -48,29 +49,37 @@ impl Reply for Pruned {}
 
 /// `name` is the worktree's name, its branch or its path.
 pub fn remove(caller: &Caller, name: &str, force: bool) -> Result<Removed> {
-    let (trunk, all) = (Trunk::read(&caller.project, &caller.policy()?)?, caller.project.repo.worktrees()?);
-    let worktree = find(caller, &all, name)?;
-    let reply = examine(&trunk, &all, worktree, false);
-    match reply.causes.iter().all(|cause| force && cause.can_be_forced) {
-        true => carry_out(&trunk, worktree, reply, force),
-        false => Ok(reply),
-    }
+    with_trunks(caller, |trunks| {
+        let all = caller.project.repo.worktrees()?;
+        let worktree = find(caller, &all, name)?;
+        let trunk = trunks.of(worktree);
+        let reply = examine(trunk, &all, worktree, false);
+        match reply.causes.iter().all(|cause| force && cause.can_be_forced) {
+            true => carry_out(trunk, worktree, reply, force),
+            false => Ok(reply),
+        }
+    })
 }
 
 /// Removes each worktree that has landed its work, holds nothing more, and is not in use.
 pub fn prune(caller: &Caller, dry_run: bool) -> Result<Pruned> {
+    with_trunks(caller, |trunks| prune_against(caller, trunks, dry_run))
+}
+
+fn prune_against(caller: &Caller, trunks: &Trunks<'_>, dry_run: bool) -> Result<Pruned> {
     let (project, loaded) = (&caller.project, caller.policy()?);
-    let (trunk, all) = (Trunk::read(project, &loaded)?, project.repo.worktrees()?);
-    let is_trunk = |branch: &String| loaded.policy.target.has_branch(branch);
+    let all = project.repo.worktrees()?;
+    let is_trunk = |branch: &String| loaded.policy.is_branch_of_a_target(branch);
     let mut pruned = Pruned { removed: Vec::new(), kept: Vec::new(), dry_run };
     for worktree in all.iter().filter(|worktree| !worktree.is_main && !worktree.branch.as_ref().is_some_and(is_trunk)) {
-        let mut reply = examine(&trunk, &all, worktree, true);
-        if reply.causes.is_empty() && !has_landed_work(project, worktree)? {
+        let trunk = trunks.of(worktree);
+        let mut reply = examine(trunk, &all, worktree, true);
+        if reply.causes.is_empty() && !has_landed_work(trunk.project, worktree)? {
             let hint = format!("land worktree remove {}", quote(&reply.name));
             reply.causes.push(Loss::new("nothing_landed", "nothing has landed from it yet", hint));
         }
         if reply.causes.is_empty() && !dry_run {
-            reply = carry_out(&trunk, worktree, reply, false).unwrap_or_else(|error| {
+            reply = carry_out(trunk, worktree, reply, false).unwrap_or_else(|error| {
                 let Problem { code, message, hint, .. } = Problem::from(&error);
                 Removed { causes: vec![Loss::new(code, message, hint)], ..untouched(project, worktree) }
             });

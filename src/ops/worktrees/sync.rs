@@ -3,12 +3,13 @@
 use land_runner::Project;
 use land_runner::config::Policy;
 use land_runner::git::{Repo, Worktree};
-use land_runner::model::{BranchName, CommitId, State};
-use land_runner::text::some_of;
+use land_runner::model::{BranchName, CommitId, State, Target};
+use land_runner::project::targets::{Carried, Targets, mark_branch};
+use land_runner::text::{count, quote, some_of};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::error::{Error, Result, SyncError, UsageError};
+use crate::error::{Error, Result, SyncError, TargetError, UsageError};
 use crate::ops::{Caller, Reply, branch_and_head};
 use crate::workspace::{Rebase, Rebased, Replay, Trunk};
 
@@ -53,18 +54,34 @@ impl Reply for Synced {
 }
 
 pub fn sync(caller: &Caller, onto: Option<&str>) -> Result<Synced> {
+    let targets = Targets::of(&caller.project);
+    let caller = &at_target(caller, &targets, onto)?;
     caller.fetch_shared_staging(&|| false)?;
     let (repo, loaded) = (&caller.project.repo, caller.policy()?);
     let (worktree, trunk) = (own_worktree(repo)?, Trunk::read(&caller.project, &loaded)?);
     let (branch, from) = branch_and_head(caller, &loaded.policy, None)?;
     let Onto { name: onto, tip: base, peer } = find_onto(caller, &trunk, &loaded.policy, onto, &branch)?;
-    let replay = Replay::plan(&trunk, &branch, &from, &base, peer.as_deref());
+    let target = &loaded.policy.target;
+    if peer.is_some()
+        && let Some(theirs) = targets.carried_to(target, &base)?
+    {
+        let error =
+            TargetError::PeerOfAnother { peer: onto.into(), theirs: theirs.from.main, own: target.main.clone() };
+        return Err(error.into());
+    }
+    let foreign = targets.carried_to(target, &from)?;
+    let other_targets = foreign.as_ref().map_or(&[][..], |foreign| &foreign.every_tip);
+    let replay = Replay::plan(&trunk, &branch, &from, &base, peer.as_deref(), other_targets);
     let follows_a_rewrite = replay.as_ref().is_ok_and(|replay| replay.has_removed_commits && !replay.has_merges);
     if !follows_a_rewrite && repo.merge_base(&from, &base)?.is_none() {
         return Err(SyncError::UnrelatedHistory { branch: branch.clone(), onto: onto.to_string() }.into());
     }
     let replay = replay?;
-    let is_in_place = repo.is_ancestor(&base, &from)? && (replay.dropped.is_empty() || replay.has_merges);
+    if let Some(foreign) = foreign.as_ref().filter(|_| !caller.has_named_target && !replay.has_merges) {
+        return Err(TargetError::carries(&branch, foreign, target).into());
+    }
+    let drops_nothing = replay.dropped.is_empty() && foreign.is_none();
+    let is_in_place = repo.is_ancestor(&base, &from)? && (drops_nothing || replay.has_merges);
     warn_of_open_repair(caller, &replay)?;
     let mut rebased = Rebased::default();
     if !is_in_place {
@@ -81,6 +98,10 @@ pub fn sync(caller: &Caller, onto: Option<&str>) -> Result<Synced> {
         .run()?;
         warn_of_fates(caller, &replay)?;
     }
+    if caller.has_named_target {
+        mark_branch(repo.git_dir(), &branch, target)?;
+    }
+    foreign.iter().for_each(|foreign| warn_of_foreign_commits(caller, foreign, &replay, &onto));
     let head = repo.branch_tip(&branch)?.unwrap_or(from.clone());
     if head != from {
         warn_of_surprises(caller, &trunk, (&from, &head), &onto, &rebased)?;
@@ -94,6 +115,30 @@ pub fn sync(caller: &Caller, onto: Option<&str>) -> Result<Synced> {
     let (merged, dropped) =
         (replay.has_merges && !is_in_place, if replay.has_merges { 0 } else { replay.dropped.len() });
     Ok(Synced { branch, onto, base, from, head, dropped, merged, carried, files, resolved, regenerated, backup })
+}
+
+/// `--onto` with a branch of another target names that target, as `--target` does.
+fn at_target(caller: &Caller, targets: &Targets<'_>, onto: Option<&str>) -> Result<Caller> {
+    let onto = onto.and_then(|name| targets.with_branch(name.strip_prefix("refs/heads/").unwrap_or(name)));
+    match (onto, caller.project.repo.current_branch()?) {
+        (Some(target), _) if targets.are_several() && !caller.has_named_target => {
+            caller.naming_target(Some(&target.main))
+        }
+        (_, Some(branch)) => caller.at_target_of(targets, &branch),
+        (_, None) => caller.naming_target(None),
+    }
+}
+
+fn warn_of_foreign_commits(caller: &Caller, foreign: &Carried, replay: &Replay, onto: &str) {
+    let (commits, Target { main, staging, .. }) = (count(foreign.commits, "commit"), &foreign.from);
+    caller.warn(match replay.has_merges {
+        true => format!(
+            "this branch has merges, so it keeps {commits} of {main}\n  to leave them behind: git rebase --onto {} {}",
+            quote(onto),
+            quote(if caller.project.repo.branch_tip(staging).is_ok_and(|tip| tip.is_some()) { staging } else { main })
+        ),
+        false => format!("left behind {commits} of {main}; to see the branch as it was: git reflog"),
+    });
 }
 
 fn own_worktree(repo: &Repo) -> Result<Worktree> {

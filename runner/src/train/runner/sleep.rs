@@ -8,7 +8,7 @@ use super::duties::Duties;
 use crate::clock::{Timestamp, WallClock};
 use crate::error::Result;
 use crate::failpoint;
-use crate::model::PauseReason;
+use crate::model::{PauseReason, TargetId};
 use crate::process::Stop;
 use crate::project::Project;
 use crate::sleeper::Sleeper;
@@ -39,7 +39,11 @@ pub fn next_retry(project: &Project) -> Result<Option<Timestamp>> {
     let store = &project.store;
     let Some(pause) = store.pause()?.filter(|pause| !pause.reason.needs_a_person()) else { return Ok(None) };
     // No gate is spent on a red base that nobody waits for. The next entry gets its try.
-    if pause.reason == PauseReason::BaseRed && store.open_entries()?.is_empty() {
+    // Nor is a target tried again that the policy has dropped.
+    let is_dropped = || {
+        store.target() != TargetId::DEFAULT && project.policy_of_default_target().for_target(store.target()).is_none()
+    };
+    if (pause.reason == PauseReason::BaseRed || is_dropped()) && store.open_entries()?.is_empty() {
         return Ok(None);
     }
     let first_wait = match failpoint::first_retry() {
