@@ -69,3 +69,26 @@ fn where_every_entry_is_reviewed_a_repair_is_too() {
     assert!(!approved.stderr.contains("has moved on"), "{}", approved.stderr);
     wait_until("both have landed", || repo.landed() == ["bad", "late"]);
 }
+
+/// Each file in `cases` is a test, which fails if it holds the word BAD and is skipped if it is empty.
+const REPORTING_GATE: &str = r#"
+for file in cases/*; do
+    result=
+    if grep -qw BAD "$file"; then result='<failure message="It is bad"/>'; fi
+    if [ ! -s "$file" ]; then result='<skipped/>'; fi
+    echo "<testcase classname=\"cases\" name=\"${file#cases/}\">$result</testcase>"
+done | { echo '<testsuite>'; cat; echo '</testsuite>'; } >"$LAND_REPORT"
+! grep -q failure "$LAND_REPORT"
+"#;
+
+#[test]
+fn the_brief_names_the_failed_test_and_a_repair_that_skips_it_is_held() {
+    let repo = TestRepo::plain(&[]);
+    repo.commit_file("cases/sum", "fine\n");
+    repo.sandbox.write("report.sh", REPORTING_GATE);
+    let repo = playing(": >cases/sum", repo.managed(&format!("[gate]\ncommand = 'sh \"$SANDBOX/report.sh\"'\n{FIX}")));
+    repo.branch("bad").write("cases/sum", "BAD\n").enqueue();
+    repo.land(["run"]).success();
+    assert!(repo.sandbox.read("brief").contains("The tests that failed:\n    cases::sum\n      It is bad"));
+    assert_eq!(repo.entry("bad")["held_for"], json!(["it skips or removes tests that passed without it: cases::sum"]));
+}

@@ -12,7 +12,8 @@ fn a_careless_fixer_changes_nothing_of_the_users() {
         git checkout -q -B bad && git update-ref refs/heads/main HEAD
         if git push origin HEAD:refs/heads/pushed; then exit 1; fi
         git gc --quiet --prune=now";
-    let repo = with_fixer(&format!("{careless}\n{MEND}\ngit commit -qam 'Mend it'; touch .git/index.lock"), "");
+    let script = format!("{careless}\n{MEND}\ngit commit -qam 'Mend it'; touch .git/index.lock");
+    let repo = playing(&script, TestRepo::with_settings(&format!("setup = 'git config core.hooksPath .husky'\n{FIX}")));
     repo.git(["init", "--quiet", "--bare", "../remote"]);
     repo.git(["remote", "add", "origin", "../remote"]);
     repo.git(["branch", "spare"]);

@@ -147,3 +147,28 @@ fn a_sleeping_runner_starts_the_fixer_and_others_land_while_it_works() {
     wait_until("all have landed", || repo.landed() == ["good", "bad", "worse"]);
     wait_until("no process is left", || repo.sandbox.processes().is_empty());
 }
+
+#[test]
+fn a_child_that_was_red_only_for_its_parents_commits_needs_no_fixer_of_its_own() {
+    let repo = playing(MEND, TestRepo::new());
+    bad_branch(&repo, "bad").enqueue();
+    repo.land(["run"]).success();
+    repo.branch_from("child", "bad").write("child.txt", "").enqueue();
+    repo.land(["run"]).success();
+    assert_eq!(repo.entry("child")["reason"], "gate");
+    repo.commit_file(".land.toml", format!("[gate]\n{GATE}\n{FIX}"));
+    repo.land(["run"]).success();
+    assert_eq!(repo.staged_subjects(), ["Write bad.txt", "Repair bad", "Write child.txt"]);
+    assert_eq!(starts(&repo), ["1 gate"]);
+}
+
+#[test]
+fn a_file_that_meets_a_folder_has_to_get_a_name() {
+    let repo =
+        with_fixer("if [ $(wc -l <\"$SANDBOX/fixers\") = 1 ]; then touch note; else mv docs~* docs/more; fi", "");
+    repo.branch("first").write("docs/one", "one\n").enqueue();
+    repo.branch("second").write("docs", "two\n").enqueue();
+    repo.land(["run"]).success();
+    repo.land(["show", "2"]).success().says("it left conflict markers in docs~");
+    assert_eq!(repo.git(["diff", "--name-only", "main", "staging"]), "docs/more\ndocs/one");
+}

@@ -121,6 +121,11 @@ impl Checkout {
         self.git().args(["update-index", "-z", "--index-info"]).input(records).run().map(drop)
     }
 
+    /// Makes git take its hooks from this checkout's git folder, wherever a hook installer has pointed it.
+    pub(crate) fn use_own_hooks(&self) -> Result<()> {
+        self.git().args(["config", "--replace-all", "core.hooksPath"]).arg(self.git_dir.join("hooks")).run().map(drop)
+    }
+
     /// The messages of the commits on the way from `start` to `HEAD`, oldest first.
     pub(crate) fn messages_since(&self, start: &CommitId) -> Result<String> {
         let list = ["rev-list", "--reverse", "--ancestry-path", "--no-commit-header", "--format=%B"];

@@ -61,12 +61,10 @@ pub(crate) fn case_of(store: &Queries, entry: &Entry) -> Result<Option<Case>> {
 fn is_behind_a_repair(store: &Queries, entry: &Entry) -> Result<bool> {
     let files = |entry: &Entry| entry.rejection().map(|rejection| rejection.files.clone()).unwrap_or_default();
     let own = files(entry);
-    if own.is_empty() {
-        return Ok(false);
-    }
     for repair in store.open_repairs()? {
         if matches!(repair.standing(), Some(Standing::Queued | Standing::Testing))
-            && store.entries_repaired_by(repair.id)?.iter().flat_map(files).any(|file| own.contains(&file))
+            && (store.repairs_a_commit_of(repair.id, entry.id)?
+                || store.entries_repaired_by(repair.id)?.iter().flat_map(files).any(|file| own.contains(&file)))
         {
             return Ok(true);
         }

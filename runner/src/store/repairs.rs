@@ -93,6 +93,14 @@ impl Queries {
         self.all(sql, (head, self.target), |row| row.get(0))
     }
 
+    /// Whether the repair stands for one of the other entry's commits.
+    pub(crate) fn repairs_a_commit_of(&self, repair: EntryId, other: EntryId) -> Result<bool> {
+        let sql =
+            "SELECT count(*) > 0 FROM repaired_commits AS repaired CROSS JOIN entry_commits AS own USING (commit_id)
+                   WHERE repaired.entry = ? AND own.entry = ?";
+        self.value(sql, (repair, other))
+    }
+
     /// The open entries that repair another.
     pub(crate) fn open_repairs(&self) -> Result<Vec<Entry>> {
         self.entries_where("settled_at IS NULL AND fixes IS NOT NULL", ())

@@ -70,7 +70,8 @@ pub struct Case {
     pub runs: Vec<FixRun>,
     /// That the fixer has given up is on record.
     pub is_given_up: bool,
-    /// Another repair of a conflict in the same files is about to land. One that began now would conflict with it.
+    /// A repair of some of its commits, or of a conflict in the same files, is about to land. One that began now
+    /// would conflict with that.
     pub is_behind_a_repair: bool,
 }
 

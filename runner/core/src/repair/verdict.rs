@@ -1,5 +1,7 @@
 //! Whether what a fixer has left is a repair.
 
+use crate::id::CommitId;
+
 /// A file that the fixer has changed, or that was in conflict. A version is `None` where there is no such file.
 #[derive(Debug, Clone, Default)]
 pub struct Edit {
@@ -89,6 +91,10 @@ impl Edit {
             text.as_deref().unwrap_or_default().lines().filter(|line| is_marker(line, sign)).count()
         };
         match &self.sides {
+            // Where a file meets a folder, git's marker is the file's name.
+            Some(_) if self.path.rsplit_once('~').is_some_and(|(_, side)| CommitId::parse(side).is_some()) => {
+                self.left.is_some()
+            }
             Some([one, other]) => {
                 "<|=>".chars().any(|sign| count(&self.left, sign) > count(one, sign) + count(other, sign))
             }

@@ -107,8 +107,8 @@ impl<'a> Attempt<'a> {
             Ok(start) => start,
             Err(rejection) => return Ok(End::Hopeless(rejection.detail)),
         };
-        if start.needs_no_fixer(&project.repo, &self.entry)? {
-            log.say("no fixer is needed: staging has changed, and nothing is left to settle")?;
+        if start.needs_no_fixer(project, &self.entry)? {
+            log.say("no fixer is needed: what it was rejected for has changed on staging")?;
             return self.pinned(&start, start.commit.clone(), Vec::new());
         }
         let scratch = Scratch::prepare(&project.repo, policy, &start, self.turn, should_stop, log)?;

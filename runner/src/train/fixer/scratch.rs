@@ -83,6 +83,7 @@ impl<'a> Scratch<'a> {
             checkout.forget_written_files()?;
         }
         checkout.mark_unmerged(&start.unmerged)?;
+        checkout.use_own_hooks()?;
 
         let (mark, hook) = (checkout.git_dir.join(MARK), checkout.git_dir.join("hooks/pre-push"));
         fs::write(&mark, "").doing("write", &mark)?;

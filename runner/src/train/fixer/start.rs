@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::config::Loaded;
 use crate::conflicts;
 use crate::error::Result;
-use crate::git::{Merged, Merger, Repo, Versions};
+use crate::git::{Merged, Merger, Versions};
 use crate::model::{CommitId, Entry, Reason, Rejection, Strategy};
 use crate::process::Limit;
 use crate::project::Project;
@@ -71,10 +71,23 @@ impl Start {
         Ok(Ok(Self { staging, commit, unlanded, conflict: Some(conflict), unmerged }))
     }
 
-    /// Whether the conflict has gone since, or staging has got the entry's change in another way.
-    pub(super) fn needs_no_fixer(&self, repo: &Repo, entry: &Entry) -> Result<bool> {
+    /// Whether the rejection is out of date: the conflict has gone, staging has got the entry's change in another way,
+    /// or the entry was red together with commits that have landed since, as a mended parent's do.
+    pub(super) fn needs_no_fixer(&self, Project { repo, store }: &Project, entry: &Entry) -> Result<bool> {
+        if self.conflict.is_some() {
+            return Ok(false);
+        }
+        for commit in &self.unlanded.landed_heads {
+            if store
+                .entries_that_brought(commit)?
+                .iter()
+                .any(|other| other.state.settled_at() > entry.state.settled_at())
+            {
+                return Ok(true);
+            }
+        }
         let was_red = entry.rejection().is_some_and(|rejection| rejection.log.is_some()) || entry.has_failed_the_gate();
-        Ok(self.conflict.is_none() && (!was_red || repo.tree_of(&self.commit)? == repo.tree_of(&self.staging)?))
+        Ok(!was_red || repo.tree_of(&self.commit)? == repo.tree_of(&self.staging)?)
     }
 }
 
