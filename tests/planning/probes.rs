@@ -54,7 +54,8 @@ fn a_car_fails_alone_before_and_after_a_pass_of_staging_and_staging_passes_last(
     repo.land(["run"]).success();
     let mut probes = runs_of_kind(&repo, "probe");
     probes.dedup();
-    assert!(probes.ends_with(&["c1", "", "c1", ""].map(str::to_owned)), "{probes:?}");
+    // The last asks whether another car breaks the test too.
+    assert_eq!(probes, ["c0 c1", "", "c0", "c1", "", "c1", "", "c0"]);
 }
 
 #[test]

@@ -4,7 +4,7 @@
 # Files in $SANDBOX change how it behaves. Each run adds a line to $SANDBOX/suite-runs.
 
 kind=whole
-tests="t1 t2 t3 t4 $(cat ./*.txt 2>/dev/null | sed -n 's/^adds //p')"
+tests="t1 t2 t3 t4 $(cat ./*.txt 2>/dev/null | sed -n 's/^adds //p' | tr '\n' ' ')"
 all=$tests
 if [ -n "${LAND_TESTS-}" ]; then
     kind=probe
