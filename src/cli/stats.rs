@@ -10,10 +10,12 @@ use super::invocation::{Invocation, Render};
 use super::{Screen, Tone};
 use crate::ops::stats::{Hints, Stats, USUAL_PERIOD, stats};
 
+const MOST_FLAKY_TESTS: usize = 10;
+
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum Command {
-    /// Show throughput, waits, gate runs and flaky checks
+    /// Show throughput, waits, gate runs and flaky tests
     #[command(after_help = "Examples:\n  land stats\n  land stats --since 2h --json")]
     Stats {
         /// How far back to look [default: 7d]
@@ -51,6 +53,15 @@ impl Render for Stats {
         }
         let flakes = self.flaky_checks.iter().map(|flaky| (&flaky.check, flaky.flakes));
         row("flakes", format!("{}{}", flakes.clone().map(|(_, flakes)| flakes).sum::<u32>(), breakdown(flakes)));
+        for (index, test) in self.flaky_tests.iter().take(MOST_FLAKY_TESTS).enumerate() {
+            let (rate, cost) = (test.rate * 100.0, brief(Duration::from_secs_f64(test.cost_seconds)));
+            let origin = test.entry.map(|entry| format!(", added by #{entry}")).unwrap_or_default();
+            let text = format!("{}: fails about {rate:.0}% of runs, has cost {cost}{origin}", test.name);
+            row(if index == 0 { "flaky tests" } else { "" }, text);
+        }
+        if self.flaky_tests.len() > MOST_FLAKY_TESTS {
+            row("", format!("and {} more: land stats --json", self.flaky_tests.len() - MOST_FLAKY_TESTS));
+        }
         let Hints { right, wrong, hit_rate } = self.hints;
         let hits = hit_rate.map(|rate| format!("{right} of {} right ({:.0}%)", right + wrong, rate * 100.0));
         row("log hints", hits.unwrap_or("none".into()));

@@ -1,4 +1,4 @@
-//! Telling authors what the reviewers of a pull request did to their entries.
+//! Telling authors what became of their entries after landing: reviewers' changes, and tests that flake.
 
 use land_runner::Result;
 use land_runner::model::QueueEvent;
@@ -18,6 +18,7 @@ pub(super) fn tell_authors(tx: &Tx<'_>) -> Result<()> {
                     format!("to offer it again: {}", how_to_bring_back(&entry)),
                 ),
                 Some(QueueEvent::Edited { detail, .. }) => (detail, "land sync, to build on their version".to_owned()),
+                Some(QueueEvent::FlakyTest { detail, hint, .. }) => (detail, hint),
                 _ => continue,
             };
             let message = format!("{}: {story}", entry.label());

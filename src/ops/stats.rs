@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use land_runner::clock::{Timestamp, WallClock};
-use land_runner::model::{Purpose, Reason, State};
+use land_runner::model::{EntryId, Purpose, Reason, State};
 use land_runner::store::stats::{FlakyCheck, Settled};
+use land_runner::train;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -37,6 +38,8 @@ pub struct Stats {
     pub probes: u32,
     pub rejections: BTreeMap<Reason, usize>,
     pub flaky_checks: Vec<FlakyCheck>,
+    /// The costliest first.
+    pub flaky_tests: Vec<FlakyTest>,
     pub hints: Hints,
     /// The time that `landings_per_hour` covers, in equal parts, oldest first.
     pub series: Vec<Bucket>,
@@ -49,6 +52,33 @@ pub struct Bucket {
     pub rejected: usize,
     pub wait_p50_seconds: Option<f64>,
     pub wait_p95_seconds: Option<f64>,
+}
+
+/// A test that has failed on trees that are good.
+#[derive(Serialize, JsonSchema)]
+pub struct FlakyTest {
+    pub name: String,
+    pub check: String,
+    pub flakes: u32,
+    /// The chance that it fails, from 0 to 1. It is set high while there are few runs to go by.
+    pub rate: f64,
+    /// The time of the runs that it failed, and of the probes that it passed since.
+    pub cost_seconds: f64,
+    /// The entry that added it, if that is known.
+    pub entry: Option<EntryId>,
+}
+
+impl From<train::FlakyTest> for FlakyTest {
+    fn from(train::FlakyTest { check, name, flake, brought_by }: train::FlakyTest) -> Self {
+        Self {
+            name: name.to_string(),
+            check: check.name,
+            flakes: flake.failures,
+            rate: rounded(flake.rate),
+            cost_seconds: rounded(flake.cost.as_secs_f64()),
+            entry: brought_by.map(|entry| entry.id),
+        }
+    }
 }
 
 /// How the entries fared that a red log pointed at.
@@ -70,6 +100,11 @@ pub fn stats(caller: &Caller, period: Duration) -> Result<Stats> {
     let (settled, mut gate_runs_by_purpose, flaky_checks) = caller.project.store.read(|store| {
         Ok((store.settled_since(since)?, store.gate_runs_since(since)?, store.flaky_checks_since(since)?))
     })?;
+    // The other figures do not depend on the policy, so a broken one does not withhold them.
+    let flaky_tests = match caller.project.policy() {
+        Ok(loaded) => train::flaky_tests(&caller.project.store, &loaded.policy, since)?,
+        Err(_) => Vec::new(),
+    };
     let Bucket { landed, rejected, wait_p50_seconds, wait_p95_seconds, .. } = Bucket::of(since, &settled);
     let mut rejections = BTreeMap::new();
     settled.iter().filter_map(|entry| entry.reason).for_each(|reason| *rejections.entry(reason).or_default() += 1);
@@ -92,6 +127,7 @@ pub fn stats(caller: &Caller, period: Duration) -> Result<Stats> {
         probes,
         rejections,
         flaky_checks,
+        flaky_tests: flaky_tests.into_iter().map(FlakyTest::from).collect(),
         hints: Hints { right, wrong, hit_rate: ratio(right as f64, (right + wrong) as f64) },
         series: series(&settled, now.minus(in_use), in_use / BUCKETS),
     })
@@ -122,7 +158,11 @@ impl Bucket {
 }
 
 fn ratio(part: f64, whole: f64) -> Option<f64> {
-    (whole > 0.0).then(|| (part / whole * 1000.0).round() / 1000.0)
+    (whole > 0.0).then(|| rounded(part / whole))
+}
+
+fn rounded(number: f64) -> f64 {
+    (number * 1000.0).round() / 1000.0
 }
 
 /// By nearest rank, in seconds.

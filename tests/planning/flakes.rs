@@ -1,5 +1,7 @@
 //! Known flakes: they are repeated past, within bounds, and reported.
 
+use serde_json::json;
+
 use super::suite::{enqueue, repo_with_suite, runs_of_kind};
 use crate::support::TestRepo;
 
@@ -69,4 +71,24 @@ fn a_car_that_makes_a_steady_test_flake_is_rejected() {
     enqueue(&repo, &["", "unsettles t1", ""]);
     repo.land(["run"]).success();
     assert_eq!(repo.rejected(), ["c1"]);
+}
+
+#[test]
+fn a_flaky_test_is_listed_with_the_entry_that_brought_it_whose_author_is_told_once() {
+    let repo = repo_with_suite("");
+    let author = repo.branch("author").write("a.txt", "adds new1\n");
+    let id = author.enqueue();
+    repo.land(["run"]).success();
+    for _ in 0..2 {
+        fail_next(&repo, "new1", 1);
+        enqueue(&repo, &[""]);
+        repo.land(["run"]).success();
+    }
+
+    assert_eq!(repo.entry("c1")["flaky_tests"][0]["name"], "suite::new1");
+    let flaky = &repo.json(["stats"])["flaky_tests"][0];
+    assert_eq!((&flaky["name"], &flaky["flakes"], &flaky["entry"]), (&json!("suite::new1"), &json!(2), &json!(id)));
+    repo.land(["stats"]).success().says("suite::new1: fails about").says(&format!("added by #{id}"));
+    let notices = author.json(["notices"])["notices"].to_string();
+    assert_eq!(notices.matches("the test suite::new1, which it added").count(), 1, "{notices}");
 }

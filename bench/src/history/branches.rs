@@ -1,7 +1,7 @@
 //! Makes branches by undoing a project's past commits.
 //!
 //! A good branch undoes a whole commit. A bad one leaves the commit's tests in place, so that a real regression test
-//! fails. All the good ones pass together, and no two branches conflict.
+//! fails. The good ones pass alone and all together, and no two branches conflict.
 
 use std::path::Path;
 
@@ -63,10 +63,10 @@ impl Maker<'_> {
             if self.sandbox.git(["merge-tree", "--write-tree", &all_together, &head]).run().is_err() {
                 continue;
             }
+            if self.passes() == is_bad {
+                continue;
+            }
             let name = if is_bad {
-                if self.passes() {
-                    continue;
-                }
                 bad += 1;
                 format!("bad-{bad}")
             } else {

@@ -131,6 +131,13 @@ pub enum QueueEvent {
         check: CheckName,
         detail: String,
     },
+    /// A test that the entry added has turned out to flake. This is said once for each test.
+    FlakyTest {
+        branch: BranchName,
+        test: String,
+        detail: String,
+        hint: String,
+    },
     /// Staging has moved forward.
     Published(BranchMoved),
     /// Main has moved forward.

@@ -20,6 +20,8 @@ pub struct Experiment {
     pub first: Option<CheckName>,
     /// For a probe, the only tests to run.
     pub tests: Vec<TestName>,
+    /// Nobody will read this probe's messages, so the test tool may save the time that they take.
+    pub is_brief: bool,
     /// Checks to run even if they do not apply to these cars, or have passed on this tree before.
     pub forced: BTreeSet<CheckName>,
     /// For a run of the base, the suspects that it is about. A gate that tests only what changed must be shown their files.
@@ -35,6 +37,7 @@ impl Experiment {
             purpose,
             first: None,
             tests: Vec::new(),
+            is_brief: false,
             forced: BTreeSet::new(),
             suspects: Vec::new(),
             caches: Caches::Warm,

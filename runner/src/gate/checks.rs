@@ -134,7 +134,7 @@ impl SlotRun<'_> {
 
     fn run_check(&mut self, check: &Check, reports: &mut Vec<CheckReport>) -> Result<Verdict> {
         let name = &check.name;
-        let mut collector = Collector::prepare(self.slot, check, self.job.probe.as_deref())?;
+        let mut collector = Collector::prepare(self.slot, check, self.job)?;
         let began = Instant::now();
         let ending = match collector.line().cloned() {
             Some(line) => Some(self.run_command(name, &line, Some(&mut collector))?),

@@ -21,6 +21,8 @@ pub struct Job {
     pub checks: Vec<Check>,
     /// Run only these tests of the check. That is never a pass of the check.
     pub probe: Option<Vec<TestName>>,
+    /// The probe's failures need no messages.
+    pub is_brief: bool,
     pub caches: Caches,
     /// Drop the installed dependencies and run the set-up, even if its inputs are unchanged.
     pub force_setup: bool,
@@ -44,6 +46,7 @@ impl Job {
             branches: Vec::new(),
             checks: policy.checks(),
             probe: None,
+            is_brief: false,
             caches: Caches::Warm,
             force_setup: false,
             digest: policy.gate_digest(),

@@ -61,18 +61,18 @@ impl Report {
         Ok(())
     }
 
-    /// The last check is a probe's only one, and the one that failed in a red run.
     fn tests_to_remember(&self, run: &Run) -> Option<RunTests> {
-        let check = &self.checks.last()?.name;
+        let check = match &self.verdict {
+            Verdict::Red { check, .. } => check,
+            _ if run.purpose == Purpose::Probe => &self.checks.first()?.name,
+            _ => return None,
+        };
         let results = self.tests_of(check)?;
         let check = CheckName::from(check.as_str());
-        match self.verdict {
-            _ if run.purpose == Purpose::Probe => Some(RunTests::of_probe(&check, results)),
-            Verdict::Red { .. } => {
-                RunTests::of_red(&check, &Vec::from_iter(results.failed().map(|(test, _)| test.clone())))
-            }
-            _ => None,
+        if run.purpose == Purpose::Probe {
+            return Some(RunTests::of_probe(&check, results));
         }
+        RunTests::of_red(&check, &Vec::from_iter(results.failed().map(|(test, _)| test.clone())))
     }
 }
 

@@ -115,6 +115,11 @@ impl Queries {
         })
     }
 
+    /// Whether any tests are remembered of the runs since then.
+    pub(crate) fn has_tests_since(&self, since: Timestamp) -> Result<bool> {
+        self.value("SELECT EXISTS (SELECT 1 FROM runs WHERE ended_at >= ? AND tests IS NOT NULL)", [since])
+    }
+
     /// The few tests that are remembered of a run.
     pub fn tests_of_run(&self, id: RunId) -> Result<Option<RunTests>> {
         self.first("SELECT tests FROM runs WHERE id = ? AND tests IS NOT NULL", [id], |row| from_json(row, "tests"))

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use land_core::experiment::Failure;
-use land_core::flakes::{KnownFlakes, PastRun, RedStreak};
+use land_core::flakes::{KnownFlakes, RedStreak};
 
 use crate::clock::{Timestamp, WallClock};
 use crate::config::Policy;
@@ -17,8 +17,8 @@ use crate::text::some_of;
 /// A test that has not flaked for this long is taken to be mended.
 const MEMORY: Duration = Duration::from_secs(14 * 24 * 3600);
 
-fn past_runs(store: &Queries) -> Result<Vec<PastRun>> {
-    store.past_runs(Timestamp::now().minus(MEMORY))
+pub(super) fn remembered_since() -> Timestamp {
+    Timestamp::now().minus(MEMORY)
 }
 
 /// What the engine needs to know of a red of `check`. Ask after the run is recorded.
@@ -26,14 +26,14 @@ pub(super) fn failure_of(store: &Queries, policy: &Policy, check: &str, report: 
     let failed = report.tests_of(check).into_iter().flat_map(|results| results.failed());
     let tests = failed.map(|(test, _)| test.clone()).collect();
     let can_probe = policy.checks().iter().any(|other| other.name == check && other.can_probe());
-    Ok(Failure::new(check.into(), tests, can_probe, &past_runs(store)?))
+    Ok(Failure::new(check.into(), tests, can_probe, &store.past_runs(remembered_since())?))
 }
 
 /// Of a red run: its failed tests if they were few, and the known flakes of its check.
 fn read_red(store: &Queries, run: &Run) -> Result<Option<(Vec<TestName>, KnownFlakes)>> {
     let Some(failure) = run.failure() else { return Ok(None) };
     let failed = store.tests_of_run(run.id)?.map(|tests| tests.failed).unwrap_or_default();
-    Ok(Some((failed, KnownFlakes::of(&failure.check, &past_runs(store)?))))
+    Ok(Some((failed, KnownFlakes::of(&failure.check, &store.past_runs(remembered_since())?))))
 }
 
 /// Like `gate::run_now`, but it runs the job again while a known flake is a likely cause of its reds.

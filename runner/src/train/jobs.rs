@@ -26,6 +26,7 @@ pub(super) fn job_for(
     if let (Purpose::Probe, Some(check)) = (experiment.purpose, &experiment.first) {
         // A probe that asks for a clean slot decides a rejection, as a retry does.
         job.force_setup = experiment.caches == Caches::Trusted;
+        job.is_brief = experiment.is_brief;
         return Ok(Some(job.into_probe(check, experiment.tests.clone())));
     }
     let required = gate::checks_for_staging(&project.repo, policy, staging, train.tip())?;

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use land_runner::clock::{WallClock, brief};
-use land_runner::model::FixResult;
+use land_runner::model::{FixResult, Purpose};
 use land_runner::text::some_of;
 use serde_json::json;
 
@@ -120,9 +120,13 @@ impl Render for Story {
         fact(out, "why", &self.why);
         fact(out, "checks", (!entry.checks.is_empty()).then(|| format!("{} passed", entry.checks.join(", "))));
         fact(out, "reviews", self.reviews.iter().map(verdict));
-        for (index, run) in self.runs.iter().enumerate() {
+        // Of the many probes, only the one that a rejection rests on is worth a line.
+        let is_worth_a_line = |run: &&Run| run.purpose != Purpose::Probe || entry.log.as_ref() == Some(&run.log);
+        for (index, run) in self.runs.iter().filter(is_worth_a_line).enumerate() {
             ride(label(out, if index == 0 { "runs" } else { "" }), run);
         }
+        let probes = self.runs.iter().filter(|run| run.purpose == Purpose::Probe).count();
+        fact(out, "probes", (probes > 0).then(|| probes.to_string()));
         fact(out, "fixer", self.fix_runs.iter().map(repair));
         fact(out, "log", entry.log.as_ref().map(|log| format!("land show {} --log ({})", entry.id, log.display())));
 

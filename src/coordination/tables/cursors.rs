@@ -22,12 +22,17 @@ pub fn verdicts_unseen_by(store: &Queries, reader: &str, limit: Option<u32>) -> 
     Ok(verdicts)
 }
 
-/// The `taken_out` and `edited` events since `reader` last looked, oldest first.
+/// The events about entries that have landed, since `reader` last looked, oldest first.
 pub fn reviewers_changes_unseen_by(store: &Queries, reader: &str) -> Result<Vec<Event>> {
-    let sql = "SELECT min(id) FROM events INDEXED BY events_of_reviewed_entries WHERE kind IN ('taken_out', 'edited')
+    let sql = "SELECT min(id) FROM events INDEXED BY events_after_landing
+               WHERE kind IN ('taken_out', 'edited', 'flaky_test')
                AND id > coalesce((SELECT event FROM cursors WHERE reader = ?), 0)";
     let Some(first) = store.value::<Option<i64>>(sql, [reader])? else { return Ok(Vec::new()) };
-    store.events(&EventFilter { after: first - 1, kind: Some("taken_out,edited".into()), ..EventFilter::default() })
+    store.events(&EventFilter {
+        after: first - 1,
+        kind: Some("taken_out,edited,flaky_test".into()),
+        ..EventFilter::default()
+    })
 }
 
 pub fn cursor(store: &Queries, reader: &str) -> Result<i64> {

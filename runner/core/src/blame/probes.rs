@@ -58,6 +58,13 @@ pub(crate) struct Standard {
     pub are_repeats_cheap: bool,
 }
 
+impl Standard {
+    /// For a test with no history of flakes: the least failures with the car, and the least passes on the base.
+    fn least_fails_and_passes(self) -> (u32, u32) {
+        if self.are_repeats_cheap { (4, 5) } else { (2, 2) }
+    }
+}
+
 /// What the evidence against a car calls for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Need {
@@ -107,6 +114,11 @@ impl ProbeEvidence {
         self.missed_controls = if has_passed { 0 } else { self.missed_controls + 1 };
     }
 
+    /// Whether the test needs more passes on the base than step 4 will give it.
+    pub(crate) fn lacks_passes(&self, test: TestRecord, standard: Standard) -> bool {
+        !self.has_control || test.on_base.passes + 1 < standard.least_fails_and_passes().1
+    }
+
     pub(crate) fn need(&self, test: TestRecord, standard: Standard) -> Need {
         let Standard { retries, are_repeats_cheap } = standard;
         let is_steady = self.on_car.passes == 0;
@@ -114,7 +126,7 @@ impl ProbeEvidence {
         if !(is_steady || may_be_the_cars_flake) || self.missed_controls >= MOST_MISSED_CONTROLS {
             return Need::Flaky;
         }
-        let (least_fails, least_passes) = if are_repeats_cheap { (4, 5) } else { (2, 2) };
+        let (least_fails, least_passes) = standard.least_fails_and_passes();
         if test.is_new {
             let is_enough = self.on_car.fails >= least_fails;
             return if is_enough { Need::WholeRuns(self.first_red) } else { Need::ProbeCar(Caches::Warm) };

@@ -191,7 +191,15 @@ impl Inquiry {
             self.leads.iter().filter(|lead| is_wanted(lead)).map(|lead| lead.test.clone()).collect();
         let suspects = if cars.is_empty() { self.cars.clone() } else { Vec::new() };
         let first = Some(self.ending.red.failure.check.clone());
-        (!tests.is_empty()).then(|| Experiment { tests, first, suspects, ..Experiment::of(cars, Purpose::Probe) })
+        // A car's first failure alone is the one that its author is shown.
+        let is_brief = self.stage != Stage::Alone;
+        (!tests.is_empty()).then(|| Experiment {
+            tests,
+            is_brief,
+            first,
+            suspects,
+            ..Experiment::of(cars, Purpose::Probe)
+        })
     }
 
     /// How often to try for a result that one probe did not give.
@@ -298,7 +306,9 @@ impl Inquiry {
         let standard = Standard { retries: self.retries, are_repeats_cheap: self.costs.are_repeats_cheap() };
         match evidence.need(record, standard) {
             Need::ProbeCar(caches) => return self.probe_of_case(vec![car], vec![test], caches),
-            Need::ProbeBase => return self.probe_of_case(Vec::new(), self.tests_for_control(&test), Caches::Warm),
+            Need::ProbeBase => {
+                return self.probe_of_case(Vec::new(), self.tests_for_control(&test, standard), Caches::Warm);
+            }
             Need::Reject(run) => {
                 findings.push(Finding::Culprit { car, run });
                 self.take_out(car, parents);
@@ -322,12 +332,13 @@ impl Inquiry {
         self.probe(cars, |lead| tests.contains(&lead.test)).map(|probe| Experiment { caches, ..probe })
     }
 
-    /// One probe of the base serves every case, but a test that has failed there could cut the others off.
-    fn tests_for_control(&self, wanted: &TestName) -> Vec<TestName> {
+    /// One probe of the base serves every case that lacks passes there. A test that has failed there is left out,
+    /// since it could cut the others off.
+    fn tests_for_control(&self, wanted: &TestName, standard: Standard) -> Vec<TestName> {
         let may_come_along = |lead: &&Lead| {
-            !lead.record.is_new
-                && lead.record.on_base.fails == 0
-                && self.cases.iter().any(|case| case.test == lead.test)
+            let lacks_passes =
+                |case: &Case| case.test == lead.test && case.evidence.lacks_passes(lead.record, standard);
+            !lead.record.is_new && lead.record.on_base.fails == 0 && self.cases.iter().any(lacks_passes)
         };
         self.leads.iter().filter(may_come_along).map(|lead| &lead.test).chain([wanted]).cloned().collect()
     }
@@ -379,6 +390,7 @@ impl Inquiry {
         if self.stage == Stage::Alone {
             self.open_case(run, &seen);
         }
+        self.costs.repeat = self.costs.repeat.map(|repeat| repeat.min(took));
         if self.stage == Stage::Train && !self.ending.has_taken_cars_out {
             // The run before was of the same tree.
             self.costs.repeat = Some(took);

@@ -22,6 +22,7 @@ use self::files::ReportFiles;
 use self::tally::Tally;
 pub use self::tools::framework_of;
 use self::tools::{Source, Tool, Tree, WHOLE_FILE, file_of};
+use super::job::Job;
 use super::slot::Slot;
 use super::tree::remove_folder;
 use crate::config::{Check, CommandLine};
@@ -153,7 +154,8 @@ pub(super) struct Collector<'a> {
 }
 
 impl<'a> Collector<'a> {
-    pub(super) fn prepare(slot: &Slot<'_>, check: &'a Check, wanted: Option<&'a [TestName]>) -> Result<Self> {
+    pub(super) fn prepare(slot: &Slot<'_>, check: &'a Check, job: &'a Job) -> Result<Self> {
+        let wanted = job.probe.as_deref();
         let folder = clear_reports(slot)?;
         let root = slot.work_tree.canonicalize().doing("find", &slot.work_tree)?;
         let mut collector = Self {
@@ -171,7 +173,7 @@ impl<'a> Collector<'a> {
             (None, None) => {}
             (None, Some(tests)) => collector.list_for_rerun(tests)?,
             (Some(tool), None) => collector.ask_for_report(tool, Call::find(&check.command, tool.program()))?,
-            (Some(tool), Some(tests)) => collector.select(slot, tool, tests)?,
+            (Some(tool), Some(tests)) => collector.select(slot, tool, tests, job.is_brief)?,
         }
         Ok(collector)
     }
@@ -200,7 +202,7 @@ impl<'a> Collector<'a> {
         Ok(())
     }
 
-    fn select(&mut self, slot: &Slot<'_>, tool: &dyn Tool, tests: &[TestName]) -> Result<()> {
+    fn select(&mut self, slot: &Slot<'_>, tool: &dyn Tool, tests: &[TestName], is_brief: bool) -> Result<()> {
         let tracked = || Ok(slot.checkout()?.index_entries()?.into_iter().map(|entry| entry.path).collect());
         let tree = Tree { root: &self.root, tracked: &tracked };
         let tests = tool.present_in(&tree, tests)?;
@@ -215,6 +217,9 @@ impl<'a> Collector<'a> {
             call = whole;
         }
         tool.keep_going(&mut call);
+        if is_brief {
+            tool.skip_messages(&mut call);
+        }
         self.ask_for_report(tool, call)
     }
 

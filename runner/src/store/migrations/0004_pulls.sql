@@ -36,7 +36,7 @@ CREATE TABLE drafts (
 -- Of a landed entry: `in_review`, `shipped` or `taken_out`.
 ALTER TABLE entries ADD COLUMN shipping TEXT;
 CREATE INDEX entries_to_ship ON entries (target, landed_commit) WHERE state = 'landed' AND shipping IS NULL;
-CREATE INDEX events_of_reviewed_entries ON events (id) WHERE kind IN ('taken_out', 'edited');
+CREATE INDEX events_after_landing ON events (id) WHERE kind IN ('taken_out', 'edited', 'flaky_test');
 
 -- The tips of main that were last searched for entries that have shipped.
 CREATE TABLE searched_mains (

@@ -27,7 +27,7 @@ use crate::train::lost_tests::TestChanges;
 use crate::train::publish::{self, Published};
 use crate::train::regenerate::{Regenerated, Regeneration};
 use crate::train::upstream::{self, MainWatch};
-use crate::train::{affected, flakes, jobs, pauses, rewrite, staging};
+use crate::train::{affected, flakes, flaky_tests, jobs, pauses, rewrite, staging};
 
 /// After a train of this many cars has landed, the assembler's memory of it is worth giving back.
 const LONG_TRAIN: usize = 32;
@@ -369,11 +369,17 @@ impl Session<'_> {
         {
             return Ok(Input::NotLanded);
         }
+        for (car, flaky) in flaky_tests::beside(&project.store, policy, &cars)? {
+            runner.write(|tx| tx.add_flaky_tests(car, &flaky))?;
+        }
         let landings = tests.as_ref().map_or_else(|| train.landings(), TestChanges::landings);
         match publish::move_staging(project, &runner.lease, policy, &green, &landings, &|| runner.poll())? {
             Published::Withdrawn => return Ok(Input::NotLanded),
             Published::LostRace => return Ok(Input::LostRace),
             Published::Done => tests.iter().for_each(TestChanges::save_rosters),
+        }
+        for flaky in flaky_tests::untold(&project.store, policy)? {
+            runner.write(|tx| flaky_tests::tell_author(tx, &flaky))?;
         }
         self.base.advance_to(green.commit());
         self.note_what_staging_has_taken_in()?;

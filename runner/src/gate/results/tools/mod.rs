@@ -64,6 +64,9 @@ pub(super) trait Tool {
     /// Makes the call really run each test, and go on after a failure.
     fn keep_going(&self, call: &mut Call);
 
+    /// Saves the time that the tool spends on explaining failures.
+    fn skip_messages(&self, _call: &mut Call) {}
+
     fn read(&self, report: &[u8], root: &Path, tally: &mut Tally) -> Result<(), NoResults>;
 
     /// A line of its output, as the log is to show it.

@@ -69,6 +69,11 @@ impl Tool for Pytest {
         give(call, &["--maxfail=0".into(), "--continue-on-collection-errors".into()]);
     }
 
+    /// Rewriting the asserts and printing tracebacks can take most of a probe's time.
+    fn skip_messages(&self, call: &mut Call) {
+        give(call, &["--assert=plain".into(), "--tb=no".into()]);
+    }
+
     fn read(&self, report: &[u8], _root: &Path, tally: &mut Tally) -> Result<(), NoResults> {
         junit::read(report, &mut |case| match (case.class.as_str(), &case.failure) {
             ("pytest", _) if case.name == "internal" => {}
