@@ -19,61 +19,6 @@ fn init_then_enqueue_is_all_it_takes_and_init_is_safe_to_repeat() {
 }
 
 #[test]
-fn the_gate_is_proposed_from_the_project() {
-    let tested = r#"{"scripts": {"test": "node --test"}}"#;
-    type Files<'a> = &'a [(&'a str, &'a str)];
-    let projects: [(Files<'_>, &str, Option<&str>); 9] = [
-        (&[("Cargo.toml", "[package]")], "cargo test", None),
-        (&[("Cargo.toml", "[workspace]"), ("Makefile", "test:")], "cargo test --workspace", None),
-        (&[("package.json", tested), ("package-lock.json", "")], "npm test", Some("npm ci")),
-        (&[("package.json", tested), ("pnpm-lock.yaml", "")], "pnpm test", Some("pnpm install --frozen-lockfile")),
-        (&[("package.json", tested), ("yarn.lock", "")], "yarn test", Some("yarn install --frozen-lockfile")),
-        (&[("pyproject.toml", "pytest"), ("uv.lock", "")], "uv run pytest", Some("uv sync --locked")),
-        (&[("pytest.ini", "")], "python3 -m pytest", None),
-        (&[("go.mod", ""), ("package.json", tested)], "npm test && go test ./...", None),
-        (&[("Makefile", "test := no\nall check: build\n")], "make check", None),
-    ];
-    for (files, gate, setup) in projects {
-        let repo = TestRepo::plain(&[]);
-        files.iter().for_each(|(name, content)| repo.save(name, content));
-        repo.commit_all("Project");
-        let reply = repo.json(["init", "--no-hooks"]);
-        assert_eq!((&reply["gate"], &reply["setup"]), (&json!([gate]), &json!(setup)), "{files:?}");
-    }
-}
-
-#[test]
-fn a_python_project_gets_an_environment_of_its_own_with_its_test_dependencies() {
-    for (table, ending) in [
-        ("[project.optional-dependencies]\ntest = ['pytest']", "install -q pytest -e '.[test]'"),
-        ("[dependency-groups]\ndev = ['pytest']", "install -q pytest --group dev -e ."),
-    ] {
-        let repo = TestRepo::plain(&[]);
-        repo.commit_file("pyproject.toml", format!("[project]\nname = 'shop'\n{table}\n"));
-        let reply = repo.json(["init", "--no-hooks"]);
-        assert!(reply["setup"].as_str().unwrap().ends_with(ending), "{reply}");
-        assert_eq!(reply["gate"], json!([".venv/bin/python -m pytest"]));
-    }
-}
-
-#[test]
-fn a_workspace_gets_every_manifest_as_an_input_and_a_version_file_is_kept() {
-    let tested = r#"{"scripts": {"test": "node --test"}, "workspaces": ["p/*"]}"#;
-    let python = "# pytest\n[tool.uv.workspace]\n[tool.setuptools_scm]\nversion_file = 'shop/_version.py'";
-    for (files, expected) in [
-        ([("package.json", tested), ("yarn.lock", "")], r#"setup_inputs = ["**/package.json", "yarn.lock"]"#),
-        ([("pyproject.toml", python), ("uv.lock", "")], r#"setup_inputs = ["**/pyproject.toml", "uv.lock"]"#),
-        ([("pyproject.toml", python), ("setup.py", "")], r#"keep = ["shop/_version.py"]"#),
-    ] {
-        let repo = TestRepo::plain(&[]);
-        files.iter().for_each(|(name, content)| repo.save(name, content));
-        repo.commit_all("Project");
-        repo.land(["init", "--no-hooks"]).success();
-        assert!(repo.read(".land.toml").contains(expected), "{}", repo.read(".land.toml"));
-    }
-}
-
-#[test]
 fn with_no_tests_it_says_what_to_type_and_writes_nothing() {
     let repo = TestRepo::plain(&[]);
     repo.commit_file("package.json", r#"{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}"#);

@@ -8,5 +8,6 @@ mod git_setups;
 mod init;
 mod landing;
 mod policy;
+mod proposals;
 mod reverted;
 mod usage;

@@ -1,7 +1,15 @@
 //! Setting a repository up. Safe to repeat.
 
+mod changelogs;
+mod ecosystems;
+mod folder;
 mod forge;
+mod javascript;
+mod parts;
 mod proposal;
+mod python;
+mod recipes;
+mod signs;
 
 use std::path::{Path, PathBuf};
 
