@@ -189,6 +189,7 @@ fn of_gate(error: &GateError) -> Problem {
         GateError::SlotLostGit { .. } => internal(error, "slot_damaged"),
         GateError::SlotLeadsElsewhere => internal(error, "slot_damaged"),
         GateError::SupervisorLost => internal(error, "io"),
+        GateError::DiskNearlyFull { .. } => internal(error, "disk_full").with_hint(FREE_SPACE).starts_the_runner(),
         GateError::Unavailable { .. } => pending(error, "gate_unavailable", "land doctor").leads_to_doctor(),
         GateError::CannotRegenerate { .. } => pending(
             error,

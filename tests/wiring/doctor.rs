@@ -33,7 +33,7 @@ fn a_sound_repository_passes_every_check_and_keeps_its_notices() {
     let names: Vec<&str> = checks.iter().map(|check| check["name"].as_str().unwrap()).collect();
     assert_eq!(
         names.join(" "),
-        "git policy store runner gate remote staging main hooks claude codex cursor gemini copilot mcp"
+        "git policy store runner disk gate remote staging main hooks claude codex cursor gemini copilot mcp"
     );
     assert_eq!(repo.json(["notices"])["notices"][0]["kind"], "landed");
 }

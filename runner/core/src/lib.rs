@@ -8,6 +8,7 @@
 mod blame;
 pub mod cars;
 pub mod costs;
+pub mod disk;
 pub mod engine;
 pub mod entry;
 pub mod event;

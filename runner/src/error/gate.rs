@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use bytesize::ByteSize;
+
 use super::Error;
 use super::after;
 use crate::clock::brief;
@@ -22,6 +24,9 @@ pub enum GateError {
     SupervisorLost,
     #[error("the gate could not run: {cause}")]
     Unavailable { cause: String },
+    /// It names no figure that changes, so that the pause stays the same pause.
+    #[error("the disk of {folder} is nearly full, so nobody is blamed: the gate needs {} free", ByteSize(*.wanted))]
+    DiskNearlyFull { folder: PathBuf, wanted: u64 },
     #[error("a conflict in generated files cannot be settled now, and nobody is blamed: {failure}")]
     CannotRegenerate { failure: String },
 }

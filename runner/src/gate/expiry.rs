@@ -1,10 +1,11 @@
-//! Frees the disk of slots that nobody has used for long, such as those of a deleted repository.
+//! Frees the disk of slots that nobody has used for long, such as those of a deleted repository, or of all
+//! idle ones when it is nearly full.
 
 use std::fs::{self, File};
 use std::path::Path;
 
 use super::git_folder;
-use super::slot::{name_of, note, work_tree_in};
+use super::slot::{name_of, note, slots_dir, work_tree_in};
 use super::tree::remove_folder;
 use crate::clock::{RETENTION, Timestamp, WallClock};
 use crate::error::{IoContext, Result};
@@ -17,8 +18,17 @@ use crate::os;
 pub(crate) fn expire_slots() {
     let repos = entries_of(&os::cache_dir().join("repos"));
     for folder in repos.iter().flat_map(|repo| entries_of(&repo.join("slots"))).filter(|folder| is_stale(folder)) {
-        if let Err(error) = empty(&folder) {
+        if let Err(error) = empty(&folder, is_stale) {
             tracing::warn!(%error, "cannot empty an unused slot");
+        }
+    }
+}
+
+/// Empties the repository's slots in which nothing runs now. A failure harms nothing.
+pub(super) fn empty_idle_slots(repo: &Repo) {
+    for folder in entries_of(&slots_dir(repo)) {
+        if let Err(error) = empty(&folder, |slot| slot.join(note::OWNER).exists()) {
+            tracing::warn!(%error, "cannot empty an idle slot");
         }
     }
 }
@@ -28,9 +38,9 @@ fn is_stale(slot: &Path) -> bool {
 }
 
 /// The folder and its lock file stay, since another process may have that open.
-fn empty(slot: &Path) -> Result<()> {
+fn empty(slot: &Path, should_go: fn(&Path) -> bool) -> Result<()> {
     let lock = open_lock_file(&slot.join(note::LOCK))?;
-    if lock.try_lock().is_err() || !is_stale(slot) {
+    if lock.try_lock().is_err() || !should_go(slot) {
         return Ok(());
     }
     // If this is cut short, the next user must not trust what is left.

@@ -69,7 +69,7 @@ pub(super) mod note {
     pub const LOCK_WAIT: &str = "lock-wait";
 }
 
-fn slots_dir(repo: &Repo) -> PathBuf {
+pub(super) fn slots_dir(repo: &Repo) -> PathBuf {
     repo.scratch_dir().join("slots")
 }
 

@@ -8,6 +8,7 @@ use super::job::{Job, Report, Verdict};
 use super::launch::Dispatch;
 use super::log::Log;
 use super::results::kept;
+use super::room;
 use super::shares;
 use super::slot::{Pool, Slot, end_abandoned_gates};
 use crate::config::Policy;
@@ -113,5 +114,7 @@ fn run_here(
 ) -> Result<Report> {
     let copies = ignored_files_to_copy(repo, policy)?;
     let copies = copies.as_ref().map(|(from, files)| (from.as_path(), files.as_slice()));
-    SlotRun { repo, slot, job, copies, should_stop, output: &mut |bytes| log.write(bytes) }.run()
+    room::guard(repo, slot, should_stop, |should_stop| {
+        SlotRun { repo, slot, job, copies, should_stop, output: &mut |bytes| log.write(bytes) }.run()
+    })
 }

@@ -36,6 +36,11 @@ pub(crate) fn device_of(file: &Metadata) -> u64 {
     file.dev()
 }
 
+/// The bytes that a file takes on its disk. Its hard links share them evenly.
+pub(crate) fn space_taken_by(file: &Metadata) -> u64 {
+    file.blocks() * 512 / file.nlink().max(1)
+}
+
 /// Creates a file that only its owner can read. It fails if the file exists.
 pub(crate) fn create_private_file(path: &Path) -> io::Result<File> {
     File::options().write(true).create_new(true).mode(0o600).open(path)

@@ -16,7 +16,9 @@ pub(crate) use children::{
     status_to_number, wait_for_input,
 };
 pub use children::{exec, start_in_own_group};
-pub(crate) use files::{create_private_file, create_private_folder, device_of, inode_of, is_write_denied};
+pub(crate) use files::{
+    create_private_file, create_private_folder, device_of, inode_of, is_write_denied, space_taken_by,
+};
 pub use files::{is_locked, mode_of, os_str, permissions, symlink};
 pub use machine::{cache_dir, host_name, network_file_system};
 pub use processes::{ProcessId, RunningProcess, detach, processes_marked};

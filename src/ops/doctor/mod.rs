@@ -1,6 +1,7 @@
 //! A checklist of all that `land` relies on, with a fix for each failure. It mends nothing.
 
 mod branches;
+mod disk;
 mod gate;
 mod mcp;
 mod probes;
@@ -107,9 +108,14 @@ pub fn doctor(folder: &Path, whole_gate: bool, should_stop: &dyn Fn() -> bool) -
     checkup.add("store", store);
     project.iter().for_each(|project| checkup.add("runner", state::runner(project)));
     if let (Some(project), Ok(loaded)) = (&project, &loaded) {
-        let mut reports = Vec::new();
-        checkup.add("gate", gate::check(project, loaded, whole_gate, &mut reports, should_stop));
-        reports.into_iter().for_each(|found| checkup.add("tests", found));
+        let disk = disk::check(&repo);
+        let has_room = !matches!(disk, Ok(Found::Failed { .. }));
+        checkup.add("disk", disk);
+        if has_room {
+            let mut reports = Vec::new();
+            checkup.add("gate", gate::check(project, loaded, whole_gate, &mut reports, should_stop));
+            reports.into_iter().for_each(|found| checkup.add("tests", found));
+        }
         checkup.add("remote", branches::remote(project, loaded, should_stop));
         checkup.add("staging", branches::staging(project, loaded, should_stop));
         checkup.add("main", branches::main(project, loaded));

@@ -13,6 +13,7 @@ use crate::config::Check;
 use crate::error::{Error, IoContext, LauncherError, Result};
 use crate::gate::checks::SlotRun;
 use crate::gate::job::{Report, Verdict};
+use crate::gate::room;
 use crate::gate::slot::{Slot, note};
 use crate::gate::tree::{is_behind_link, remove_folder};
 use crate::os::{self, host_name};
@@ -81,15 +82,17 @@ fn run(cache: &WorkerCache, request: &GateRequest, link: &Link<'_>) -> Result<An
     crate::gate::expire_slots();
     let inbox = slot.note_path(note::INBOX);
     let files = receive_copies(&request.copies, &inbox, link)?;
-    let report = SlotRun {
-        repo: &repo,
-        slot: &slot,
-        job,
-        copies: Some((&inbox, &files)),
-        should_stop: &|| link.is_over(),
-        output: &mut |bytes| link.send(Kind::Data, bytes.to_vec()),
-    }
-    .run();
+    let report = room::guard(&repo, &slot, &|| link.is_over(), |should_stop| {
+        SlotRun {
+            repo: &repo,
+            slot: &slot,
+            job,
+            copies: Some((&inbox, &files)),
+            should_stop,
+            output: &mut |bytes| link.send(Kind::Data, bytes.to_vec()),
+        }
+        .run()
+    });
     remove_folder(&inbox)?;
     let report = report?;
 

@@ -14,7 +14,7 @@ use crate::process::wait_until;
 use crate::store::Tx;
 use crate::train::pull_request::{self, Proposer};
 use crate::train::{pauses, promote, publish, rewrite, staging};
-use crate::{queue, starter};
+use crate::{gate, queue, starter};
 
 /// How soon a cancel or a new entry is noticed while gates run.
 const TICK: Duration = Duration::from_millis(40);
@@ -114,6 +114,8 @@ impl<'a> Driver<'a> {
                 return Ok(Some(Input::Looked(look)));
             }
             Effect::StartRun(experiment) => {
+                // The run would find this too, but its start would end the pause.
+                gate::make_room(&runner.project.repo)?;
                 let session = self.session.as_mut().ok_or_else(no_base)?;
                 return session.start_run(experiment, &mut self.tasks).map(Some);
             }
