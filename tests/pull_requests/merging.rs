@@ -181,6 +181,18 @@ fn a_request_that_was_opened_by_hand_is_found_by_its_commits() {
 }
 
 #[test]
+fn a_merge_is_found_while_the_forges_ref_lags_behind_the_branch() {
+    let team = Team::new();
+    team.land_each(&["kept", "unwanted"]);
+    let pushed = team.json(["promote"])["to"].as_str().unwrap().to_owned();
+    team.review(|desk| drop_commit(desk, "unwanted"));
+    team.origin.git(["update-ref", &team.request_ref(), &pushed]);
+    team.merge(Style::Squash);
+    team.settle();
+    assert_eq!([team.with_flag("shipped"), team.with_flag("taken_out")], [["kept"], ["unwanted"]]);
+}
+
+#[test]
 fn a_branch_that_was_named_by_hand_is_followed_too() {
     let team = Team::around(Origin::with_clone(""), "");
     team.land_each(&["kept", "unwanted"]);

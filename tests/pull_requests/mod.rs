@@ -27,6 +27,9 @@ echo "See https://forge.example/help"
 echo "https://forge.example/team/app/pull/$number"
 "#;
 
+/// A hook by which the first request's ref follows its branch, as it does on a forge while the request is open.
+const FOLLOW_BRANCH: &str = "git update-ref refs/pull/1/head refs/heads/land/batch";
+
 const PROTECT_MAIN: &str = r#"[ "$1" != refs/heads/main ] || [ -n "${BY_THE_FORGE:-}" ]"#;
 
 #[derive(Debug, Clone, Copy, PartialEq)]

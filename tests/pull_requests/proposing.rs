@@ -1,7 +1,7 @@
 //! What a promote pushes and opens, and what it leaves alone.
 
-use super::{BRANCH, Style, Team, drop_commit};
-use crate::support::TestRepo;
+use super::{BRANCH, FOLLOW_BRANCH, Style, Team, drop_commit};
+use crate::support::{TestRepo, wait_until};
 
 #[test]
 fn the_request_says_what_it_holds_and_users_text_stays_text() {
@@ -48,6 +48,7 @@ fn a_promote_by_hand_adds_to_the_request_until_a_reviewer_changes_it() {
     team.land_each(&["a"]);
     team.land(["promote"]).success();
     team.land(["promote"]).success().says("nothing to add");
+    team.sandbox.write_script(&team.origin.path("hooks/post-update"), FOLLOW_BRANCH);
     team.land_each(&["b"]);
     team.land(["promote"]).success();
     assert_eq!((team.proposed(), team.opened()), (vec!["Add a".to_owned(), "Add b".to_owned()], 1));
@@ -61,6 +62,7 @@ fn a_promote_by_hand_adds_to_the_request_until_a_reviewer_changes_it() {
         assert_eq!(team.origin.rev(BRANCH), theirs);
     }
     team.merge(Style::Squash);
+    team.sandbox.remove("origin.git/hooks/post-update");
     team.land(["promote"]).success();
     assert_eq!((team.proposed(), team.with_flag("taken_out")), (vec!["Add c".to_owned()], vec!["b".to_owned()]));
 }
@@ -141,6 +143,20 @@ fn a_failed_open_is_told_and_tried_again_without_another_gate() {
     team.land(["promote"]).success().says("pull/1");
     assert_eq!((team.opened(), team.gate_runs().len()), (1, runs));
     assert!(team.status()["attention"].is_null());
+}
+
+#[test]
+fn an_automatic_proposal_that_fails_is_made_once_the_forge_takes_it() {
+    let team = Team::with("auto = true");
+    team.sandbox.set_env("LAND_FIRST_RETRY", "200ms");
+    team.sandbox.write_script(&team.origin.path("hooks/pre-receive"), "echo under maintenance; exit 1");
+    team.branch("a").write("a.txt", "a").land(["enqueue", "--wait"]).success();
+    wait_until("it has failed", || team.status()["attention"]["code"] == "promote_failed");
+    let runs = team.gate_runs().len();
+    team.sandbox.remove("origin.git/hooks/pre-receive");
+    wait_until("it is open", || team.opened() == 1);
+    assert!(team.status()["attention"].is_null());
+    assert_eq!(team.gate_runs().len(), runs);
 }
 
 #[test]

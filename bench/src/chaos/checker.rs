@@ -8,7 +8,7 @@ use git2::{Oid, Repository};
 use land_runner::process::wait_until;
 
 use super::agents::{Fate, Journal};
-use super::{RETRIES, mess};
+use super::{RETRIES, forge, mess};
 use crate::support::Sandbox;
 
 const STAGING: &str = "refs/heads/staging";
@@ -79,9 +79,12 @@ impl Findings {
         let (mut walk, mut landings) = (repo.revwalk()?, HashMap::<String, usize>::new());
         walk.push_range("main..staging")?;
         for commit in walk {
-            *landings
-                .entry(String::from_utf8_lossy(repo.find_commit(commit?)?.message_bytes()).trim().into())
-                .or_default() += 1;
+            let commit = repo.find_commit(commit?)?;
+            let subject = String::from_utf8_lossy(commit.message_bytes()).trim().to_owned();
+            // The merges take the forge's commits in.
+            if commit.parent_count() == 1 && !subject.starts_with(forge::MARK) {
+                *landings.entry(subject).or_default() += 1;
+            }
         }
         let tree = repo.find_reference(STAGING)?.peel_to_tree()?;
         for Fate { change, branch, state, message, was_withdrawn, was_cancelled } in fates {

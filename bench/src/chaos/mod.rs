@@ -5,6 +5,7 @@ mod agents;
 mod backlog;
 mod checker;
 mod faults;
+mod forge;
 mod mess;
 mod pace;
 
@@ -42,6 +43,9 @@ pub struct Options {
     /// Let the gates leave ignored files about and run git commands, and gate each landed tree again in a fresh clone
     #[arg(long)]
     messy_gates: bool,
+    /// Let main take only pull requests, which the runner opens and a reviewer adds to and squashes
+    #[arg(long)]
+    pull_requests: bool,
     /// Remove the lease's fence, and succeed only if the checker notices. Needs a debug build of land
     #[arg(long)]
     no_fence: bool,
@@ -63,20 +67,27 @@ pub fn run(land: &Path, options: &Options) -> Result<()> {
 fn violations_in_a_run(land: &Path, options: &Options) -> Result<usize> {
     let sandbox = Sandbox::new(land)?;
     let gate = if options.messy_gates { mess::GATE } else { GATE };
-    sandbox.create_repo(&format!("[gate]\ncommand = '''{gate}'''\nslots = 2\nretries = {RETRIES}\n"), 10)?;
+    let (remote, promote) = if options.pull_requests { (forge::REMOTE_KEY, forge::PROMOTE_TABLE) } else { ("", "") };
+    let policy = format!("{remote}[gate]\ncommand = '''{gate}'''\nslots = 2\nretries = {RETRIES}\n{promote}");
+    sandbox.create_repo(&policy, 10)?;
     if options.messy_gates {
         mess::furnish(&sandbox)?;
     }
+    let mut forge = options.pull_requests.then(|| forge::Forge::set_up(&sandbox)).transpose()?;
     let backlog = backlog::Backlog::prepare(&sandbox, options)?;
     let belongings = mess::Belongings::of(&sandbox)?;
     let (pace, began) = (pace::Pace::new(options), Instant::now());
     let (journal, faults::Dealt { counts: faults, killed_trains }) = std::thread::scope(|scope| {
         let faults = scope.spawn(|| faults::inject(&sandbox, options, &pace));
+        let reviews = forge.as_mut().map(|forge| scope.spawn(|| forge.review_until_over(&pace)));
         let journal = agents::work(&sandbox, options, &pace, backlog);
         pace.end();
+        reviews.map_or(Ok(()), |reviews| reviews.join().map_err(|_| anyhow!("the forge panicked"))?)?;
         anyhow::Ok((journal?, faults.join().map_err(|_| anyhow!("the fault injector panicked"))??))
     })?;
+    let on_forge = forge.as_mut().map(|forge| forge.finish(&journal.fates)).transpose()?;
     let mut findings = checker::check(&sandbox, &journal, &killed_trains)?;
+    findings.violations.extend(on_forge.into_iter().flatten());
     findings.violations.extend(belongings.violations(&sandbox, &journal.fates)?);
     if options.messy_gates {
         findings.gate_again(&sandbox)?;
@@ -92,6 +103,7 @@ fn violations_in_a_run(land: &Path, options: &Options) -> Result<usize> {
     table.row(&[&"pauses that an agent resumed", &journal.pauses]);
     table.row(&[&"good entries rejected after two of their gates were killed", &findings.killed_twice]);
     table.row(&[&"moves of staging", &findings.moves.len()]);
+    forge.iter().for_each(|forge| table.row(&[&"pull requests merged", &forge.merged]));
     table.row(&[&"seconds", &began.elapsed().as_secs()]);
     table.row(&[&"violations", &findings.violations.len()]);
     println!("{table}");

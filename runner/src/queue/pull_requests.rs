@@ -25,6 +25,7 @@ pub(super) fn note_push(tx: &Tx<'_>, done: &Move) -> Result<()> {
         entries: Vec::new(),
         checks: Vec::new(),
         earlier: Default::default(),
+        was_received: false,
     });
     match tx.pull_request_from(&done.branch)? {
         Some(open) => tx.add_update(open.id, &proposal)?,
@@ -35,7 +36,9 @@ pub(super) fn note_push(tx: &Tx<'_>, done: &Move) -> Result<()> {
 
 /// Whether the request is still open and has had no further push. What was found out about it counts only then.
 fn is_unchanged(tx: &Tx<'_>, request: &PullRequest) -> Result<bool> {
-    Ok(tx.pull_request_from(&request.branch)?.is_some_and(|now| now.id == request.id && now.updates == request.updates))
+    Ok(tx
+        .pull_request_from(&request.branch)?
+        .is_some_and(|now| now.id == request.id && now.updates.len() == request.updates.len()))
 }
 
 pub(crate) fn note_opened(tx: &Tx<'_>, request: &PullRequest, url: Option<&str>) -> Result<()> {

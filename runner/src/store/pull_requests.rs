@@ -115,6 +115,12 @@ impl Tx<'_> {
         self.execute(sql, (id, Timestamp::now(), head, forge_ref, main, doubt)).map(drop)
     }
 
+    /// Notes that the forge has the update at this position.
+    pub(crate) fn mark_received(&self, id: i64, position: usize) -> Result<()> {
+        let sql = "UPDATE pull_requests SET updates = json_set(updates, ?2, json('true')) WHERE id = ?1";
+        self.execute(sql, (id, format!("$[{position}].was_received"))).map(drop)
+    }
+
     pub(crate) fn mark_merged(&self, merged: &MergedRequest, final_head: &CommitId) -> Result<()> {
         let sql = "UPDATE pull_requests SET state = 'merged', staging = ?2, merged_as = ?3, main = ?4, outcome = ?5,
                                             head = ?6 WHERE id = ?1";

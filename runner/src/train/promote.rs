@@ -167,10 +167,9 @@ impl Promotion<'_> {
         self.move_to(&mover, &plan, &green)?;
         if plan.draft.is_some() {
             pull_request::open_if_due(&proposer, &lock)?;
-        } else {
-            pull_request::follow_if_reachable(&proposer)?;
-            pull_request::note_shipped(project, &plan.loaded.policy)?;
         }
+        pull_request::follow_if_reachable(&proposer)?;
+        pull_request::note_shipped(project, &plan.loaded.policy)?;
         Ok((plan, Promoted::Moved(run)))
     }
 

@@ -174,12 +174,11 @@ fn headline(status: &Status, width: usize) -> Vec<Line> {
         };
         Line::of(Tone::Quiet, format!("runner: pid {}, {doing} by {}", runner.pid, runner.agent))
     });
-    let in_review = status.pull_request.as_ref().map(|open| {
+    let in_review = status.pull_request.iter().flat_map(|open| {
         let load =
-            format!(": {} on {}, proposed {}  ", count(open.entries.len(), "entry"), open.branch, ago(open.opened_at));
-        Line::of(Tone::Strong, "In review")
-            .and(Tone::Plain, load)
-            .and(Tone::Plain, open.url.as_deref().unwrap_or_default())
+            format!(": {} on {}, proposed {}", count(open.entries.len(), "entry"), open.branch, ago(open.opened_at));
+        let url = open.url.iter().map(|url| Line::of(Tone::Plain, format!("  {url}")));
+        [Line::of(Tone::Strong, "In review").and(Tone::Plain, load)].into_iter().chain(url)
     });
     [standing].into_iter().chain(in_review).chain(runner).map(|line| line.fit(width)).collect()
 }

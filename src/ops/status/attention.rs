@@ -6,7 +6,7 @@ use land_runner::clock::{Timestamp, WallClock, brief};
 use land_runner::config::{Fix, Policy};
 use land_runner::error::MoveError;
 use land_runner::model::{
-    CommitId, Entry, EntryId, FailedCheck, FixState, OVERDUE_AFTER, Opening, PauseReason, QueueEvent, WaitingFor,
+    CommitId, Doubt, Entry, EntryId, FailedCheck, FixState, OVERDUE_AFTER, Opening, PauseReason, QueueEvent, WaitingFor,
 };
 use land_runner::store::Queries;
 use land_runner::text::{count, quote, some_of};
@@ -163,6 +163,9 @@ pub(super) fn silent_gate(store: &Queries, live: &LiveRun, usual: Option<Duratio
 
 /// A failure counts while staging is still at the commit that failed. The caller knows that main has not got there.
 pub(super) fn failed_promote(store: &Queries, staging: &CommitId) -> Result<Option<Attention>> {
+    if store.open_pull_requests()?.iter().any(|request| request.latest().staging == *staging) {
+        return Ok(None);
+    }
     if let Some(QueueEvent::PromoteFailed { commit, detail, hint, .. }) =
         store.last_failed_promote()?.and_then(|event| event.read())
         && commit.as_ref() == Some(staging)
@@ -187,7 +190,11 @@ pub(super) fn pull_request(store: &Queries, policy: &Policy) -> Result<Option<(T
     Ok(Some(match (request.seen.doubt, request.opening) {
         (Some(doubt), _) => {
             let message = MoveError::RequestUnclear { request: label, doubt: queue::describe_doubt(doubt) };
-            (request.looked_at, Attention::of_error(Concern::PullRequestUnclear, &message.into()))
+            let mut attention = Attention::of_error(Concern::PullRequestUnclear, &message.into());
+            if doubt == Doubt::PartlyOnMain {
+                attention.hint += "; if it is still open, have it merged";
+            }
+            (request.looked_at, attention)
         }
         (None, Opening::Failed(failure)) => {
             let error = MoveError::NotOpened { branch: request.branch, failure };

@@ -39,6 +39,9 @@ pub struct Proposal {
     pub checks: Vec<String>,
     #[serde(default)]
     pub earlier: EarlierRequests,
+    /// Of an update: the forge's ref has been seen to hold it, so it came while the request was open.
+    #[serde(default)]
+    pub was_received: bool,
 }
 
 /// A pull request that is open, as far as `land` knows.

@@ -24,6 +24,7 @@ fn request(url: Option<&str>, earlier: &[ForgeRef]) -> PullRequest {
             base: None,
             entries: Vec::new(),
             checks: Vec::new(),
+            was_received: false,
         },
         updates: Vec::new(),
         opening: Opening::Done,

@@ -127,6 +127,7 @@ impl Draft {
             entries: self.entries.iter().map(|entry| entry.id).collect(),
             checks: green.checks().iter().map(ToString::to_string).collect(),
             earlier: EarlierRequests::before_pushing(&self.head, &remote.list_requests(&[])?.requests),
+            was_received: false,
         };
         proposer.write(|tx| tx.set_draft(&proposal))?;
         Ok(tip)

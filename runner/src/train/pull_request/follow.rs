@@ -2,45 +2,18 @@
 
 use land_core::pull_request::{Fate, ForgeRef, MergedRequest, PullRequest, Sighting};
 
+use super::Proposer;
 use super::merges::{Judgement, Merge};
-use super::{Proposer, open_if_due};
-use crate::clock::Timestamp;
 use crate::error::{MoveError, Result};
 use crate::failpoint;
 use crate::git::{Remote, RequestListing};
 use crate::model::{CommitId, Doubt};
 use crate::project::Project;
 use crate::queue;
-use crate::train::publish::PromoteLock;
-use crate::train::runner::{Duty, OnDuty};
 use crate::train::staging;
 
 /// How many of the requests that were opened after ours are fetched, to find the one that has our commits.
 const NEWER_REQUESTS_FETCHED: usize = 50;
-
-/// Keeps looking at an open request, so that a merge is noticed while nothing else happens.
-pub const FOLLOW_PULL_REQUESTS: Duty = Duty { name: "pull request", due: next_look, perform: look_on_duty };
-
-fn next_look(project: &Project) -> Result<Option<Timestamp>> {
-    let requests = project.store.open_pull_requests()?;
-    if requests.is_empty() || project.policy()?.policy.promote.branch.is_none() {
-        return Ok(None);
-    }
-    let due = |request: &PullRequest| match failpoint::first_retry() {
-        Some(wait) => request.looked_at.plus(wait),
-        None => request.next_look(),
-    };
-    Ok(requests.iter().map(due).min())
-}
-
-fn look_on_duty(&OnDuty { project, lease, agent, should_stop, .. }: &OnDuty<'_>) -> Result<()> {
-    let proposer = Proposer { project, policy: &project.policy()?.policy, lease: Some(lease), should_stop };
-    follow(&proposer)?;
-    match PromoteLock::take(project, agent, Some(lease), || false)? {
-        Some(lock) => open_if_due(&proposer, &lock),
-        None => Ok(()),
-    }
-}
 
 /// Asks the remote about each open request. If one was merged, staging is then due to take in its outcome.
 pub(in crate::train) fn follow(proposer: &Proposer<'_>) -> Result<()> {
@@ -114,7 +87,8 @@ pub fn say_merged(proposer: &Proposer<'_>, request: &PullRequest, commit: &Commi
 struct Head {
     commit: CommitId,
     forge_ref: Option<String>,
-    has_branch: bool,
+    /// It differs while the forge has yet to update its ref, and after a push to a request that is over.
+    branch_tip: Option<CommitId>,
 }
 
 impl Proposer<'_> {
@@ -145,13 +119,13 @@ impl Proposer<'_> {
             forge_ref = self.only_request_built_on_ours(remote, request, &listing.requests)?;
         }
         let branch_ref = format!("refs/heads/{}", request.branch);
-        let newest = forge_ref.map(|found| (found.name.as_str(), &found.tip));
-        let newest = newest.or(branch_tip.map(|tip| (branch_ref.as_str(), tip)));
-        remote.download(newest)?;
+        let of_forge = forge_ref.map(|found| (found.name.as_str(), &found.tip));
+        let of_branch = branch_tip.map(|tip| (branch_ref.as_str(), tip));
+        remote.download(of_forge.into_iter().chain(of_branch))?;
         Ok(Head {
-            commit: newest.map_or(&request.seen.head, |(_, tip)| tip).clone(),
+            commit: of_forge.or(of_branch).map_or(&request.seen.head, |(_, tip)| tip).clone(),
             forge_ref: forge_ref.map(|found| found.name.clone()),
-            has_branch: branch_tip.is_some(),
+            branch_tip: branch_tip.cloned(),
         })
     }
 
@@ -177,18 +151,34 @@ impl Proposer<'_> {
     }
 
     fn conclude(&self, request: &PullRequest, head: Head, main: Option<&CommitId>) -> Result<()> {
-        let Head { commit: head, forge_ref, has_branch } = head;
+        let repo = &self.project.repo;
+        let Head { commit: head, forge_ref, branch_tip } = head;
         let was_seen = head == request.seen.head && main == request.seen.main.as_ref();
-        let (main, doubt) = match main {
-            Some(main) if was_seen && request.seen.doubt != Some(Doubt::BranchGone) => (Some(main), request.seen.doubt),
-            // A head is missing if it was replaced while we fetched, or if git has pruned it.
-            Some(main) if self.project.repo.has_object(head.as_str())? => match self.judge(request, &head, main)? {
-                Judgement::Merged(merge) => return self.record_merge(request, &merge, [&head, main], None),
-                Judgement::NotMerged(doubt) => (Some(main), doubt),
-            },
-            _ => (None, None),
-        };
-        let doubt = if has_branch { doubt } else { Some(Doubt::BranchGone) };
+        // A head is missing if it was replaced while we fetched, or if git has pruned it.
+        let has_head = repo.has_object(head.as_str())?;
+        let main = main.filter(|_| has_head);
+        let mut doubt = None;
+        if let Some(main) = main {
+            doubt = match request.seen.doubt {
+                known if was_seen && known != Some(Doubt::BranchGone) => known,
+                _ => match self.judge(request, &head, main)? {
+                    Judgement::Merged(merge) => return self.record_merge(request, &merge, [&head, main], None),
+                    Judgement::NotMerged(doubt) => doubt,
+                },
+            };
+            if let Some(tip) = branch_tip.as_ref().filter(|tip| **tip != head)
+                && repo.has_object(tip.as_str())?
+                && let Judgement::Merged(merge) = self.judge(request, tip, main)?
+            {
+                return self.record_merge(request, &merge, [tip, main], None);
+            }
+        }
+        for (position, update) in request.updates.iter().enumerate().filter(|_| forge_ref.is_some() && has_head) {
+            if !update.was_received && repo.holds(&head, &update.head)? {
+                self.write(|tx| tx.mark_received(request.id, position))?;
+            }
+        }
+        let doubt = if branch_tip.is_some() { doubt } else { Some(Doubt::BranchGone) };
         let seen = Sighting { head, forge_ref, main: main.cloned(), doubt };
         self.write(|tx| queue::note_sighting(tx, request, &seen))
     }

@@ -72,7 +72,7 @@ impl Proposer<'_> {
     /// Finds out which push was merged as `commit`, and what became of its entries.
     ///
     /// A push may have come too late for the merge. Its entries were never reviewed, so they are not out: a later
-    /// push counts only if `head` or main shows something of it.
+    /// push counts only if the forge was seen to have it, or main shows something of it.
     pub(super) fn examine<'a>(
         &self,
         request: &'a PullRequest,
@@ -81,13 +81,15 @@ impl Proposer<'_> {
         main: &CommitId,
     ) -> Result<Merge<'a>> {
         let repo = &self.project.repo;
+        let head = if repo.has_object(head.as_str())? { head } else { &request.first.staging };
         let proposals = Vec::from_iter(request.proposals());
         for pair in proposals.windows(2).rev() {
             let &[before, proposal] = pair else { continue };
             let reviewed = self.review(proposal, head, &commit, main)?;
             let shows = |one: &Reviewed| one.fate == Fate::Shipped && !before.entries.contains(&one.entry.id);
-            let was_in_head = repo.holds(head, &proposal.head)? && self.has_whole_change(&commit, head)?;
-            if was_in_head || reviewed.iter().any(|one| shows(one) && !one.files.is_empty()) {
+            let was_received = proposal.was_received || repo.holds(head, &proposal.head)?;
+            let was_reviewed = was_received && self.has_whole_change(&commit, head)?;
+            if was_reviewed || reviewed.iter().any(|one| shows(one) && !one.files.is_empty()) {
                 return Ok(Merge { proposal, commit, reviewed });
             }
         }

@@ -8,6 +8,7 @@
 mod commits;
 mod description;
 mod draft;
+mod duty;
 mod fates;
 mod follow;
 mod merges;
@@ -16,8 +17,9 @@ mod outcome;
 mod shipping;
 
 pub use self::draft::Draft;
-pub use self::follow::{FOLLOW_PULL_REQUESTS, say_closed, say_merged};
+pub use self::duty::FOLLOW_PULL_REQUESTS;
 pub(super) use self::follow::{follow, follow_if_reachable, is_plainly_open};
+pub use self::follow::{say_closed, say_merged};
 pub(super) use self::open::{is_opening_due, open_if_due};
 pub(super) use self::outcome::outcome_to_take_in;
 pub use self::shipping::{newest_main, note_shipped, unshipped_commits};
