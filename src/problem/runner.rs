@@ -190,7 +190,9 @@ fn of_gate(error: &GateError) -> Problem {
         GateError::SlotLeadsElsewhere => internal(error, "slot_damaged"),
         GateError::SupervisorLost => internal(error, "io"),
         GateError::DiskNearlyFull { .. } => internal(error, "disk_full").with_hint(FREE_SPACE).starts_the_runner(),
-        GateError::Unavailable { .. } => pending(error, "gate_unavailable", "land doctor").leads_to_doctor(),
+        GateError::Unavailable { .. } | GateError::KeepsSleeping { .. } => {
+            pending(error, "gate_unavailable", "land doctor").leads_to_doctor()
+        }
         GateError::CannotRegenerate { .. } => pending(
             error,
             "regenerate_unavailable",

@@ -22,6 +22,8 @@ pub enum GateError {
     SlotLeadsElsewhere,
     #[error("the process that watched over the command ended before it")]
     SupervisorLost,
+    #[error("the machine slept, or its clock jumped, during each of {runs} attempts")]
+    KeepsSleeping { runs: u32 },
     #[error("the gate could not run: {cause}")]
     Unavailable { cause: String },
     /// It names no figure that changes, so that the pause stays the same pause.

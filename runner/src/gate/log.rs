@@ -46,6 +46,10 @@ impl Log {
         self.path.parent().unwrap_or(&self.path)
     }
 
+    pub(super) fn share_file(&self) -> Result<File> {
+        self.file.try_clone().doing("open", &self.path)
+    }
+
     /// A line of our own.
     pub(crate) fn say(&mut self, line: &str) -> Result<()> {
         self.write(format!("{OWN_LINE}{line}\n").as_bytes())

@@ -47,10 +47,11 @@ pub fn execute(
         let env = super::variables(repo, policy)?.into_iter().chain(job.env.clone()).collect();
         let job = &Job { env, ..job.clone() };
         let slot = Slot::acquire_for(repo, policy.target.id, pool, ticket)?.judging_changes_since(&job.base);
-        match policy.gate.launcher.is_empty() {
-            true => run_here(repo, policy, job, &slot, &should_stop, log),
-            false => Dispatch { repo, policy, job, pool, slot: &slot, should_stop: &should_stop }.run(log),
-        }
+        let is_red = |report: &Report| matches!(report.verdict, Verdict::Red { .. });
+        super::repeat_after_sleep(log, &should_stop, is_red, |should_stop, log| match policy.gate.launcher.is_empty() {
+            true => run_here(repo, policy, job, &slot, should_stop, log),
+            false => Dispatch { repo, policy, job, pool, slot: &slot, should_stop }.run(log),
+        })
     };
     with_log(&run.log, |log| {
         let ticket = turns(repo).join(&request)?;

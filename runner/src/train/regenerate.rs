@@ -160,7 +160,8 @@ impl Commands<'_> {
         };
         let run = store.write(|tx| tx.start_run(&new_run, &repo.logs_dir()))?;
         let result = Log::create(&run.log).and_then(|mut log| {
-            let result = self.run_in_slot(commit, caches, &mut log);
+            let run = |_: &dyn Fn() -> bool, log: &mut Log| self.run_in_slot(commit, caches, log);
+            let result = gate::repeat_after_sleep(&mut log, self.should_stop, std::result::Result::is_err, run);
             log.finish()?;
             result
         });

@@ -11,7 +11,7 @@ mod tasks;
 
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use land_core::engine::Input;
 
@@ -82,7 +82,8 @@ struct Runner<'a> {
     lease: Arc<Lease>,
     options: &'a Options<'a>,
     duties: &'a RefCell<Duties>,
-    last_heartbeat: Cell<Instant>,
+    /// By the time of day, as its readers see it, so that one is due as soon as the machine wakes from sleep.
+    last_heartbeat: Cell<SystemTime>,
     last_look_at_duties: Cell<Instant>,
 }
 
@@ -139,8 +140,8 @@ fn hold_lease(
 ) -> Result<Option<Sleeper>> {
     let lease = Arc::new(Lease::acquire(project, options.agent, options.takeover)?);
     let _span = tracing::info_span!("runner", epoch = lease.epoch()).entered();
-    let now = || Cell::new(Instant::now());
-    let runner = Runner { project, lease, options, duties, last_heartbeat: now(), last_look_at_duties: now() };
+    let (last_heartbeat, last_look_at_duties) = (Cell::new(SystemTime::now()), Cell::new(Instant::now()));
+    let runner = Runner { project, lease, options, duties, last_heartbeat, last_look_at_duties };
     let ended = runner.recover().and_then(|()| runner.serve(has_work));
     duties.borrow_mut().stop();
     match ended {
@@ -173,9 +174,9 @@ impl Runner<'_> {
 
     /// Tells `land status` and the terminal that the runner is not stuck.
     fn show_life(&self) {
-        if self.last_heartbeat.get().elapsed() >= HEARTBEAT {
+        if self.last_heartbeat.get().elapsed().unwrap_or(HEARTBEAT) >= HEARTBEAT {
             self.lease.beat();
-            self.last_heartbeat.set(Instant::now());
+            self.last_heartbeat.set(SystemTime::now());
         }
         (self.options.on_tick)();
     }
