@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use super::invocation::Invocation;
-use super::{agents, build_lock, coordination, promote, queue, setup, stats, views, worker, worktrees};
+use super::{agents, build_lock, coordination, man, promote, queue, setup, stats, views, worker, worktrees};
 
 /// A local merge train for many coding agents in git worktrees
 #[derive(Parser)]
@@ -47,6 +47,8 @@ pub enum Command {
     Agents(agents::Command),
     #[command(flatten)]
     Worker(worker::Command),
+    #[command(flatten)]
+    Man(man::Command),
 }
 
 impl Command {
@@ -62,6 +64,7 @@ impl Command {
             Self::Setup(command) => command.run(invocation),
             Self::Agents(command) => command.run(invocation),
             Self::Worker(command) => command.run(invocation),
+            Self::Man(command) => command.run(invocation),
         }
     }
 

@@ -5,6 +5,7 @@ mod args;
 mod build_lock;
 mod coordination;
 mod invocation;
+mod man;
 mod progress;
 mod promote;
 mod queue;

@@ -169,7 +169,7 @@ fn locate(path: &Path, follows: impl Fn(&Path) -> bool) -> (PathBuf, Vec<String>
                 }
                 next if next.is_symlink() && follows(&next) => real = next.canonicalize().unwrap_or(next),
                 // Where names ignore case, the file system knows the true spelling.
-                next if cfg!(target_os = "macos") && !next.is_symlink() => real = next.canonicalize().unwrap_or(next),
+                next if land_runner::os::IS_MACOS && !next.is_symlink() => real = next.canonicalize().unwrap_or(next),
                 next => real = next,
             },
         }

@@ -6,7 +6,9 @@ mod crashes;
 mod housekeeping;
 mod lease;
 mod machine;
+mod orphans;
 mod supervision;
+mod syncs;
 
 use crate::support::{Background, TestRepo, wait_until};
 

@@ -98,7 +98,14 @@ impl Sandbox {
 
     /// Every live process that came from one of this sandbox's commands.
     pub fn processes(&self) -> Vec<u32> {
-        land_runner::os::processes_marked(&format!("SANDBOX={}", self.root.display()))
+        let mut found = land_runner::os::processes_marked(&format!("SANDBOX={}", self.root.display()));
+        // macOS hides the environment of its own programs, such as `sh` and `sleep`.
+        if land_runner::os::IS_MACOS {
+            found.extend(land_runner::os::processes_using(&self.root).iter().map(|user| user.pid));
+            found.sort_unstable();
+            found.dedup();
+        }
+        found
     }
 }
 

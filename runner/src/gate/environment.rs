@@ -16,8 +16,8 @@ pub const LOCK_WAIT_VARIABLE: &str = "LAND_GATE_WAIT";
 pub const RESTARTS_VARIABLE: &str = "LAND_RESTARTS";
 
 /// These belong to one caller, and never pass to a detached runner or a gate.
-pub const PRIVATE_VARIABLES: [&str; 6] =
-    ["LAND_AGENT", "LAND_OVERRIDE", LOCK_TOKENS_VARIABLE, LOCK_WAIT_VARIABLE, "LAND_GROUP", RESTARTS_VARIABLE];
+pub const PRIVATE_VARIABLES: [&str; 5] =
+    ["LAND_AGENT", "LAND_OVERRIDE", LOCK_TOKENS_VARIABLE, LOCK_WAIT_VARIABLE, RESTARTS_VARIABLE];
 
 /// A shared build folder lets a broken tree pass on another tree's artefacts.
 const SHARED_BUILD_VARIABLES: [&str; 3] = ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"];

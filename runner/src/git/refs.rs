@@ -215,8 +215,9 @@ impl Transaction<'_> {
     fn attempt(&self, while_locked: &mut impl FnMut() -> Result<()>) -> Result<()> {
         // The reflog then shows, without the store, that runners wrote one after another.
         let reason = self.runner.map_or(self.reason.clone(), |(_, epoch)| format!("{}, epoch {epoch}", self.reason));
-        let git = self.repo.git().config("core.fsync=reference").args(["update-ref", "-m", &reason, "--stdin"]);
-        let mut command = git.into_command();
+        // Git's default method on macOS stops at the drive's cache.
+        let git = self.repo.git().config("core.fsync=reference").config("core.fsyncMethod=fsync");
+        let mut command = git.args(["update-ref", "-m", &reason, "--stdin"]).into_command();
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = process::spawn(&mut command).doing("start", "git")?;
         let record = LockRecord::write(self.repo, child.id(), self.runner, self.lock_files());

@@ -5,8 +5,6 @@ use std::path::Path;
 
 use super::RunningProcess;
 
-pub const CACHE_FOLDER: &str = ".cache";
-
 /// One field of `/proc/PID/stat`, by its number in the manual, from the fourth on. A zombie counts as gone.
 fn stat_field(pid: u32, number: usize) -> Option<u64> {
     let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
@@ -38,9 +36,13 @@ pub fn all_pids() -> Vec<u32> {
     entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok()).collect()
 }
 
-pub fn has_variable(pid: u32, variable: &str) -> bool {
-    fs::read(format!("/proc/{pid}/environ"))
-        .is_ok_and(|environment| environment.split(|&byte| byte == 0).any(|pair| pair == variable.as_bytes()))
+/// The live processes that were started with `variable` (`NAME=value`). It is for tests and benchmarks alone.
+pub fn processes_marked(variable: &str) -> Vec<u32> {
+    let is_marked = |pid: &u32| {
+        fs::read(format!("/proc/{pid}/environ"))
+            .is_ok_and(|environment| environment.split(|&byte| byte == 0).any(|pair| pair == variable.as_bytes()))
+    };
+    all_pids().into_iter().filter(is_marked).collect()
 }
 
 /// Processes whose working folder, or one of whose open files, lies in `folder`.
@@ -52,16 +54,4 @@ pub fn processes_using(folder: &Path) -> Vec<RunningProcess> {
     };
     let name = |pid| fs::read_to_string(format!("/proc/{pid}/comm")).unwrap_or_default().trim().to_owned();
     all_pids().into_iter().filter(uses).map(|pid| RunningProcess { pid, name: name(pid) }).collect()
-}
-
-pub fn network_file_system(found: &nix::sys::statfs::Statfs) -> Option<&'static str> {
-    const KINDS: [(i128, &str); 6] = [
-        (0x6969, "NFS"),
-        (0x517b, "SMB"),
-        (0xff53_4d42, "CIFS"),
-        (0xfe53_4d42, "SMB2"),
-        (0x0102_1997, "9p"),
-        (0x0bd0_0bd0, "Lustre"),
-    ];
-    KINDS.iter().find(|(magic, _)| *magic == i128::from(found.filesystem_type().0)).map(|(_, name)| *name)
 }

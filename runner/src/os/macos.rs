@@ -1,27 +1,35 @@
-//! What macOS tells of its processes, through `sysinfo`.
+//! What macOS tells of its processes, through `sysinfo`. It runs on Linux too, for the tests.
 
 use std::path::Path;
 
-use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
+use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
 use super::RunningProcess;
 
-pub const CACHE_FOLDER: &str = "Library/Caches";
-
-fn snapshot(which: ProcessesToUpdate<'_>) -> Option<System> {
-    let mut system = System::new().ok()?;
-    system.refresh_processes_specifics(which, true, ProcessRefreshKind::everything());
-    Some(system)
+/// A process's name, parent, state and start. Each further detail costs a system call for every process.
+fn basics() -> ProcessRefreshKind {
+    ProcessRefreshKind::nothing().without_tasks()
 }
 
-fn inspect<T>(pid: u32, read: impl FnOnce(&Process) -> Option<T>) -> Option<T> {
-    let pid = Pid::from_u32(pid);
-    let system = snapshot(ProcessesToUpdate::Some(&[pid]))?;
-    system.process(pid).filter(|process| process.status() != ProcessStatus::Zombie).and_then(read)
+/// What `read` makes of each live process. A zombie counts as gone.
+fn survey<T>(
+    which: ProcessesToUpdate<'_>,
+    details: ProcessRefreshKind,
+    read: impl Fn(&Process) -> Option<T>,
+) -> Vec<T> {
+    let Ok(mut system) = System::new() else { return Vec::new() };
+    system.refresh_processes_specifics(which, true, details);
+    let is_live = |process: &&Process| process.status() != ProcessStatus::Zombie;
+    system.processes().values().filter(is_live).filter_map(read).collect()
 }
 
+fn inspect<T>(pid: u32, read: impl Fn(&Process) -> Option<T>) -> Option<T> {
+    survey(ProcessesToUpdate::Some(&[Pid::from_u32(pid)]), basics(), read).pop()
+}
+
+/// In seconds since 1970. `sysinfo` gives 0 for a process that it may not ask about.
 pub fn start_time(pid: u32) -> Option<u64> {
-    inspect(pid, |process| Some(process.start_time()))
+    inspect(pid, |process| Some(process.start_time()).filter(|&time| time > 0))
 }
 
 /// The PID of the parent of a live process.
@@ -39,30 +47,21 @@ pub fn pid_namespace() -> String {
 }
 
 pub fn all_pids() -> Vec<u32> {
-    snapshot(ProcessesToUpdate::All)
-        .iter()
-        .flat_map(|system| system.processes().keys())
-        .map(|pid| pid.as_u32())
-        .collect()
+    survey(ProcessesToUpdate::All, basics(), |process| Some(process.pid().as_u32()))
 }
 
-pub fn has_variable(pid: u32, variable: &str) -> bool {
-    inspect(pid, |process| Some(process.environ().iter().any(|pair| pair == variable))).unwrap_or(false)
+/// The live processes that were started with `variable` (`NAME=value`). It is for tests and benchmarks alone, since
+/// macOS hides the environment of its own programs, such as `/bin/sh`.
+pub fn processes_marked(variable: &str) -> Vec<u32> {
+    survey(ProcessesToUpdate::All, basics().with_environ(UpdateKind::Always), |process| {
+        process.environ().iter().any(|pair| pair == variable).then(|| process.pid().as_u32())
+    })
 }
 
 /// Processes whose working folder lies in `folder`.
 pub fn processes_using(folder: &Path) -> Vec<RunningProcess> {
-    snapshot(ProcessesToUpdate::All)
-        .iter()
-        .flat_map(|system| system.processes().values())
-        .filter(|process| process.cwd().is_some_and(|cwd| cwd.starts_with(folder)))
-        .map(|process| RunningProcess {
-            pid: process.pid().as_u32(),
-            name: process.name().to_string_lossy().into_owned(),
-        })
-        .collect()
-}
-
-pub fn network_file_system(found: &nix::sys::statfs::Statfs) -> Option<&'static str> {
-    ["nfs", "smbfs", "afpfs", "webdav"].into_iter().find(|kind| *kind == found.filesystem_type_name())
+    survey(ProcessesToUpdate::All, basics().with_cwd(UpdateKind::Always), |process| {
+        let name = process.name().to_string_lossy().into_owned();
+        process.cwd()?.starts_with(folder).then(|| RunningProcess { pid: process.pid().as_u32(), name })
+    })
 }

@@ -4,12 +4,20 @@
 
 mod children;
 mod files;
+#[cfg(all(target_os = "linux", not(feature = "as-macos")))]
+mod linux;
 mod machine;
+#[cfg(any(test, not(target_os = "linux"), feature = "as-macos"))]
+mod macos;
 mod processes;
 mod signals;
-#[cfg_attr(target_os = "linux", path = "linux.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "macos.rs")]
-mod system;
+#[cfg(test)]
+mod tests;
+
+#[cfg(all(target_os = "linux", not(feature = "as-macos")))]
+use linux as system;
+#[cfg(any(not(target_os = "linux"), feature = "as-macos"))]
+use macos as system;
 
 pub(crate) use children::{
     ChildState, duplicate_stdin, duplicate_stdout, join_process_group, poll_child, socket_as_stdin, status_from_number,
@@ -21,10 +29,13 @@ pub(crate) use files::{
 };
 pub use files::{is_locked, mode_of, os_str, permissions, symlink};
 pub use machine::{cache_dir, host_name, network_file_system};
-pub use processes::{ProcessId, RunningProcess, detach, processes_marked};
-pub(crate) use processes::{leave_terminal, marked_members, running_program};
+pub use processes::{ProcessId, RunningProcess, detach};
+pub(crate) use processes::{group_members, leave_terminal, running_program};
 #[cfg(debug_assertions)]
 pub(crate) use signals::raise;
 pub use signals::{Signal, end_like, wait_relaying_signals};
 pub(crate) use signals::{fatal_signal, set_on_termination, signal_group};
-pub use system::{parent_of, processes_using};
+pub use system::{parent_of, processes_marked, processes_using};
+
+/// Whether to act as on macOS. The feature `as-macos` lets the tests take those paths on Linux.
+pub const IS_MACOS: bool = cfg!(any(target_os = "macos", feature = "as-macos"));

@@ -7,7 +7,7 @@ use nix::sys::signal::kill;
 use serde::{Deserialize, Serialize};
 
 use super::signals::checked_pid;
-use super::{Signal, host_name, parent_of, system};
+use super::{IS_MACOS, Signal, host_name, parent_of, system};
 
 /// Names one process for good: a PID alone is reused, and means nothing in another namespace.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -64,21 +64,16 @@ impl ProcessId {
     }
 }
 
-/// The live members of a process group that were started with `variable` (`NAME=value`).
-pub(crate) fn marked_members(group: u32, variable: &str) -> Vec<u32> {
-    let in_group =
-        |&pid: &u32| checked_pid(pid).is_some_and(|pid| nix::unistd::getpgid(Some(pid)).ok() == checked_pid(group));
-    system::all_pids().into_iter().filter(in_group).filter(|&pid| system::has_variable(pid, variable)).collect()
-}
-
-/// The live processes that were started with `variable` (`NAME=value`).
-pub fn processes_marked(variable: &str) -> Vec<u32> {
-    system::all_pids().into_iter().filter(|&pid| system::has_variable(pid, variable)).collect()
+/// The live members of a process group.
+pub(crate) fn group_members(group: u32) -> Vec<u32> {
+    let Some(group) = checked_pid(group) else { return Vec::new() };
+    let is_member = |&pid: &u32| checked_pid(pid).is_some_and(|pid| nix::unistd::getpgid(Some(pid)) == Ok(group));
+    system::all_pids().into_iter().filter(is_member).filter(|&pid| system::start_time(pid).is_some()).collect()
 }
 
 /// The path that starts this very program again. On Linux that holds even after an upgrade has replaced its file.
 pub(crate) fn running_program() -> std::io::Result<PathBuf> {
-    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
+    if IS_MACOS { std::env::current_exe() } else { Ok("/proc/self/exe".into()) }
 }
 
 /// Starts a new session, so that this process and its children have no controlling terminal.

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::capture::{describe, spawn, wait_until};
 use super::terminal;
 use crate::error::{IoContext, Result};
-use crate::os::{self, ProcessId, Signal, marked_members, signal_group};
+use crate::os::{self, ProcessId, Signal, signal_group};
 
 const WATCHDOG: &str = "trap '' TERM INT HUP; read -r line; kill -s TERM 0; kill -s CONT 0; sleep 2; kill -s KILL 0";
 /// Between TERM and KILL.
@@ -64,21 +64,17 @@ pub struct Watch<'a> {
 #[derive(Serialize, Deserialize)]
 struct Record {
     leader: ProcessId,
-    marker: String,
 }
 
 /// A process group. Dropping it kills every member.
 pub struct Group {
     watchdog: Child,
-    marker: String,
     record: Option<PathBuf>,
     /// The lock of the slot that it runs in, if it must be kept from our terminal.
     slot_lock: Option<File>,
 }
 
 impl Group {
-    const MARKER_VARIABLE: &str = "LAND_GROUP";
-
     /// A group with nothing in it yet. The watchdog shares `held`, a locked file, so that the lock
     /// outlasts every member.
     pub fn start(held: Option<&File>) -> Result<Self> {
@@ -87,7 +83,7 @@ impl Group {
         os::start_in_own_group(&mut watchdog).args(["-c", WATCHDOG]).current_dir("/");
         watchdog.stdin(Stdio::piped()).stdout(held.map_or_else(Stdio::null, Stdio::from)).stderr(Stdio::null());
         let watchdog = spawn(&mut watchdog).doing("start", "/bin/sh")?;
-        Ok(Self { watchdog, marker: crate::text::unique_name(), record: None, slot_lock: None })
+        Ok(Self { watchdog, record: None, slot_lock: None })
     }
 
     /// A group for one command in a slot. What `run` starts in it has no controlling terminal.
@@ -101,7 +97,7 @@ impl Group {
 
     /// Writes the group down for `end_abandoned_group`, in case we and the watchdog are both stuck or dead.
     pub(super) fn recorded_at(mut self, path: &Path) -> Result<Self> {
-        let record = Record { leader: ProcessId::of(self.watchdog.id()), marker: self.marker.clone() };
+        let record = Record { leader: ProcessId::of(self.watchdog.id()) };
         std::fs::write(path, serde_json::json!(record).to_string()).doing("write", path)?;
         self.record = Some(path.to_owned());
         Ok(self)
@@ -110,7 +106,7 @@ impl Group {
     /// Starts a member.
     pub fn spawn(&self, command: &mut Command) -> std::io::Result<Child> {
         os::join_process_group(command, &self.watchdog)?;
-        spawn(command.env(Self::MARKER_VARIABLE, &self.marker))
+        spawn(command)
     }
 
     /// Asks every member to end. Dropping the group kills those that have not.
@@ -242,20 +238,30 @@ fn terminate(group: u32) {
     signal_group(group, Signal::SIGCONT);
 }
 
-/// Ends the group that a dead or fenced owner recorded, once it is proven to be that group.
+/// Ends the group that a dead or fenced owner recorded in a slot, once it is proven to be that group.
 pub fn end_abandoned_group(record_path: &Path) {
     let record = std::fs::read(record_path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-    let Some(Record { leader, marker }) = record else { return };
-    let variable = format!("{}={marker}", Group::MARKER_VARIABLE);
-    let has_members = || !marked_members(leader.pid, &variable).is_empty();
-    let is_proven = || leader.is_alive() || (leader.is_visible() && has_members());
-    if is_proven() {
+    let Some(Record { leader }) = record else { return };
+    if leader.is_alive() || record_path.parent().is_some_and(|slot| has_orphans_in(slot, &leader)) {
+        // No other group can get this id while one member lives.
+        let members = || os::group_members(leader.pid);
+        let is_watchdog = |pid: u32| pid == leader.pid || os::parent_of(pid) == Some(leader.pid);
         terminate(leader.pid);
-        wait_until(GRACE, || !has_members());
-    }
-    if is_proven() {
-        signal_group(leader.pid, Signal::SIGKILL);
-        wait_until(GRACE, || !is_proven());
+        wait_until(GRACE, || members().into_iter().all(is_watchdog));
+        if !members().is_empty() {
+            signal_group(leader.pid, Signal::SIGKILL);
+            wait_until(GRACE, || members().is_empty());
+        }
     }
     let _ = std::fs::remove_file(record_path);
+}
+
+/// Whether the group of a leader that has died is still at work in the slot. Its id alone may be another's by now.
+fn has_orphans_in(slot: &Path, leader: &ProcessId) -> bool {
+    let members = if leader.is_visible() { os::group_members(leader.pid) } else { Vec::new() };
+    !members.is_empty()
+        && !members.contains(&leader.pid)
+        && slot
+            .canonicalize()
+            .is_ok_and(|slot| os::processes_using(&slot).iter().any(|user| members.contains(&user.pid)))
 }

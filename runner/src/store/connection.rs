@@ -94,6 +94,8 @@ impl Store {
         connection.set_prepared_statement_cache_capacity(64);
         let is_current = migrations::outstanding(&connection)?.is_empty();
         connection.pragma_update(None, "synchronous", "FULL")?;
+        // On macOS a plain sync stops at the drive's cache.
+        connection.pragma_update(None, "fullfsync", true)?;
         connection.pragma_update(None, "journal_size_limit", 0)?;
         let store = Self(Queries { connection: Rc::new(connection), target: TargetId::DEFAULT });
         if !is_current {

@@ -1,4 +1,4 @@
-//! Two targets in one database see nothing of each other's queue.
+//! Two targets in one database see nothing of each other's queue, and commits are durable.
 
 use super::{MoveKind, NewEntry, NewRun, Store};
 use crate::clock::Timestamp;
@@ -53,5 +53,14 @@ fn each_target_has_its_own_entries_lease_pause_moves_and_runs() -> crate::Result
         assert_eq!(store.tips_taken_in()?.len() == 1, expected);
         assert_eq!(store.live_runs()?.len() == 1, expected);
     }
+    Ok(())
+}
+
+#[test]
+fn a_commit_goes_past_the_drives_cache() -> crate::Result<()> {
+    let folder = tempfile::tempdir().expect("a temporary folder");
+    let store = Store::open(&folder.path().join("state.sqlite3"))?;
+    let setting = |name| store.connection.pragma_query_value(None, name, |row| row.get::<_, i64>(0));
+    assert_eq!((setting("synchronous")?, setting("fullfsync")?), (2, 1));
     Ok(())
 }

@@ -109,7 +109,7 @@ fn is_well_formed(entries: &[EntryRef<'_>]) -> bool {
 
 fn can_be_checked_out(entry: &EntryRef<'_>) -> bool {
     let defaults_of_git =
-        component::Options { protect_windows: false, protect_hfs: cfg!(target_os = "macos"), protect_ntfs: true };
+        component::Options { protect_windows: false, protect_hfs: crate::os::IS_MACOS, protect_ntfs: true };
     let mode = if entry.mode.is_link() { Some(component::Mode::Symlink) } else { None };
     let name = entry.filename;
     name.len() <= LONGEST_NAME && name != "." && name != ".." && component(name, mode, defaults_of_git).is_ok()
