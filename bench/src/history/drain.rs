@@ -1,4 +1,4 @@
-//! One queue at work on the backlog, in a copy of the clone.
+//! One queue at work on the backlog, in a repository that borrows the clone's objects.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -31,8 +31,12 @@ impl<'a> Yard<'a> {
     pub(super) fn new(land: &Path, options: &Options, names: &'a [String], keys: &str) -> Result<Self> {
         let sandbox = Sandbox::new(land)?;
         sandbox.git(["init", "--quiet"]).run()?;
+        let clone = options.repo.canonicalize()?;
+        let objects =
+            sandbox.git(["rev-parse", "--path-format=absolute", "--git-path", "objects"]).current_dir(&clone).run()?;
+        std::fs::write(sandbox.repo.join(".git/objects/info/alternates"), objects)?;
         let all = names.iter().map(|name| format!("{name}:{name}"));
-        sandbox.git(["fetch", "--quiet", "--no-tags"]).arg(options.repo.canonicalize()?).args(all).run()?;
+        sandbox.git(["fetch", "--quiet", "--no-tags"]).arg(&clone).args(all).run()?;
         sandbox.git(["reset", "--quiet", "--hard", "good-1^"]).run()?;
 
         let [timer, times] =

@@ -94,7 +94,10 @@ impl TestChanges {
         };
         let mut untraced =
             Vec::from_iter(now.0.keys().filter(|test| now.has_skipped(test)).filter(is_newly_skipped).cloned());
-        let new = now.passed().filter(is_new).filter(|test| roster.is_current || is_in_changed_file(test));
+        let may_be_new = |test: &&TestName| {
+            roster.is_current || is_in_changed_file(test) || sources.iter().any(|car| car.mentions(test))
+        };
+        let new = now.passed().filter(is_new).filter(may_be_new);
         let (mut gone, mut new) = (absent.clone(), Vec::from_iter(new.cloned()));
         pair_variants(&mut gone, &mut new);
 
