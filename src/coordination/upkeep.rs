@@ -10,6 +10,7 @@ use super::endings::{Ending, by_holder, end, scopes_of};
 use super::scope::stored_pattern;
 use super::tables::{self, Claim, Subject};
 use super::{notices, reviewers, seat, work};
+use crate::json::FailedTest;
 use crate::outcome::Outcome;
 
 const READER: &str = "upkeep";
@@ -112,7 +113,11 @@ fn conclude(project: &Project, tx: &Tx<'_>, entry: Entry) -> Result<()> {
             message += &format!(" (log: {})", log.display());
         }
     }
-    let Outcome { message, .. } = Outcome { message, ..Outcome::without_log(entry.clone()) }.with_repairs(project);
+    let Outcome { mut message, .. } = Outcome { message, ..Outcome::without_log(entry.clone()) }.with_repairs(project);
+    // A notice is short, and `land show` has the other tests.
+    if let Some(first) = entry.rejection().and_then(|rejection| rejection.failed_tests.first()) {
+        message += &format!("\n{}", FailedTest::from(first.clone()).in_brief());
+    }
     let hint = hint.unwrap_or_else(|| "land sync, before more work on this branch".into());
     told.iter().try_for_each(|agent| tables::notify_of_verdict(tx, agent, &entry, &message, &hint))
 }

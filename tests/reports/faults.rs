@@ -8,7 +8,7 @@ fn is_no_result(gate: &str, cause: &str) {
     repo.branch("first").write("first.txt", "fine").enqueue();
     repo.branch("bad").write("a/cart.tests", CART.replace("three", "BAD")).enqueue();
     repo.branch("last").write("last.txt", "fine").enqueue();
-    let run = repo.land(["run"]).exits(3);
+    let run = repo.land(["run"]).success();
     assert_eq!(run.stderr.matches(cause).count(), 1, "{}", run.stderr);
     assert_eq!(repo.landed(), ["first", "last"]);
     assert!(names(&repo.entry("bad")["failed_tests"]).is_empty());
@@ -50,6 +50,6 @@ fn reports_in_the_tree_are_read_unless_they_were_there_before() {
     let repo = project("command = 'mkdir -p out/x; LAND_REPORT=out/x/new.xml sh suite.sh'\nreport = ['out/**/*.xml']");
     let committed = "<testsuite><testcase name='ancient'><failure/></testcase></testsuite>";
     repo.branch("bad").write("out/old.xml", committed).write("a/cart.tests", CART.replace("three", "BAD")).enqueue();
-    repo.land(["run"]).exits(3);
+    repo.land(["run"]).success();
     assert_eq!(names(&repo.entry("bad")["failed_tests"]), ["a/cart.tests::total"]);
 }

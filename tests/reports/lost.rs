@@ -104,9 +104,9 @@ fn the_store_keeps_who_brought_a_test_and_no_row_for_the_others() {
     repo.branch("other").write("a/cart.tests", CART.replace("three", "3")).enqueue();
     repo.branch("brings").write("c/new.tests", "fresh\tjust added\n").enqueue();
     repo.land(["run"]).success();
-    let project = land_runner::Project::open(land_runner::git::Repo::discover(&repo.root).unwrap()).unwrap();
+    let store = land_runner::store::Store::open(&repo.state_dir().join("state.sqlite3")).unwrap();
     let bringer = |class, name| {
-        let entry = project.store.entry_that_brought_test("gate", &land_runner::model::TestName::new(class, name));
+        let entry = store.entry_that_brought_test("gate", &land_runner::model::TestName::new(class, name));
         entry.unwrap().map(|entry| entry.branch.to_string())
     };
     assert_eq!(bringer("c/new.tests", "fresh").as_deref(), Some("brings"));

@@ -113,10 +113,10 @@ impl Call {
     }
 
     /// Removes the files or packages that the tool is told to test. A word after an option may be that option's
-    /// value, and so stays, unless the option is among `flags`.
-    pub(super) fn remove_targets(&mut self, flags: &[&str]) {
+    /// value, and so stays, unless the option `is_flag`.
+    pub(super) fn remove_targets(&mut self, is_flag: impl Fn(&str) -> bool) {
         self.retain(|previous, word| {
-            let is_value = previous.starts_with('-') && !previous.contains('=') && !flags.contains(&previous);
+            let is_value = previous.starts_with('-') && !previous.contains('=') && !is_flag(previous);
             word.starts_with('-') || is_value || (previous.is_empty() && word == "run")
         });
     }

@@ -116,6 +116,7 @@ fn arguments_go_to_the_tool_wherever_the_script_calls_it() {
         ("A=\"b c\" pytest -q tests -m 'not slow' # all", "A=\"b c\" pytest -q -m 'not slow' t/a.py::x # all"),
         ("(cd api && python -m pytest t 2>&1 | tee log)", "(cd api && python -m pytest t/a.py::x 2>&1 | tee log)"),
         ("uv run --with pytest pytest $(ls t | head) && lint", "uv run --with pytest pytest t/a.py::x && lint"),
+        ("pytest -qx t -nauto u -vk word --strict-markers v", "pytest -qx -nauto -vk word --strict-markers t/a.py::x"),
         ("make test", "PYTEST_ADDOPTS=\"-o 'python_files=t/a.py' -k x\" make test"),
     ] {
         assert_eq!(check(Framework::Pytest, script).command_for(&test).unwrap(), expected);

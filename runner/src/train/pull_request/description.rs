@@ -64,6 +64,10 @@ fn item(entry: &Entry, summary: &str) -> String {
     if !entry.resolved().is_empty() {
         item += &format!("  - A conflict was resolved by keeping both sides in {}.\n", list(entry.resolved()));
     }
+    if !entry.lost_tests.is_empty() {
+        let names = Vec::from_iter(entry.lost_tests.iter().map(|test| test.name.to_string()));
+        item += &format!("  - It skips or removes tests that passed without it: {}.\n", list(&names));
+    }
     item
 }
 

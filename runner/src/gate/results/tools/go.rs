@@ -72,7 +72,7 @@ impl Tool for Go {
 
     fn select(&self, call: &mut Call, tests: &[&TestName], _tree: Option<&Tree<'_>>) -> Result<()> {
         if call.names_tool() {
-            call.remove_targets(&FLAGS);
+            call.remove_targets(|option| FLAGS.contains(&option));
             call.add_before("-args", BTreeSet::from_iter(tests.iter().map(|test| test.class())));
         }
         let functions = tests.iter().filter_map(|test| test.name().split('/').next());

@@ -26,6 +26,8 @@ impl Tool for Jest {
 
     fn ask_for_report(&self, call: &mut Call, report: &Path) -> Result<()> {
         if !call.has("--outputFile") {
+            // When it bails out, it writes no report. Going on changes no verdict.
+            self.keep_going(call);
             call.remove_flags(&["--json"]);
             call.add(["--json", &format!("--outputFile={}", report.display())]);
         }
@@ -39,8 +41,10 @@ impl Tool for Jest {
     }
 
     fn keep_going(&self, call: &mut Call) {
-        call.remove_options(&["--bail", "-b"]);
-        call.add(["--bail=0"]);
+        // This switches off the command's own `--bail`. Removing that could take a file along, since its value is optional.
+        if !call.has("--bail=0") {
+            call.add(["--bail=0"]);
+        }
     }
 
     fn read(&self, report: &[u8], root: &Path, tally: &mut Tally) -> Result<(), NoResults> {
@@ -85,7 +89,7 @@ impl Tool for Vitest {
 
 fn select_titles(call: &mut Call, tests: &[&TestName]) {
     call.remove_options(&["-t", "--testNamePattern"]);
-    call.remove_targets(&FLAGS);
+    call.remove_targets(|option| FLAGS.contains(&option));
     // The tools match against the titles with a space between them.
     let pattern = |test: &&TestName| match test.name() {
         WHOLE_FILE => ".*".to_owned(),

@@ -46,7 +46,7 @@ impl Tool for Node {
     }
 
     fn select(&self, call: &mut Call, tests: &[&TestName], tree: Option<&Tree<'_>>) -> Result<()> {
-        call.remove_targets(&FLAGS);
+        call.remove_targets(|option| FLAGS.contains(&option));
         // Node takes an option after a file for another file, and a wrapper may name files.
         if call.names_tool() && tests.iter().all(|test| test.name() != WHOLE_FILE) {
             let titles = tests.iter().flat_map(|test| titles_in(test.name()));

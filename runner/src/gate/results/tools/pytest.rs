@@ -15,7 +15,9 @@ use crate::text::quote;
 const OPTIONS_VARIABLE: &str = "PYTEST_ADDOPTS";
 /// A longer `-k` would reach Python's limit on recursion.
 const MOST_KEYWORDS: usize = 200;
-const FLAGS: [&str; 9] = ["-q", "-qq", "-v", "-vv", "-x", "-s", "-ra", "--quiet", "--verbose"];
+/// How the usual long options without a value begin.
+const FLAGS: [&str; 8] =
+    ["--quiet", "--verbose", "--exitfirst", "--showlocals", "--doctest-modules", "--strict", "--no-", "--disable-"];
 
 pub(super) struct Pytest;
 
@@ -52,7 +54,7 @@ impl Tool for Pytest {
 
     fn select_for_person(&self, call: &mut Call, test: &TestName) {
         if call.names_tool() {
-            call.remove_targets(&FLAGS);
+            call.remove_targets(is_flag);
             call.add([if test.name() == WHOLE_FILE { test.class().to_owned() } else { test.to_string() }]);
         } else {
             let _ = self.select(call, &[test], None);
@@ -87,6 +89,14 @@ impl Tool for Pytest {
             ("", None) => tally.add(&node_of(&case.name, &case), WHOLE_FILE, case.outcome()),
             (class, _) => tally.add(&node_of(class, &case), &case.name, case.outcome()),
         })
+    }
+}
+
+/// Whether the word after this option is not its value. Short options may be joined, as in `-qx` and `-nauto`.
+fn is_flag(option: &str) -> bool {
+    match option.strip_prefix('-').filter(|letters| !letters.starts_with('-')) {
+        Some(letters) => letters.trim_start_matches(['q', 'v', 'x', 's', 'l']).len() != 1,
+        None => FLAGS.iter().any(|flag| option.starts_with(flag)),
     }
 }
 
