@@ -10,6 +10,7 @@ mod launcher;
 mod locks;
 mod night;
 mod queue;
+mod reports;
 mod serve;
 mod simulation;
 mod support;
@@ -43,6 +44,8 @@ enum Benchmark {
     },
     /// Good branches rejected because of a flaky test
     Flakes(flakes::Options),
+    /// The time and memory that a report of 100,000 tests takes
+    Reports(reports::Options),
     /// Claims, radar, and scripted agents with and without coordination
     Coordination(coordination::Options),
     /// Conflicts that settle themselves, with `conflicts.auto` off and on
@@ -71,6 +74,7 @@ fn main() -> Result<()> {
         Benchmark::History(options) => history::run(&land()?, &options),
         Benchmark::TimeGate { file, command } => history::time_gate(&file, &command),
         Benchmark::Flakes(options) => flakes::run(&land()?, &options),
+        Benchmark::Reports(options) => reports::run(&land()?, &options),
         Benchmark::Coordination(options) => coordination::run(&land()?, &options),
         Benchmark::Conflicts(options) => conflicts::run(&land()?, &options),
         Benchmark::Hook(options) => hook::run(&land()?, &options),
