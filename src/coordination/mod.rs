@@ -3,6 +3,7 @@
 //! Nothing here runs in the background. What time and the train have brought about is worked out
 //! by the next command, in `upkeep`.
 
+mod after_landing;
 pub mod catch_up;
 mod departure;
 pub mod endings;
@@ -15,7 +16,6 @@ pub mod notices;
 mod overtaken;
 pub mod pattern;
 pub mod radar;
-mod reviewers;
 pub mod scope;
 pub mod seat;
 pub mod shared;

@@ -9,7 +9,7 @@ use land_runner::{Project, Result};
 use super::endings::{Ending, by_holder, end, scopes_of};
 use super::scope::stored_pattern;
 use super::tables::{self, Claim, Subject};
-use super::{notices, reviewers, seat, work};
+use super::{after_landing, notices, seat, work};
 use crate::json::FailedTest;
 use crate::outcome::Outcome;
 
@@ -22,7 +22,7 @@ pub fn refresh(project: &Project) -> Result<()> {
     let store = &project.store;
     let is_due = !tables::verdicts_unseen_by(store, READER, Some(1))?.is_empty()
         || !new_repairs(store)?.is_empty()
-        || !tables::reviewers_changes_unseen_by(store, reviewers::READER)?.is_empty()
+        || !tables::events_after_landing_unseen_by(store, after_landing::READER)?.is_empty()
         || !tables::due_claims(store)?.is_empty()
         || !orphans(project)?.is_empty();
     if is_due {
@@ -41,7 +41,7 @@ pub fn run(project: &Project, tx: &Tx<'_>) -> Result<()> {
         tell_of_repair(tx, &entry)?;
         tables::move_cursor(tx, READER_OF_REPAIRS, entry.id.0)?;
     }
-    reviewers::tell_authors(tx)?;
+    after_landing::tell_authors(tx)?;
     end(project, tx, &orphans(project)?, Ending::WorktreeGone)?;
     let now = Timestamp::now();
     let (expired, expiring): (Vec<_>, Vec<_>) =

@@ -8,15 +8,11 @@ const MIGRATIONS: &[&str] = &[
     include_str!("migrations/0001_queue.sql"),
     include_str!("migrations/0002_coordination.sql"),
     include_str!("migrations/0003_targets_and_rewrites.sql"),
-    concat!(
-        include_str!("migrations/0004_reports.sql"),
-        include_str!("migrations/0004_fixer.sql"),
-        include_str!("migrations/0004_night.sql"),
-        include_str!("migrations/0004_agents.sql"),
-        include_str!("migrations/0004_pulls.sql"),
-        include_str!("migrations/0004_targets.sql"),
-        include_str!("migrations/0004_lead.sql"),
-    ),
+    include_str!("migrations/0004_test_results.sql"),
+    include_str!("migrations/0005_repairs.sql"),
+    include_str!("migrations/0006_overnight.sql"),
+    include_str!("migrations/0007_pull_requests.sql"),
+    include_str!("migrations/0008_further_targets.sql"),
 ];
 
 /// The migrations that this database still needs. One from a newer `land` is refused.

@@ -23,7 +23,7 @@ pub fn verdicts_unseen_by(store: &Queries, reader: &str, limit: Option<u32>) -> 
 }
 
 /// The events about entries that have landed, since `reader` last looked, oldest first.
-pub fn reviewers_changes_unseen_by(store: &Queries, reader: &str) -> Result<Vec<Event>> {
+pub fn events_after_landing_unseen_by(store: &Queries, reader: &str) -> Result<Vec<Event>> {
     let sql = "SELECT min(id) FROM events INDEXED BY events_after_landing
                WHERE kind IN ('taken_out', 'edited', 'flaky_test')
                AND id > coalesce((SELECT event FROM cursors WHERE reader = ?), 0)";

@@ -1,4 +1,3 @@
-
 -- Each branch that a promote has pushed for review.
 CREATE TABLE pull_requests (
     id          INTEGER PRIMARY KEY AUTOINCREMENT,

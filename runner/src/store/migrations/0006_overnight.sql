@@ -1,4 +1,3 @@
-
 -- When a runner last finished trying a target's pause again.
 CREATE TABLE retries (
     target INTEGER PRIMARY KEY,
@@ -20,3 +19,8 @@ CREATE TABLE notified_events (
     kinds TEXT NOT NULL,
     last_event INTEGER NOT NULL
 ) STRICT;
+
+-- What a notice is about, as JSON, so that it can be dropped once events have overtaken it.
+ALTER TABLE notices ADD COLUMN subject TEXT;
+-- A reply has told its agent the same.
+ALTER TABLE notices ADD COLUMN shown INTEGER NOT NULL DEFAULT 0;

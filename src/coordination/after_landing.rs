@@ -7,10 +7,10 @@ use land_runner::train::how_to_bring_back;
 
 use super::tables;
 
-pub(super) const READER: &str = "reviewers";
+pub(super) const READER: &str = "after_landing";
 
 pub(super) fn tell_authors(tx: &Tx<'_>) -> Result<()> {
-    for event in tables::reviewers_changes_unseen_by(tx, READER)? {
+    for event in tables::events_after_landing_unseen_by(tx, READER)? {
         if let Some(entry) = event.entry.map(|id| tx.entry(id)).transpose()? {
             let (story, hint) = match event.read() {
                 Some(QueueEvent::TakenOut { detail, .. }) => (
