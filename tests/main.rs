@@ -23,6 +23,7 @@ mod recovery;
 mod remotes;
 mod reports;
 pub mod support;
+mod targets;
 mod views;
 mod wiring;
 mod worktrees;
