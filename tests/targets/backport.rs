@@ -67,7 +67,7 @@ fn any_other_conflict_is_a_rejection_whose_hint_leads_to_a_landing() {
 
 #[test]
 fn the_fixer_takes_up_a_conflict_and_brings_nothing_else_of_main() {
-    let repo = with_stable_and("[fix]\nafter = '0s'\ncommand = \"printf 'one\\nzwei 2\\nthree\\n' > notes.md\"");
+    let repo = with_stable_and("[fix]\nafter = '1ms'\ncommand = \"printf 'one\\nzwei 2\\nthree\\n' > notes.md\"");
     commit_on_stable(&repo, "notes.md", "one\nzwei\nthree\n");
     land_on_main(&repo, "one\n2\nthree\n");
     repo.land(&BACKPORT[..4]).success();

@@ -21,7 +21,8 @@ fn one_run_lands_each_branch_on_its_own_target_and_each_promote_moves_one_main()
     assert_eq!(status["targets"][1]["staging"]["commit"], repo.rev("staging-stable"));
     assert_eq!(status["unanswered"][0], repo.entry("bad")["id"]);
     assert_eq!(repo.json(["status", "--target", "stable"])["entries"].as_array().unwrap().len(), 2);
-    repo.land(["status"]).success().says("land promote --target stable");
+    let board = repo.land(["status"]).success().says("land promote --target stable").stdout;
+    assert_eq!(board.matches("nobody is taking up").count(), 1, "{board}");
 
     let main = repo.rev("main");
     repo.land(["promote", "--target", "stable"]).success();
@@ -68,10 +69,9 @@ fn targets_share_the_slots_and_take_turns() {
     repo.hold_gate();
     let runner = repo.spawn(["run"]);
     repo.wait_for_gate(1);
-    let turns = || std::fs::read_dir(repo.state_dir().join("turns")).unwrap().flatten();
-    let is_ticket =
-        |file: &std::fs::DirEntry| std::fs::read_to_string(file.path()).is_ok_and(|text| text.contains("label"));
-    wait_until("both targets want the one slot", || turns().filter(is_ticket).count() == 2);
+    let logs = || std::fs::read_dir(repo.state_dir().join("logs")).unwrap().flatten();
+    let waits = |log: std::fs::DirEntry| std::fs::read_to_string(log.path()).unwrap().contains("waiting for a gate slot");
+    wait_until("the other target waits for the one slot", || logs().any(waits));
     assert_eq!(repo.gate_runs().len(), 1);
     repo.release_gate();
     runner.finish().success();
