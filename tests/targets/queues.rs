@@ -70,7 +70,8 @@ fn targets_share_the_slots_and_take_turns() {
     let runner = repo.spawn(["run"]);
     repo.wait_for_gate(1);
     let logs = || std::fs::read_dir(repo.state_dir().join("logs")).unwrap().flatten();
-    let waits = |log: std::fs::DirEntry| std::fs::read_to_string(log.path()).unwrap().contains("waiting for a gate slot");
+    let waits =
+        |log: std::fs::DirEntry| std::fs::read_to_string(log.path()).unwrap().contains("waiting for a gate slot");
     wait_until("the other target waits for the one slot", || logs().any(waits));
     assert_eq!(repo.gate_runs().len(), 1);
     repo.release_gate();

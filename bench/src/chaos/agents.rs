@@ -111,7 +111,9 @@ impl Agent<'_> {
                 Some(2 | 101) => bail!("land {args:?}: {reply} {}", String::from_utf8_lossy(&output.stderr)),
                 _ if began.elapsed() > WEDGED => bail!("the queue is wedged: land {args:?}: {reply}"),
                 _ if reply["error"]["code"] == "paused" => {
-                    let resumed = land(self.sandbox, self.options, &["resume", "--json"]).output()?;
+                    let target = reply["entries"][0]["target"].as_str().context("no entry")?;
+                    let resumed =
+                        land(self.sandbox, self.options, &["resume", "--json", "--target", target]).output()?;
                     let ended_it =
                         serde_json::from_slice::<Value>(&resumed.stdout).is_ok_and(|reply| reply["ended"].is_object());
                     self.pauses.fetch_add(ended_it.into(), Ordering::SeqCst);

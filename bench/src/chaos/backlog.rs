@@ -4,8 +4,8 @@ use std::vec::IntoIter;
 
 use anyhow::Result;
 
-use super::Options;
 use super::pace::Pace;
+use super::{MAIN, Options, STABLE, Target};
 use crate::support::Sandbox;
 
 /// A run that needs more than this is not finding its victims.
@@ -16,6 +16,7 @@ const SPARE_ENTRIES_FOR_A_FAULT: usize = 10;
 pub struct Change {
     pub name: String,
     pub is_bad: bool,
+    pub(super) target: Target,
 }
 
 pub enum Task {
@@ -49,22 +50,25 @@ fn tasks(
     numbers: std::ops::Range<usize>,
     random: &mut fastrand::Rng,
 ) -> Result<Vec<Task>> {
-    let changes: Vec<_> =
-        numbers.map(|n| Change { name: format!("change-{n}"), is_bad: random.u8(..20) == 0 }).collect();
+    let target_of = |n: usize| if n % 9 < 6 { MAIN } else { STABLE };
+    let changes: Vec<_> = numbers
+        .map(|n| Change { name: format!("change-{n}"), is_bad: random.u8(..20) == 0, target: target_of(n) })
+        .collect();
     // Every other bad change is one that only a messy gate's leftovers would let through.
     let mut bad_endings = if options.messy_gates { ["stale", "bad"] } else { ["bad", "bad"] }.into_iter().cycle();
     let mut file = |change: &Change| {
         let ending = if change.is_bad { bad_endings.next().unwrap_or("bad") } else { "txt" };
         format!("{}.{ending}", change.name)
     };
-    sandbox.commit(
-        changes.iter().map(|change| (change.name.clone(), vec![(file(change), String::new())])),
-        Some("main"),
-    )?;
-    let (mut changes, mut tasks) = (changes.into_iter(), Vec::new());
+    for target in [MAIN, STABLE] {
+        let own = changes.iter().filter(|change| change.target == target);
+        sandbox
+            .commit(own.map(|change| (change.name.clone(), vec![(file(change), String::new())])), Some(target.main))?;
+    }
+    let (mut changes, mut tasks) = (changes.into_iter().peekable(), Vec::new());
     while let Some(change) = changes.next() {
         let roll = random.u8(..10);
-        tasks.push(match (roll, (roll == 1).then(|| changes.next()).flatten()) {
+        tasks.push(match (roll, changes.next_if(|newer| roll == 1 && newer.target == change.target)) {
             (0, _) => Task::Cancel(change),
             (_, Some(newer)) => Task::Supersede(change, newer),
             _ => Task::Land(change),

@@ -75,7 +75,7 @@ impl<'a> Forge<'a> {
         if tree.id().to_string() != sandbox.git(["rev-parse", "staging^{tree}"]).run()? {
             self.violations.push("in the end the forge's main and staging differ".into());
         }
-        for Fate { change, state, .. } in fates {
+        for Fate { change, state, .. } in fates.iter().filter(|fate| fate.change.target == super::MAIN) {
             if tree.get_name(&format!("{}.txt", change.name)).is_some() != (state == "landed") {
                 self.violations.push(format!("{} was reported {state}, but the forge's main disagrees", change.name));
             }

@@ -48,7 +48,9 @@ impl Belongings {
     pub fn of(sandbox: &Sandbox) -> Result<Self> {
         let listing = sandbox.git(["for-each-ref", "--format=%(refname) %(objectname)"]).run()?;
         let refs = listing.lines().filter_map(|line| line.split_once(' '));
-        let refs = refs.filter(|(name, _)| *name != "refs/heads/staging" && !name.starts_with("refs/land/"));
+        let refs = refs.filter(|(name, _)| {
+            !name.starts_with("refs/heads/staging") && *name != "refs/heads/stable" && !name.starts_with("refs/land/")
+        });
         Ok(Self {
             config: std::fs::read(sandbox.repo.join(".git/config"))?,
             stash: sandbox.git(["stash", "list", "--format=%H %gs"]).run()?,

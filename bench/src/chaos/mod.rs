@@ -20,6 +20,19 @@ const RETRIES: usize = 1;
 /// An unfenced runner does harm only when it wins a race, so a short run may pass by luck.
 const UNFENCED_RUNS: usize = 8;
 
+/// A main branch with its staging.
+#[derive(Clone, Copy, PartialEq)]
+struct Target {
+    main: &'static str,
+    staging: &'static str,
+    /// A ref that stays where the target began.
+    start: &'static str,
+}
+
+const MAIN: Target = Target { main: "main", staging: "staging", start: "refs/heads/main" };
+const STABLE: Target = Target { main: "stable", staging: "staging-stable", start: "refs/tags/v1" };
+const TARGETS: &str = "[[targets]]\nmain = 'stable'\n";
+
 /// Notes each tree that it passes.
 const GATE: &str = r#"
 tree=$(git rev-parse 'HEAD^{tree}') || exit
@@ -68,12 +81,16 @@ fn violations_in_a_run(land: &Path, options: &Options) -> Result<usize> {
     let sandbox = Sandbox::new(land)?;
     let gate = if options.messy_gates { mess::GATE } else { GATE };
     let (remote, promote) = if options.pull_requests { (forge::REMOTE_KEY, forge::PROMOTE_TABLE) } else { ("", "") };
-    let policy = format!("{remote}[gate]\ncommand = '''{gate}'''\nslots = 2\nretries = {RETRIES}\n{promote}");
+    let policy = format!("{remote}[gate]\ncommand = '''{gate}'''\nslots = 2\nretries = {RETRIES}\n{promote}{TARGETS}");
     sandbox.create_repo(&policy, 10)?;
     if options.messy_gates {
         mess::furnish(&sandbox)?;
     }
     let mut forge = options.pull_requests.then(|| forge::Forge::set_up(&sandbox)).transpose()?;
+    // A commit of its own, by which `land` knows the branches that are meant for it.
+    sandbox.commit([(STABLE.main.to_owned(), vec![("version".into(), "1.0.1".into())])], Some(MAIN.main))?;
+    sandbox.git(["branch", STABLE.staging, STABLE.main]).run()?;
+    sandbox.git(["update-ref", STABLE.start, STABLE.main]).run()?;
     let backlog = backlog::Backlog::prepare(&sandbox, options)?;
     let belongings = mess::Belongings::of(&sandbox)?;
     let (pace, began) = (pace::Pace::new(options), Instant::now());
@@ -98,6 +115,8 @@ fn violations_in_a_run(land: &Path, options: &Options) -> Result<usize> {
     for state in ["landed", "rejected", "cancelled", "superseded"] {
         table.row(&[&format!("entries {state}"), &journal.fates.iter().filter(|fate| fate.state == state).count()]);
     }
+    let is_on_stable = |fate: &&agents::Fate| fate.state == "landed" && fate.change.target == STABLE;
+    table.row(&[&"entries landed on the second target", &journal.fates.iter().filter(is_on_stable).count()]);
     faults.iter().for_each(|(fault, count)| table.row(&[fault, count]));
     table.row(&[&"faults in all", &faults.values().sum::<usize>()]);
     table.row(&[&"pauses that an agent resumed", &journal.pauses]);

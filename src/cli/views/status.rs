@@ -67,11 +67,6 @@ impl Board {
             at_most(places.iter().filter_map(row), places.len(), most)
         };
 
-        let mut sections = vec![headline(status, width)];
-        sections.extend(status.attention.as_ref().map(|attention| alert(attention, width)));
-        if status.attention.as_ref().is_none_or(|attention| attention.code != Concern::Unanswered) {
-            sections.extend(Attention::of_unanswered(&status.unanswered).map(|attention| alert(&attention, width)));
-        }
         let queue_of = |target: &Status| {
             let (mut sections, mut drawn) = (Vec::new(), HashSet::new());
             for run in target.runs.iter().map(|live| &live.run) {
@@ -85,10 +80,10 @@ impl Board {
             }
             sections
         };
-        sections.extend(queue_of(status));
-        for target in &status.further {
+        let mut sections = Vec::new();
+        for target in [status].into_iter().chain(&status.further) {
             sections.push(headline(target, width));
-            sections.extend(target.attention.as_ref().map(|attention| alert(attention, width)));
+            sections.extend(alerts(target, width));
             sections.extend(queue_of(target));
         }
         if status.targets.iter().all(|target| target.open == 0) {
@@ -144,6 +139,7 @@ fn claims(status: &Status, width: usize, most: usize) -> Vec<Line> {
 fn headline(status: &Status, width: usize) -> Vec<Line> {
     let Status { staging, main, ahead, .. } = status;
     let name = Line::of(Tone::Strong, &staging.branch);
+    let mut next_step = None;
     let standing = match &staging.commit {
         None => name.and(Tone::Plain, " does not exist yet"),
         Some(commit) => {
@@ -159,6 +155,11 @@ fn headline(status: &Status, width: usize) -> Vec<Line> {
                 _ if status.pull_request.is_some()
                     || status.attention.as_ref().is_some_and(|attention| attention.code == Concern::PromoteFailed) =>
                 {
+                    name.and(Tone::Plain, format!("is {lead} ahead of {}", main.branch))
+                }
+                // With `--target` the command would be cut off.
+                _ if status.promote_command.contains("--target") => {
+                    next_step = Some(Line::of(Tone::Strong, "  next: ").and(Tone::Plain, &status.promote_command));
                     name.and(Tone::Plain, format!("is {lead} ahead of {}", main.branch))
                 }
                 _ => name
@@ -180,7 +181,16 @@ fn headline(status: &Status, width: usize) -> Vec<Line> {
         let url = open.url.iter().map(|url| Line::of(Tone::Plain, format!("  {url}")));
         [Line::of(Tone::Strong, "In review").and(Tone::Plain, load)].into_iter().chain(url)
     });
-    [standing].into_iter().chain(in_review).chain(runner).map(|line| line.fit(width)).collect()
+    [standing].into_iter().chain(next_step).chain(in_review).chain(runner).map(|line| line.fit(width)).collect()
+}
+
+/// What needs a person in one target. A rejection that nobody takes up is told even beside something more pressing.
+fn alerts(target: &Status, width: usize) -> Vec<Vec<Line>> {
+    let mut unanswered = target.unanswered.clone();
+    unanswered.retain(|id| !target.further.iter().any(|other| other.unanswered.contains(id)));
+    let is_told = target.attention.as_ref().is_some_and(|attention| attention.code == Concern::Unanswered);
+    let unanswered = Attention::of_unanswered(&unanswered).filter(|_| !is_told);
+    target.attention.iter().chain(&unanswered).map(|attention| alert(attention, width)).collect()
 }
 
 fn alert(attention: &Attention, width: usize) -> Vec<Line> {

@@ -23,7 +23,7 @@ const inReview = ({ branch, url, entries }) => [
  * @param {Stats | null} stats
  * @param {string} period
  */
-export function figures({ ahead, staging, main, queue, runner, pull_request }, stats, period) {
+export function figures({ ahead, staging, main, queue, runner, pull_request, targets }, stats, period) {
   const lead = ahead.entries > 0 ? count(ahead.entries, "entry", "entries") : count(ahead.commits, "commit");
   const next = ahead.commits > 0 ? ["next: ", code("land promote")] : `${main.branch} is at ${short(main.commit)}`;
   const [median, slow] = [stats?.wait_p50_seconds ?? null, stats?.wait_p95_seconds ?? null];
@@ -34,6 +34,9 @@ export function figures({ ahead, staging, main, queue, runner, pull_request }, s
       pull_request ? inReview(pull_request) : next,
     ),
     figure("In the queue", queue.length, runner ? `runner: pid ${runner.pid}` : "no runner"),
+    targets.slice(1).map((target) =>
+      figure(`For ${target.name}`, `${target.open} in the queue`, `${count(target.ahead.entries, "entry", "entries")} on ${target.staging.branch}`),
+    ),
     figure(`Landed in ${period}`, stats?.landed ?? "–", stats && `${stats.rejected} rejected`),
     figure("Median wait", median === null ? "–" : brief(median), slow === null ? "nothing has landed" : `95% within ${brief(slow)}`),
   ];
@@ -51,12 +54,15 @@ export function recent(status) {
     heading("Recent"),
     settled.length === 0
       ? empty("What lands, and what is sent back, appears here.")
-      : html("ol.outcomes", {}, settled.slice(0, RECENT_SHOWN).map(outcome)),
+      : html("ol.outcomes", {}, settled.slice(0, RECENT_SHOWN).map((entry) => outcome(entry, status.main.branch))),
   ];
 }
 
-/** @param {Entry} entry */
-function outcome(entry) {
+/**
+ * @param {Entry} entry
+ * @param {string} main
+ */
+function outcome(entry, main) {
   return html(
     "li",
     { "data-state": entry.state },
@@ -65,7 +71,7 @@ function outcome(entry) {
       action("open", entry.id),
       mark(entry),
       html("span.name", {}, html("strong", {}, entry.branch), html("span.quiet", {}, ` #${entry.id}`, entry.agent !== entry.branch && ` ${entry.agent}`)),
-      html("span.fate", {}, fate(entry)),
+      html("span.fate", {}, entry.target !== main && `for ${entry.target}: `, fate(entry)),
       html("time.quiet", { datetime: entry.settled_at }, entry.settled_at && ago(entry.settled_at)),
     ),
   );

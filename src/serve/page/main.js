@@ -101,6 +101,7 @@ function banners() {
     view.fault && banner(view.fault, "bad"),
     view.refusal && banner(view.refusal, "bad"),
     attention && !isPassing && banner(attention, isGrave ? "bad" : "warning"),
+    view.status?.targets.slice(1).map(({ name, attention }) => attention && banner({ ...attention, message: `${name}: ${attention.message}` }, "warning")),
   ];
 }
 

@@ -5,6 +5,7 @@
  * @typedef {"review" | "dependency" | "conflict"} WaitingFor
  * @typedef {{ code: string, message: string, hint: string }} Problem
  * @typedef {{ branch: string, commit: string | null }} Tip
+ * @typedef {{ name: string, staging: Tip, ahead: { entries: number }, open: number, attention: Problem | null }} Target
  * @typedef {{ entry: number, waiting_for: WaitingFor | null, expected_wait_seconds: number | null }} Place
  * @typedef {{ reviewer: string, approved: boolean, note: string | null }} Review
  * @typedef {Entry & { message: string, hint: string | null, excerpt: string | null }} Outcome
@@ -21,6 +22,7 @@
  * @typedef {object} Entry
  * @property {number} id
  * @property {string} branch
+ * @property {string} target
  * @property {string} head
  * @property {string} agent
  * @property {State} state
@@ -76,6 +78,7 @@
  * @property {Claim[]} claims
  * @property {number} claim_count
  * @property {Finding[]} findings
+ * @property {Target[]} targets
  */
 
 /**
