@@ -86,6 +86,17 @@ fn a_person_says_that_it_was_merged_on_a_forge_that_keeps_no_ref() {
 }
 
 #[test]
+fn a_commit_that_was_pushed_after_the_merge_is_not_overwritten() {
+    let team = team("");
+    let squash = team.merge(Style::Squash);
+    team.review(|desk| drop(desk.commit_file("too-late", "x")));
+    team.land(["promote", "--merged", &squash]).success();
+    team.land_each(&["c"]);
+    team.land_json(["promote"]).fails_with(3, "branch_diverged");
+    assert_eq!(team.origin.rev(BRANCH), team.origin.rev(&team.request_ref()));
+}
+
+#[test]
 fn an_edit_that_was_never_pushed_to_the_request_is_not_kept_twice() {
     let team = Team::with("[conflicts]\nauto = true");
     team.land_files("news", &[("NEWS", "News\n\n- the start\n- one\n- tow\n")]);

@@ -79,7 +79,10 @@ pub fn say_merged(proposer: &Proposer<'_>, request: &PullRequest, commit: &Commi
     if with_changes.peek().is_some() && with_changes.all(|one| one.fate == Fate::TakenOut) {
         return Err(not_the_merge("brings nothing of the pull request to").into());
     }
-    proposer.record_merge(request, &merge, [&head, &main], Some(agent))?;
+    // The next proposal may replace the merged head, so that must not be one with commits that main lacks.
+    let is_on_main = repo.has_object(head.as_str())? && proposer.has_whole_change(commit, &head)?;
+    let head = if is_on_main { &head } else { &merge.proposal.head };
+    proposer.record_merge(request, &merge, [head, &main], Some(agent))?;
     proposer.offer_outcome()
 }
 
