@@ -36,6 +36,8 @@ fn crashes_refund_no_attempt_and_leave_no_fixer() {
         runner.signal(Signal::SIGKILL);
         runner.finish();
         wait_until("the fixer has gone", || !is_alive(fixer));
+        assert_eq!(repo.json(["status"])["repairing"], serde_json::json!([1]));
+        repo.land(["status"]).says("no runner is alive, with 1 rejection waiting for the fixer");
     }
     repo.land(["run"]).success();
     assert_eq!((starts(&repo).len(), events(&repo, "fix_gave_up").len()), (2, 1));

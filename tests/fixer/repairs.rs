@@ -172,3 +172,22 @@ fn a_file_that_meets_a_folder_has_to_get_a_name() {
     repo.land(["show", "2"]).success().says("it left conflict markers in docs~");
     assert_eq!(repo.git(["diff", "--name-only", "main", "staging"]), "docs/more\ndocs/one");
 }
+
+#[test]
+fn a_backport_that_conflicts_is_repaired_without_the_rest_of_main() {
+    let repo = TestRepo::plain(&[]);
+    repo.commit_file("a.txt", "old\n");
+    repo.branch("stable").write("a.txt", "stable\n");
+    repo.commit_file("feature.txt", "");
+    let repo = playing(MEND, repo.managed(&format!("[gate]\n{GATE}\n{FIX}\n[[targets]]\nmain = 'stable'")));
+    repo.branch("mend").write("a.txt", "new\n").land(["enqueue", "--wait"]).success();
+    repo.land(["backport", "1", "--target", "stable"]).success();
+    wait_until("the repair has landed", || repo.landed().len() == 2);
+
+    assert_eq!(starts(&repo), ["2 conflict"]);
+    let repair = &repo.entries()[2];
+    assert_eq!((&repair["target"], &repair["backports"]), (&json!("stable"), &json!(1)));
+    assert_eq!(repo.git(["diff", "--name-only", "stable", "staging-stable"]), "a.txt");
+    assert_eq!(repo.file_on("staging-stable", "a.txt").unwrap(), "stable\nnew\n");
+    assert!(repo.git(["log", "-1", "staging-stable"]).contains("cherry picked from"));
+}

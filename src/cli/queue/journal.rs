@@ -70,6 +70,17 @@ impl<'a> Journal<'a> {
                 out.toned(Tone::Warning, format!("{}: ", event.kind.replace('_', " "))).line(detail);
             }
             QueueEvent::NoTestResults { detail, .. } => out.toned(Tone::Warning, "warning: ").line(detail),
+            QueueEvent::FixStarted { branch, attempt } => out.line(format!(
+                "the fixer is at work on {branch} (attempt {attempt}); its log: land show {}",
+                event.entry?
+            )),
+            QueueEvent::FixFailed { branch, detail, .. } => {
+                out.toned(Tone::Warning, format!("no repair of {branch}: ")).line(detail)
+            }
+            QueueEvent::FixingStopped { detail, hint } => {
+                out.line(detail);
+                out.next_step(hint);
+            }
             QueueEvent::Promoted(moved) => out.line(format!("promoted {}", moved.branch)),
             _ => {}
         }

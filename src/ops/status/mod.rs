@@ -4,18 +4,18 @@ mod attention;
 mod forecast;
 pub mod history;
 pub mod needs;
+mod rejections;
 pub mod searches;
 mod targets;
 
 use land_runner::clock::{Timestamp, WallClock};
-use land_runner::config::{Fix, Policy};
+use land_runner::config::Policy;
 use land_runner::git::Repo;
 use land_runner::lease::LiveRunner;
 use land_runner::model::{CommitId, EntryId, Purpose};
 use land_runner::sleeper::{SleepingRunner, sleeping_runner};
-use land_runner::store::Queries;
 use land_runner::train::{self, Lineup};
-use land_runner::{Project, lease, queue};
+use land_runner::{Project, lease};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -23,6 +23,7 @@ pub use attention::{Attention, Concern};
 pub use forecast::Place;
 pub use targets::{TargetStatus, status};
 
+use self::rejections::Rejections;
 use super::coordination::{self, Claim, Finding};
 use super::{Caller, Reply};
 use crate::error::Result;
@@ -48,6 +49,8 @@ pub struct Status {
     pub attention: Option<Attention>,
     /// The rejected entries that neither their authors nor the fixer are taking up, one for each chain of repairs.
     pub unanswered: Vec<EntryId>,
+    /// The rejected entries that the fixer is at work on or will take up, and those that will follow their repairs.
+    pub repairing: Vec<EntryId>,
     /// Open and recent entries, by id.
     pub entries: Vec<Entry>,
     /// The open entries in the order in which they ride, then those that are held back.
@@ -63,7 +66,7 @@ pub struct Status {
     pub findings: Vec<Finding>,
     /// Follow the record after this id to learn of every later change.
     pub last_event: i64,
-    /// Each target, the default one first. `entries` and `unanswered` cover them all; the other fields, the first.
+    /// Each target, the default one first. `entries`, `unanswered` and `repairing` cover them all; the other fields, the first.
     pub targets: Vec<TargetStatus>,
     /// The whole status of each but the first.
     #[serde(skip)]
@@ -143,6 +146,7 @@ pub fn of_one_target(caller: &Caller, all: bool) -> Result<Status> {
         entries.extend(lineup.entries.into_values().filter(|_| !all));
         entries.sort_by_key(|entry| entry.id);
         let (staging, main) = (tip(&policy.target.staging)?, tip(&policy.target.main)?);
+        let Rejections { unanswered, repairing } = Rejections::read(store, &policy.fix)?;
         Ok(Status {
             repository: name_of(&project.repo),
             ahead: ahead(project, &policy, &staging)?,
@@ -152,7 +156,8 @@ pub fn of_one_target(caller: &Caller, all: bool) -> Result<Status> {
             runner,
             paused: store.pause()?.map(Into::into),
             attention: None,
-            unanswered: unanswered(store, &policy.fix)?,
+            unanswered,
+            repairing,
             entries: json::list(entries),
             queue,
             runs: store.live_runs()?.into_iter().map(Run::from).map(with_last_output).collect(),
@@ -166,22 +171,13 @@ pub fn of_one_target(caller: &Caller, all: bool) -> Result<Status> {
             promote_command: store.hint_for_target("land promote"),
         })
     })?;
-    status.attention = attention::most_pressing(&project.store, &policy, &status, stuck, policy_fault)?;
+    status.attention = attention::most_pressing(&project.store, &policy, &status, stuck, policy_fault)?
+        .or_else(|| rejections::no_runner_for_fixer(&status));
     if let Some(attention) = &mut status.attention {
         attention.hint = project.store.hint_for_target(&attention.hint);
     }
     forecast::add_waits(&mut status, &policy);
     Ok(status)
-}
-
-fn unanswered(store: &Queries, fix: &Fix) -> land_runner::Result<Vec<EntryId>> {
-    let mut ids = Vec::new();
-    for entry in store.unanswered_rejections()? {
-        if !queue::fix_state(store, fix, &entry)?.is_in_hand() {
-            ids.push(entry.id);
-        }
-    }
-    Ok(ids)
 }
 
 /// Main may have moved without `land`, so this comes before any entry's `shipped` is shown.

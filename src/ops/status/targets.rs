@@ -53,10 +53,12 @@ pub fn status(caller: &Caller, all: bool) -> Result<Status> {
         let further = of_one_target(&caller.for_target(target.id), all)?;
         status.entries.extend(further.entries.iter().cloned());
         status.unanswered.extend(&further.unanswered);
+        status.repairing.extend(&further.repairing);
         status.targets.push(TargetStatus::of(&further));
         status.further.push(further);
     }
     status.entries.sort_by_key(|entry| entry.id);
     status.unanswered.sort();
+    status.repairing.sort();
     Ok(status)
 }
