@@ -61,6 +61,11 @@ fn every_command_keeps_its_exit_status_and_its_fields() {
     story.run(&repo, &["promote --dry-run", "promote", "revert ann --no-run", "run", "status --all", "stats"]);
     story.run(&repo, &["events", "events --verify", "doctor", "worktree list", "worktree remove bob"]);
     story.run(&repo, &["worktree remove spare", "worktree prune", "uninstall all"]);
+    let maintained = TestRepo::new();
+    maintained.git(["branch", "stable"]);
+    maintained.commit_file(".land.toml", maintained.read(".land.toml") + "[[targets]]\nmain = 'stable'\n");
+    maintained.branch("fix").write("fix.txt", "").land(["enqueue", "--wait"]).success();
+    story.run(&maintained, &["backport fix --target stable --wait", "status --target stable"]);
     let _holder = repo.spawn(["build-lock", "sleep", "600"]);
     wait_until("the lock is held", || repo.json(["build-lock", "--status"])["locks"][0].is_object());
     story.run(&repo, &["build-lock --status"]);
