@@ -7,7 +7,7 @@ fn git_flushes_the_drive_although_its_default_on_macos_does_not() {
     let repo = TestRepo::new();
     repo.git(["config", "core.fsyncMethod", "writeout-only"]);
     repo.enqueue_all(&repo.quick_branches([("topic", "")]));
-    repo.sandbox.set_env("GIT_TRACE2_EVENT", repo.sandbox.path("trace"));
+    repo.git(["config", "--global", "trace2.eventTarget", repo.sandbox.path("trace").to_str().unwrap()]);
     repo.land(["run"]).success();
     assert!(repo.sandbox.read("trace").contains("hardware-flush"));
 }
