@@ -281,7 +281,7 @@ fn how_to_correct(flaw: &PolicyFlaw, place: &PolicyPlace) -> String {
         PolicyPlace::Uncommitted => format!("correct {}", quote(flaw.origin())),
         PolicyPlace::OverrideFile => format!("correct or delete {}", quote(flaw.origin())),
         PolicyPlace::Committed { main, override_file } => format!(
-            "get a correct .land.toml onto {main}, by a commit, a pull request or a pull; or override it on this machine with a [gate] in {}",
+            "commit a correct .land.toml, and get it onto {main} directly or by a pull request; or override it on this machine with a [gate] in {}",
             override_file.display()
         ),
         PolicyPlace::Overridden { main } => format!("correct that override, or get a correct .land.toml onto {main}"),

@@ -104,7 +104,7 @@ fn other_ecosystems_get_their_own_command_and_a_task_runner_comes_last() {
 fn a_wrapper_that_can_be_run_is_used() {
     let repo = TestRepo::plain(&[]);
     ["pom.xml", "mvnw", "src/test/java/A.java"].iter().for_each(|name| repo.save(name, ""));
-    repo.git(["add", "--all", "--chmod=+x"]);
+    repo.git(["add", "--chmod=+x", "."]);
     repo.git(["commit", "--message", "Project"]);
     assert_eq!(repo.json(["init", "--no-hooks"])["gate"][0], "./mvnw --batch-mode test");
 }

@@ -229,7 +229,7 @@ impl Tx<'_> {
         self.execute("UPDATE runs SET tests = ?2 WHERE id = ?1", (id, to_json(tests))).map(drop)
     }
 
-    /// Notes that the entry is rejected on probes.
+    /// Notes that probes have found the entry bad.
     pub(crate) fn set_probed(&self, entry: EntryId) -> Result<()> {
         self.execute("UPDATE entries SET probed = 1 WHERE id = ?", [entry]).map(drop)
     }

@@ -84,7 +84,10 @@ fn lists_pytest(list: &Item) -> bool {
 fn mentions_pytest(folder: &Folder<'_>) -> bool {
     folder.has("pytest.ini")
         || folder.has("conftest.py")
-        || [MANIFESTS, REQUIREMENTS, &["tox.ini"]].concat().iter().any(|name| folder.read(name).contains("pytest"))
+        || [MANIFESTS, REQUIREMENTS, &["tox.ini"]]
+            .concat()
+            .iter()
+            .any(|name| folder.read(name).to_lowercase().contains("pytest"))
 }
 
 pub(super) fn is_tested_by_django(folder: &Folder<'_>) -> bool {

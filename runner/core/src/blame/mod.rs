@@ -159,8 +159,8 @@ impl Blame {
     pub(crate) fn is_control_due(&self) -> bool {
         // A green that left a suspect waiting did not test what failed, and the next may not either.
         self.waiting().any(|suspect| self.latest_green > suspect.first_red_ended)
-            || self.waiting().filter(|suspect| !suspect.hinted).count() >= 2
-            || self.waiting().count() >= MAX_WAITING_SUSPECTS
+            || self.waiting().filter(|suspect| !suspect.hinted && !suspect.was_probed).count() >= 2
+            || self.waiting().filter(|suspect| !suspect.was_probed).count() >= MAX_WAITING_SUSPECTS
     }
 
     /// The caches for a run of the base: its second chance is in a wiped slot.

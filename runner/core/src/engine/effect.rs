@@ -36,6 +36,9 @@ pub enum Effect {
     Reject { car: EntryId, evidence: Evidence },
     /// Record these cars as landed without moving staging, which has their changes already.
     MarkLanded(Vec<EntryId>),
+    /// Record that probes found this bad car. Such a car costs as much in a long train as in a short one, so it is
+    /// left out of the past entries that size trains.
+    MarkProbed(EntryId),
     /// Record that this car has had its one try on the red base.
     MarkTried(EntryId),
     /// Record how each open entry stands, for `land status`.

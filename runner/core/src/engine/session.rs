@@ -232,6 +232,7 @@ impl Session {
     fn reject_for_gate(&mut self, car: EntryId, run: RunId, effects: &mut Vec<Effect>) -> Effect {
         match self.resolutions.evidence(car, run) {
             Ok(evidence) => {
+                effects.extend(self.planner.was_found_by_probes(car).then_some(Effect::MarkProbed(car)));
                 effects.push(Effect::Reject { car, evidence });
                 self.planner.note_rejected(car);
                 Effect::Look

@@ -226,6 +226,11 @@ impl Planner {
         self.parents.contains_key(&car)
     }
 
+    pub(crate) fn was_found_by_probes(&self, car: EntryId) -> bool {
+        self.probed_culprits.iter().any(|(culprit, _)| *culprit == car)
+            || self.blame.suspects().iter().any(|suspect| suspect.car == car && suspect.was_probed)
+    }
+
     pub(crate) fn has_queue(&self) -> bool {
         !self.queue.is_empty()
     }

@@ -256,8 +256,7 @@ impl Planner {
 
     /// The gate has rejected the car.
     pub(crate) fn note_rejected(&mut self, car: EntryId) {
-        // A bad car that probes find costs as much in a long train as in a short one, so it does not shorten trains.
-        if !self.probed_culprits.iter().any(|(culprit, _)| *culprit == car) {
+        if !self.was_found_by_probes(car) {
             self.search.note_rejected(car);
         }
         self.remove(&[car]);

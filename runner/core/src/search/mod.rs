@@ -68,7 +68,8 @@ impl Search {
     }
 
     fn odds(&self, suspects: &[Suspect]) -> Odds {
-        self.history.odds(suspects.iter().map(|suspect| PastEntry { bad: true, hinted: suspect.hinted }))
+        let found_by_whole_runs = suspects.iter().filter(|suspect| !suspect.was_probed);
+        self.history.odds(found_by_whole_runs.map(|suspect| PastEntry { bad: true, hinted: suspect.hinted }))
     }
 
     /// Whether a run of these cars is bound to be red.

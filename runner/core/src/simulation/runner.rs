@@ -42,6 +42,7 @@ struct Runner<Gate> {
     base: Vec<EntryId>,
     passes: HashMap<TreeKey, BTreeSet<CheckName>>,
     hinted: HashSet<EntryId>,
+    probed: HashSet<EntryId>,
     /// The base that the queue is paused for.
     red_base: Option<Vec<EntryId>>,
     /// Each task under way with the time at which it ends, earliest first.
@@ -68,6 +69,7 @@ pub fn simulate(mut scenario: Scenario, gate: impl FnMut(Trial<'_>) -> Judgement
         base: Vec::new(),
         passes,
         hinted: HashSet::new(),
+        probed: HashSet::new(),
         red_base: None,
         tasks: VecDeque::new(),
         history: History::default(),
@@ -103,6 +105,7 @@ impl<Gate: FnMut(Trial<'_>) -> Judgement> Runner<Gate> {
                 return Some(Input::Wake { by_hand: false });
             }
             Effect::Reject { car, evidence } => self.reject(car, evidence),
+            Effect::MarkProbed(car) => drop(self.probed.insert(car)),
             Effect::MarkTried(tried) => {
                 for car in self.open.iter_mut().filter(|car| car.id == tried) {
                     car.was_tried_on_red_base = true;
@@ -244,9 +247,9 @@ impl<Gate: FnMut(Trial<'_>) -> Judgement> Runner<Gate> {
 
     fn reject(&mut self, car: EntryId, evidence: Evidence) {
         match evidence {
-            Evidence::RedRun(run) | Evidence::RedResolution(run) => {
+            Evidence::RedRun(_) | Evidence::RedResolution(_) => {
                 self.story.rejected.push((car, self.now()));
-                if self.story.runs[run.0 as usize].experiment.purpose != Purpose::Probe {
+                if !self.probed.contains(&car) {
                     self.scenario.past.push(PastEntry { bad: true, hinted: self.hinted.contains(&car) });
                 }
             }

@@ -104,6 +104,13 @@ fn a_new_test_rejects_its_car_only_after_a_whole_run_alone() {
 }
 
 #[test]
+fn culprits_that_fail_only_their_own_new_tests_take_one_whole_run_each_and_shorten_no_train() {
+    let outcome = Suite::backlog(64, TEN_BAD.map(|car| Test { added_by: Some(car), ..Test::broken_by(car) })).play();
+    // The red train, the control of a base that was never gated, and the green train.
+    assert_eq!((&outcome.rejected, outcome.whole_runs()), (&Cars::from(TEN_BAD), 3 + TEN_BAD.len()));
+}
+
+#[test]
 fn probes_that_cost_as_much_as_whole_runs_are_soon_given_up() {
     let suite = Suite { probe_time: Some(1.0), gap: 30.0, ..Suite::backlog(12, [2, 5, 8].map(Test::broken_by)) };
     let outcome = suite.play();

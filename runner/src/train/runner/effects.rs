@@ -137,6 +137,7 @@ impl<'a> Driver<'a> {
 
             Effect::Reject { car, evidence } => self.session()?.reject(car, evidence)?,
             Effect::MarkLanded(cars) => self.session()?.mark_landed(&cars)?,
+            Effect::MarkProbed(car) => runner.write(|tx| tx.set_probed(car))?,
             Effect::MarkTried(car) => runner.write(|tx| tx.set_tried(car, true))?,
             Effect::ShowStandings(standings) => self.session()?.show_standings(standings)?,
             Effect::Pause(cause) => self.pause(cause)?,

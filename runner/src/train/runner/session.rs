@@ -418,16 +418,7 @@ impl Session<'_> {
             }
             (Evidence::NotAssembled, _) => return Err(unreported(car)),
         };
-        let was_probed = match evidence {
-            Evidence::RedRun(run) | Evidence::RedResolution(run) => store.run(run)?.purpose == Purpose::Probe,
-            Evidence::NotAssembled => false,
-        };
-        self.settle(|tx| {
-            if was_probed {
-                tx.set_probed(car)?;
-            }
-            queue::reject(tx, car, rejection)
-        })
+        self.settle(|tx| queue::reject(tx, car, rejection))
     }
 
     fn rejection_for_red(&self, car: EntryId, run: RunId) -> Result<Rejection> {
