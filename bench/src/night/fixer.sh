@@ -1,4 +1,6 @@
 #!/bin/sh
+# The files have plain names.
+# shellcheck disable=SC2013
 # The scripted fixer. It can join two lists of owners, and turn a wrong minus into a plus. At anything else it only pretends.
 echo $$ >"$SANDBOX/fixer.pid"
 cat >/dev/null

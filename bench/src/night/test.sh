@@ -1,4 +1,5 @@
 #!/bin/sh
+# shellcheck source=/dev/null
 # The project's test runner. It runs each file in tests/, or those that $LAND_TESTS names, and writes a JUnit report.
 for file in src/*.sh; do . "./$file"; done
 if [ -n "${LAND_TESTS-}" ]; then names=$(cut -f2 "$LAND_TESTS"); else names=$(ls tests) && sleep 0.5; fi

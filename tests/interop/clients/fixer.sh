@@ -12,6 +12,7 @@ repair() {
         printf '[gate]\ncommand = "make test"\n[fix]\nafter = "1ms"\nattempts = 1\ntimeout = "2m"\n'
         grep "^command = \"$1 " "$here/../../../docs/fixer.md"
     } >.land.toml
+    # shellcheck disable=SC2016
     printf 'test:\n\t@grep -q "^colours: [a-z]" colours.txt && echo All is $$CI\n' >Makefile
     echo 'colours: none' >colours.txt
     git add --all
