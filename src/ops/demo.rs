@@ -15,40 +15,75 @@ use crate::error::{Error, InstallError, Result};
 use crate::json;
 use crate::program::own_program;
 
-const TEST_SCRIPT: &str = r#"for test in tests/*.sh; do
-    sh -e "$test" || { echo "FAILED $test"; exit 1; }
-done
+const POLICY: &str = r#"[gate]
+command = "sh test.sh"
+rerun = "sh test.sh"
+
+[conflicts]
+auto = true
+
+[fix]
+command = "sh fix.sh"
+after = "1ms"
+attempts = 1
 "#;
 
-const PROJECT: [(&str, &str); 4] = [
+const TEST_SCRIPT: &str = r#"# Runs every test, or those of a probe, and writes a JUnit report.
+tests=$(ls tests)
+[ -z "$LAND_TESTS" ] || tests=$(cut -f 2 "$LAND_TESTS")
+status=0 report=
+for test in $tests; do
+    failure=
+    if ! said=$(sh -e "tests/$test" 2>&1); then
+        echo "FAILED $test: $said"
+        status=1 failure="<failure message='$said'/>"
+    fi
+    report="$report<testcase name='$test'>$failure</testcase>"
+done
+echo "<testsuite>$report</testsuite>" >"${LAND_REPORT:-/dev/null}"
+exit $status
+"#;
+
+const FIX_SCRIPT: &str = r#"# Stands in for a coding agent. It reads its brief, and knows how to mend one mistake.
+grep -q 'the tax is 0' || exit 0
+echo 'tax() { echo $(($1 * 20 / 100)); }' >tax.sh
+"#;
+
+const PROJECT: [(&str, &str); 8] = [
+    (".land.toml", POLICY),
     ("test.sh", TEST_SCRIPT),
-    ("README", "A shop.\n"),
+    ("fix.sh", FIX_SCRIPT),
+    ("CHANGES.md", "- Open the shop\n"),
     ("price.sh", "price() { echo 10; }\n"),
-    ("tests/price.sh", ". ./price.sh\n[ \"$(price)\" = 10 ]\n"),
+    ("tax.sh", "tax() { echo $(($1 / 5)); }\n"),
+    ("tests/price", ". ./price.sh\n[ $(price) = 10 ] || { echo \"the price is $(price), not 10\"; exit 1; }\n"),
+    ("tests/tax", ". ./tax.sh\n[ $(tax 10) = 2 ] || { echo \"the tax is $(tax 10), not 2\"; exit 1; }\n"),
 ];
 
 /// Each branch, what is special about it, and the files that it writes.
 type Branch = (&'static str, &'static str, &'static [(&'static str, &'static str)]);
 
-const BRANCHES: [Branch; 7] = [
-    ("add-search", "is good", &[("search.sh", "search() { echo \"found $1\"; }\n")]),
-    ("new-tagline", "is good", &[("README", "A fine shop.\n")]),
+const BRANCHES: [Branch; 6] = [
     (
-        "add-tax",
-        "fails its own test",
-        &[(
-            "tests/tax.sh",
-            "tax=$((10 / 100 * 20))\n[ $tax = 2 ] || { echo \"error: the tax is $tax, not 2\"; exit 1; }\n",
-        )],
+        "add-search",
+        "is good, and adds a line to CHANGES.md",
+        &[
+            ("search.sh", "search() { echo \"found $1\"; }\n"),
+            ("CHANGES.md", "- Open the shop\n- Search the catalogue\n"),
+        ],
     ),
+    ("tax-rate", "breaks a test, which the fixer can mend", &[("tax.sh", "tax() { echo $(($1 / 100 * 20)); }\n")]),
     (
-        "rename-price",
-        "is good, and renames a function",
-        &[("price.sh", "cost() { echo 10; }\n"), ("tests/price.sh", ". ./price.sh\n[ \"$(cost)\" = 10 ]\n")],
+        "add-cart",
+        "is good, but adds its line to CHANGES.md at the same place",
+        &[
+            ("cart.sh", "cart() { echo \"$# items\"; }\n"),
+            ("CHANGES.md", "- Open the shop\n- A cart for several items\n"),
+        ],
     ),
-    ("add-cart", "passes alone, but calls the old name", &[("tests/cart.sh", ". ./price.sh\nprice >/dev/null\n")]),
-    ("other-tagline", "edits the same line as new-tagline", &[("README", "The best shop.\n")]),
     ("add-faq", "is good", &[("FAQ", "Do you deliver? Yes.\n")]),
+    ("half-price", "breaks another test, which the fixer cannot mend", &[("price.sh", "price() { echo 5; }\n")]),
+    ("add-hours", "is good", &[("HOURS", "Nine to five.\n")]),
 ];
 
 #[derive(Serialize, JsonSchema)]
@@ -74,22 +109,23 @@ pub fn demo(keep: bool, narrator: Narrator<'_>) -> Result<Demo> {
     repo.init("main")?;
     repo.commit_all("Open the shop")?;
 
-    stage.say("Seven agents have finished, each on a branch of a throwaway repository:");
+    stage.say("Six agents have finished, each on a branch of a throwaway repository:");
     for (name, special, files) in BRANCHES {
-        stage.say(&format!("  {name:<14} {special}"));
+        stage.say(&format!("  {name:<11} {special}"));
         repo.start_branch(name, "main")?;
         stage.write(files)?;
         repo.commit_all(name)?;
     }
     repo.switch("main")?;
-    stage.land(&["init", "--gate", "sh test.sh", "--no-hooks"])?;
+    stage.land(&["init", "--no-hooks"])?;
     stage.land(&[&["enqueue", "--no-run"], BRANCHES.map(|(name, ..)| name).as_slice()].concat())?;
+    stage.say("\nThe train will be red. Probes, which run only the failed tests, find both culprits and confirm them.");
+    stage.say("The fixer then gets each one. Here it is a small script; yours would be a coding agent.");
     stage.land(&["run"])?;
-    let store = Caller::open(&stage.root, None)?.project.store;
-    if let Some(one_of_the_pair) = store.all_entries()?.iter().rfind(|entry| entry.has_failed_the_gate()) {
-        stage.land(&["show", &one_of_the_pair.branch, "--why"])?;
-    }
+    stage.say("\nGit would have stopped at CHANGES.md. This is what landed instead:");
+    stage.land(&["show", "add-cart"])?;
     stage.land(&["promote"])?;
+    let store = Caller::open(&stage.root, None)?.project.store;
     let entries = json::list(store.all_entries()?);
     Ok(Demo { entries, path: keep.then_some(stage.root) })
 }

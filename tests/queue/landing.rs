@@ -213,19 +213,25 @@ fn libgit2_still_opens_the_repository_and_reads_what_landed() {
 fn the_demo_shows_each_fate_and_leaves_nothing() {
     let nowhere = Place::new(&Sandbox::new(), "nowhere");
     let reply = nowhere.json(["demo"]);
-    let fates = reply["entries"].as_array().unwrap().iter().map(|entry| entry["reason"].as_str().unwrap_or("landed"));
-    let mut fates: Vec<&str> = fates.collect();
-    fates.sort_unstable();
-    assert_eq!(fates, ["conflict", "gate", "gate", "landed", "landed", "landed", "landed"]);
-    assert!(
-        reply["entries"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .any(|entry| entry["reason"] == "gate" && entry["with"] != json!([]))
-    );
+    let entries = reply["entries"].as_array().unwrap();
+    let fates =
+        Vec::from_iter(entries.iter().map(|entry| entry["reason"].as_str().or(entry["state"].as_str()).unwrap()));
+    assert_eq!(fates, ["landed", "gate", "landed", "landed", "gate", "landed", "landed"]);
+    assert_eq!(entries[2]["resolved"], json!(["CHANGES.md"]));
+    let failed = |index: usize| &entries[index]["failed_tests"][0]["name"];
+    assert_eq!((failed(1), failed(4)), (&json!("tax"), &json!("price")));
+    assert_eq!((&entries[6]["fixes"], &entries[6]["shipped"]), (&json!(2), &json!(true)));
     assert_eq!(std::fs::read_dir(nowhere.sandbox.path("tmp")).unwrap().count(), 1);
     assert!(!nowhere.sandbox.path("cache").exists());
+}
+
+#[test]
+fn the_demo_finds_its_culprits_by_probes() {
+    let nowhere = Place::new(&Sandbox::new(), "nowhere");
+    let reply = nowhere.json(["demo", "--keep"]);
+    let story = nowhere.json(["-C", reply["path"].as_str().unwrap(), "show", "half-price"]);
+    let evidence = story["runs"].as_array().unwrap().iter().find(|run| run["log"] == story["entry"]["log"]).unwrap();
+    assert_eq!(evidence["purpose"], "probe");
 }
 
 #[test]

@@ -54,6 +54,8 @@ impl<'a> Journal<'a> {
             QueueEvent::GateEnded { run, .. } => {
                 let run = store.run(run).ok()?;
                 let (tone, verdict) = match run.result() {
+                    // It ran only a few tests, and must not look like a pass.
+                    RunResult::Green if run.purpose == Purpose::Probe => (Tone::Quiet, "ok"),
                     RunResult::Green => (Tone::Good, "green"),
                     RunResult::Red => (Tone::Bad, "red"),
                     _ => (Tone::Quiet, "ended"),
@@ -95,6 +97,8 @@ impl<'a> Journal<'a> {
             Purpose::Control => "staging alone, as a control".into(),
             Purpose::LostTests => "to see which tests pass before the train".into(),
             Purpose::Sync => "staging with main's new commits".into(),
+            Purpose::Probe if run.entries.is_empty() => "a probe of staging".into(),
+            Purpose::Probe => format!("a probe of {cars}"),
             Purpose::Retry => format!("{cars}, once more"),
             Purpose::Rescue => format!("{cars}, as a fix for staging"),
             Purpose::Regenerate if run.entries.is_empty() => "regenerating files".into(),

@@ -172,8 +172,13 @@ impl Render for Initialised {
 impl Render for Demo {
     fn render(&self, out: &mut Screen) {
         let landed = self.entries.iter().filter(|entry| entry.state == State::Landed).count();
-        let others = self.entries.len() - landed;
-        out.line(format!("\n{} reached main, and {others} went back with the evidence.", count(landed, "branch")));
+        let repaired =
+            self.entries.iter().filter(|entry| entry.state == State::Landed && entry.fixes.is_some()).count();
+        let others = self.entries.iter().filter(|entry| entry.fixes.is_none()).count() - landed;
+        out.line(format!(
+            "\n{} reached main, {repaired} of them after a repair, and {others} went back with the evidence.",
+            count(landed, "branch")
+        ));
         self.path.iter().for_each(|path| out.line(format!("The repository is {}", path.display())));
         out.next_step("land init, in a repository of your own");
     }

@@ -119,6 +119,8 @@ pub fn errand(run: &Run) -> String {
         Purpose::Regenerate => format!("regenerating files for {cars}"),
         Purpose::OwnHead => "the branch as it was written".into(),
         Purpose::LostTests => "to see which tests pass before the train".into(),
+        Purpose::Probe if run.entries.is_empty() => "a probe of staging".into(),
+        Purpose::Probe => format!("a probe of {cars}"),
         Purpose::Why => "for land show --why".into(),
         purpose => format!("for land {purpose}"),
     }
