@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use crate::error::{BadRequest, Error, Result};
 use crate::ops::events::Selection;
-use crate::ops::status::history;
+use crate::ops::status::{history, searches};
 use crate::ops::{self, Caller, control, coordination, show};
 
 const USUAL_PAGE: u32 = 100;
@@ -20,6 +20,21 @@ const LARGEST_PAGE: u32 = 1000;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Nothing {}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct TargetQuery {
+    /// The main branch of one target.
+    target: Option<String>,
+}
+
+pub(super) fn status(caller: &Caller, query: TargetQuery) -> Result<ops::status::Status> {
+    ops::status::status(&caller.naming_target(query.target.as_deref())?, false)
+}
+
+pub(super) fn runs(caller: &Caller, query: TargetQuery) -> Result<searches::Runs> {
+    searches::runs(&caller.naming_target(query.target.as_deref())?)
+}
 
 /// An entry's id, or its branch.
 #[derive(Deserialize, JsonSchema)]
@@ -60,14 +75,26 @@ pub(super) struct EntriesQuery {
     before: Option<i64>,
     state: Option<State>,
     agent: Option<String>,
+    /// The main branch of one target.
+    target: Option<String>,
+    /// Only entries that have left the queue, or only those that have not.
+    settled: Option<bool>,
+    /// Only what is on staging and not on main.
+    #[serde(default)]
+    ahead: bool,
+    /// Words that must all fit: an id, a commit, or a part of the branch, agent, summary, files or failed tests.
+    search: Option<String>,
     /// 100 unless given.
     #[schemars(range(min = 1, max = LARGEST_PAGE))]
     limit: Option<u32>,
 }
 
 pub(super) fn entries(caller: &Caller, query: EntriesQuery) -> Result<history::History> {
-    let EntriesQuery { before, state, agent, limit } = query;
-    history::history(caller, &EntryFilter { before, state, agent, limit: page_size(limit)? })
+    let EntriesQuery { before, state, agent, target, settled, ahead, search, limit } = query;
+    let words = search.unwrap_or_default().split_whitespace().map(str::to_owned).collect();
+    let limit = page_size(limit)?;
+    let filter = EntryFilter { before, state, agent, is_settled: settled, words, limit, ..EntryFilter::default() };
+    history::history(&caller.naming_target(target.as_deref())?, filter, ahead)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -99,10 +126,13 @@ pub(super) fn log(caller: &Caller, run: &str, query: LogQuery) -> Result<show::l
 pub(super) struct StatsQuery {
     /// How far back, such as `24h`. Seven days unless given.
     since: Option<String>,
+    /// The main branch of a target. The default target's unless given.
+    target: Option<String>,
 }
 
 pub(super) fn stats(caller: &Caller, query: StatsQuery) -> Result<ops::stats::Stats> {
-    ops::stats::stats(caller, duration("since", query.since)?.unwrap_or(ops::stats::USUAL_PERIOD))
+    let period = duration("since", query.since)?.unwrap_or(ops::stats::USUAL_PERIOD);
+    ops::stats::stats(&caller.naming_target(query.target.as_deref())?, period)
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -28,14 +28,14 @@ pub(super) fn api() -> Api {
     Api::default()
         .special(at("health", "/healthz", "The server is up"), probe, get(async || fine()))
         .special(at("ready", "/readyz", "The state can be read, and the policy has a gate"), probe, get(ready))
-        .get(at("status", "/v1/status", "What `land status --json` prints"), |caller, Nothing {}| {
-            ops::status::status(caller, false)
-        })
+        .get(at("status", "/v1/status", "What `land status --json` prints"), requests::status)
         .get(at("entries", "/v1/entries", "Every entry, newest first, a page at a time"), requests::entries)
         .get_named(at("entry", "/v1/entries/{entry}", "One entry's story, by id, branch or commit"), requests::story)
-        .get(at("runs", "/v1/runs", "The latest gate runs, and the searches among them"), |caller, Nothing {}| {
-            ops::status::searches::runs(caller)
-        })
+        .get(at("runs", "/v1/runs", "The latest gate runs, and the searches among them"), requests::runs)
+        .get_named(
+            at("run", "/v1/runs/{run}", "One run, its entries and its failed tests"),
+            |caller, run, Nothing {}| ops::show::run::story(caller, run),
+        )
         .get_named(at("log", "/v1/runs/{run}/log", "A piece of a run's log"), requests::log)
         .get(at("claims", "/v1/claims", "Every live claim, and the open findings"), |caller, Nothing {}| {
             ops::coordination::list(&caller.project, None)

@@ -3,6 +3,7 @@
 mod api;
 mod events;
 mod help;
+mod history;
 mod http;
 mod serve;
 mod show;

@@ -110,6 +110,12 @@ impl Render for Story {
             |at: land_runner::clock::Timestamp| format!("{}, after {}", ago(at), brief(at.since(entry.enqueued_at)));
         fact(out, "settled", entry.settled_at.map(waited));
         fact(out, "behind", self.behind.iter().map(|other| &other.message));
+        let rivals = self.rivals.iter();
+        fact(
+            out,
+            "ahead",
+            rivals.map(|one| format!("{} (#{}) also changes {}", one.branch, one.entry, some_of(&one.files))),
+        );
         fact(out, "with", self.related.iter().map(|other| &other.message));
         fact(out, "files", &entry.files);
         fact(out, "resolved", &entry.resolved);

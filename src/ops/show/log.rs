@@ -8,7 +8,7 @@ use land_runner::model::RunId;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::error::{Error, Result, UsageError};
+use crate::error::{Result, UsageError};
 use crate::json::Run;
 use crate::ops::{Caller, Reply};
 
@@ -35,10 +35,7 @@ impl Reply for LogPiece {}
 
 /// A negative `from` counts back from the end.
 pub fn read(caller: &Caller, run: &str, from: i64) -> Result<LogPiece> {
-    let store = &caller.project.store;
-    let found = run.parse().ok().map(|id| store.find_run(RunId(id))).transpose()?.flatten();
-    let run = found.ok_or_else(|| Error::from(UsageError::UnknownRun { run: run.to_string() }))?;
-    piece_of(&run.into(), from)
+    piece_of(&super::run::find(&caller.project.store, run)?.into(), from)
 }
 
 /// Read `run` first: the log of one that had ended by then is whole.

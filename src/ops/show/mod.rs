@@ -2,6 +2,8 @@
 
 pub mod follow;
 pub mod log;
+mod rivals;
+pub mod run;
 
 use land_runner::model::{EntryId, QueueEvent, Reason, State};
 use land_runner::store::{Event, EventFilter};
@@ -9,6 +11,8 @@ use land_runner::text::shorten;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use self::rivals::Rival;
+use super::status::searches::as_it_stands;
 use super::{Caller, Outcome, Reply, find_entry, trial};
 use crate::error::Result;
 use crate::json::{self, Review, Run};
@@ -30,6 +34,10 @@ pub struct Story {
     pub related: Vec<Outcome>,
     /// The open entries that it rides behind.
     pub behind: Vec<Outcome>,
+    /// The open entries that are rejected too if it is cancelled or rejected.
+    pub dependents: Vec<Outcome>,
+    /// While it conflicts with an entry ahead: those that change the same files.
+    pub rivals: Vec<Rival>,
     /// The landed entry that undoes it.
     pub reverted_by: Option<EntryId>,
     /// The gate runs that it rode in, oldest first.
@@ -102,8 +110,14 @@ pub fn show(caller: &Caller, request: &Show, should_stop: &dyn Fn() -> bool) -> 
             fix_log: None,
             related: outcomes(entry.rejection().map_or(&[], |rejection| &rejection.with))?,
             behind: outcomes(&store.parents_of(entry.id)?)?,
+            dependents: outcomes(&store.all_dependents_of(entry.id)?)?,
+            rivals: Vec::new(),
             reverted_by: store.revert_of(entry.id)?.map(|revert| revert.id),
-            runs: json::list(store.runs_of(&entry)?),
+            runs: store
+                .runs_of(&entry)?
+                .into_iter()
+                .map(|run| as_it_stands(store, run))
+                .collect::<land_runner::Result<_>>()?,
             reviews: json::list(store.reviews_of(&entry.head, entry.fork.as_ref())?),
             why: why.or(explained),
             events,
@@ -116,6 +130,8 @@ pub fn show(caller: &Caller, request: &Show, should_stop: &dyn Fn() -> bool) -> 
         story.entry.hint = Some(Outcome::FIX_IT.into());
     }
     story.entry = story.entry.with_repairs(&caller.project);
+    // It is only advice, which must not hide the story.
+    story.rivals = rivals::of(&caller.project, &found).unwrap_or_default();
     story.joined = joined_patch(caller, &story);
     story.fix_log = fix_log(&story, request.log);
     if story.entry.entry.state == State::Landed && !story.entry.entry.taken_out {

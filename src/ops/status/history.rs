@@ -2,6 +2,7 @@
 
 use land_runner::model::EntryId;
 use land_runner::store::views::EntryFilter;
+use land_runner::train;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -19,11 +20,21 @@ pub struct History {
 
 impl Reply for History {}
 
-pub fn history(caller: &Caller, filter: &EntryFilter) -> Result<History> {
+/// It covers all targets, unless the caller has named one. `only_ahead` keeps what is on staging and not on main.
+pub fn history(caller: &Caller, mut filter: EntryFilter, only_ahead: bool) -> Result<History> {
+    filter.target = caller.has_named_target.then(|| caller.project.store.target());
+    let mut ahead = Vec::new();
     for project in caller.project.every_target()? {
         super::note_shipped(&caller.for_target(project.store.target()));
+        if only_ahead && filter.target.is_none_or(|target| target == project.store.target()) {
+            let policy = project.policy().map_or_else(|_| project.stand_in_policy(), |loaded| loaded.policy);
+            if let Some(staging) = project.repo.branch_tip(&policy.target.staging)? {
+                ahead.extend(train::unshipped_commits(&project, &policy, &staging)?);
+            }
+        }
     }
-    let entries = caller.project.store.page_of_entries(filter)?;
+    filter.landed_as = only_ahead.then_some(ahead);
+    let entries = caller.project.store.page_of_entries(&filter)?;
     let last = entries.last().filter(|_| entries.len() == filter.limit as usize);
     Ok(History { next_before: last.map(|entry| entry.id), entries: json::list(entries) })
 }

@@ -2,16 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use land_runner::model::{EntryId, Purpose, RunId, RunResult};
+use land_runner::model::{self, EntryId, Purpose, RunId, RunResult};
+use land_runner::store::Queries;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::serves_the_queue;
 use crate::error::Result;
-use crate::json::{self, Entry, Run};
+use crate::json::{Entry, Run};
 use crate::ops::{Caller, Reply};
 
-const RECENT_RUNS: u32 = 60;
+/// The probes between them come on top, up to `MOST_RUNS` in all.
+const WHOLE_RUNS: u32 = 60;
+const MOST_RUNS: u32 = 600;
 
 #[derive(Serialize, JsonSchema)]
 pub struct Runs {
@@ -33,15 +36,20 @@ pub struct Search {
 
 impl Reply for Runs {}
 
+/// A run whose process has died would seem to go on, until the next runner records its end.
+pub fn as_it_stands(store: &Queries, run: model::Run) -> land_runner::Result<Run> {
+    let mut run = Run::from(run);
+    if run.ended_at.is_none() && !store.is_run_live(run.id)? {
+        run.result = RunResult::Abandoned;
+    }
+    Ok(run)
+}
+
 pub fn runs(caller: &Caller) -> Result<Runs> {
     Ok(caller.project.store.read(|store| {
-        let mut runs: Vec<Run> = json::list(store.recent_runs(RECENT_RUNS)?);
-        let live = store.live_runs()?;
-        runs.reverse();
-        // The next runner records this; until then a run whose process has died would seem to go on.
-        for run in runs.iter_mut().filter(|run| run.ended_at.is_none() && live.iter().all(|one| one.id != run.id)) {
-            run.result = RunResult::Abandoned;
-        }
+        let recent = store.recent_runs(store.count_runs_back_to(WHOLE_RUNS, MOST_RUNS)?)?;
+        let runs =
+            recent.into_iter().rev().map(|run| as_it_stands(store, run)).collect::<land_runner::Result<Vec<_>>>()?;
         let ids: BTreeSet<EntryId> = runs.iter().flat_map(|run| run.entries.iter().copied()).collect();
         let mut entries = BTreeMap::new();
         for id in ids {
