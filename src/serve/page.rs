@@ -33,6 +33,12 @@ const FILES: &[(&str, &str)] = embed![
     "coordination.js",
     "charts.js",
     "story.js",
+    "address.js",
+    "banners.js",
+    "drawer.js",
+    "history.js",
+    "log.js",
+    "runs.js",
 ];
 /// A sign-in holds one short code, and anyone may send one.
 const LARGEST_SIGN_IN: usize = 1024;

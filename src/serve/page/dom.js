@@ -48,16 +48,26 @@ export function byId(id) {
 
 /**
  * Makes an element hold `content` by changing only what differs, so that focus, selection,
- * scrolling and animations survive. What has the focus is known again by its `data-key`.
+ * scrolling and animations survive. What has the focus is known again by its `data-key`;
+ * if it is gone, the element itself takes the focus, so that Tab goes on from nearby.
  * @param {string} id
  * @param {Content[]} content
  */
 export function show(id, ...content) {
   const target = byId(id);
-  const focused = target.contains(document.activeElement) && document.activeElement?.getAttribute("data-key");
+  const focused = target.contains(document.activeElement) ? document.activeElement : null;
   matchChildren(target, html("div", {}, content));
-  const again = focused && target.querySelector(`[data-key="${CSS.escape(focused)}"]`);
-  if (again instanceof HTMLElement && again !== document.activeElement) again.focus({ preventScroll: true });
+  if (focused && !focused.isConnected) focus(target, focused.getAttribute("data-key"));
+}
+
+/**
+ * @param {HTMLElement} within
+ * @param {string | null} key
+ */
+export function focus(within, key) {
+  const keyed = key && within.querySelector(`[data-key="${CSS.escape(key)}"]`);
+  if (!keyed) within.tabIndex = -1;
+  (keyed instanceof HTMLElement ? keyed : within).focus({ preventScroll: true });
 }
 
 /**
@@ -101,11 +111,37 @@ export const heading = (title, ...aside) => html("header", {}, html("h2", {}, ti
 /** @param {Content[]} content */
 export const empty = (...content) => html("p.empty", {}, content);
 
+/** The lists that the reader has asked to see whole. */
+const unfolded = /** @type {Set<string>} */ (new Set());
+
+/** @param {string} key */
+export const isUnfolded = (key) => unfolded.has(key);
+
+/** @param {string} key */
+export const toggleFold = (key) => unfolded.delete(key) || unfolded.add(key);
+
+/** @type {(key: string, label: string, labelWhenUnfolded?: string) => Element} */
+export const foldButton = (key, label, labelWhenUnfolded = "Show fewer") =>
+  html("button.link", { ...action("fold", key), "aria-expanded": String(isUnfolded(key)) }, isUnfolded(key) ? labelWhenUnfolded : label);
+
+/**
+ * The first few items, and the button that shows the rest.
+ * @template T
+ * @param {string} key
+ * @param {T[]} items
+ * @param {number} most
+ * @returns {[T[], Element | false]}
+ */
+export const fold = (key, items, most) => [
+  isUnfolded(key) ? items : items.slice(0, most),
+  items.length > most && foldButton(key, `Show ${items.length - most} more`),
+];
+
 /** @param {string} text */
 export const code = (text) => html("code", {}, text);
 
 /** A command with its flags, and a last word such as a branch. */
-const COMMAND = /\b((?:land|git) [a-z-]{3,}(?: (?:-[\w-]+|\d+|[A-Z][A-Z-]+)\b)*(?: [^\s,;()]+(?=[,;)]|$))?)/;
+const COMMAND = /\b((?:land|git) [a-z-]{3,}(?: (?:-[\w-]+\b|\d+\b|[A-Z][A-Z-]+\b|'[^']*'))*(?: [^\s,;()]+(?=[,;)]|$))?)/;
 
 /** @param {string} hint Prose with commands in it. */
 export const nextStep = (hint) => ["next: ", hint.split(COMMAND).map((part, index) => (index % 2 ? code(part) : part))];

@@ -1,165 +1,152 @@
-// One entry's story, evidence and log, in a drawer.
+// How the story of an entry, or of a run, reads.
 
-import { Refusal, get } from "./api.js";
-import { action, byId, code, html, nextStep, show } from "./dom.js";
-import { mark } from "./lists.js";
-import { ago, brief, errand, runSeconds, secondsSince, short } from "./words.js";
+import { to, toEntry } from "./address.js";
+import { linked } from "./banners.js";
+import { action, code, fold, foldButton, html, nextStep } from "./dom.js";
+import { outcome } from "./lists.js";
+import { grouped, runRow, runRows } from "./runs.js";
+import { ago, brief, count, isProbe, quote, secondsSince, short } from "./words.js";
 
 /** @import { Content } from "./dom.js" */
-/** @import { LogPiece, Outcome, Problem, Run, Story } from "./types.js" */
+/** @import { FailedTest, FixRun, Outcome, Run, RunStory, Story } from "./types.js" */
 
-/** Of a long log the drawer holds only the end, in bytes. */
-const LOG_KEPT = 250_000;
-
-const drawer = /** @type {HTMLDialogElement} */ (byId("story"));
-const pane = byId("story-log");
+const VALUES_SHOWN = 8;
 
 /**
- * @typedef {object} Reading
- * @property {string} id
- * @property {Story | null} story
- * @property {boolean} wasShown
- * @property {number | null} chosenRun
- * @property {{ run: number, next: number, isCut: boolean, isComplete: boolean } | null} log
+ * @typedef {object} Scene
+ * @property {boolean} isLive The server answers.
+ * @property {boolean} hasRunner
+ * @property {boolean} isBusy The last button's request is still out.
+ * @property {boolean} isAsking Whether to cancel.
  */
 
-/** @type {Reading | null} */
-let reading = null;
+/** @param {number} entry The name of the fold behind which its fixer's whole log is. */
+export const wholeFixLog = (entry) => `fix-log-${entry}`;
 
-drawer.addEventListener("close", () => {
-  if (reading?.wasShown && !drawer.open) reading = null;
-});
-// A press on the backdrop has the dialog itself as its target, and lies to its left.
-drawer.addEventListener("pointerdown", (event) => {
-  if (event.target === drawer && event.clientX < drawer.getBoundingClientRect().left) drawer.close();
-});
+/** @type {(title: Content, text: string | null) => Content} */
+const output = (title, text) => text && [html("h3", {}, title), html("pre.output", { tabindex: 0 }, text)];
 
-/** @param {string} id */
-export function openStory(id) {
-  reading = { id, story: null, wasShown: false, chosenRun: null, log: null };
-}
-
-export const closeStory = () => drawer.close();
-
-/** @param {number} run */
-export function chooseRun(run) {
-  if (reading) reading.chosenRun = run;
-}
-
-/** Fetches the open story, and what is new in its log. */
-export async function refreshStory() {
-  const mine = reading;
-  if (!mine) return;
-  /** @type {Story} */
-  const story = await get(`v1/entries/%23${mine.id}`);
+/**
+ * @param {Story} story
+ * @param {Run | undefined} shown The run whose log follows.
+ * @param {Scene} scene
+ */
+export function entryStory(story, shown, scene) {
   const { entry, runs } = story;
-  const run = runs.find(({ id }) => id === mine.chosenRun) ?? runs.find(({ log }) => log === entry.log) ?? runs.at(-1);
-  if (mine !== reading) return;
-  mine.story = story;
-  if (run) await readLog(mine, run.id);
+  const isStranded = entry.state === "testing" && !scene.hasRunner;
+  const message = isStranded ? `${entry.branch} was being tested when its runner ended, and waits for the next` : entry.message;
+  /** @param {Run} run */
+  const row = (run) => runRow(run, { ...to({ run: run.id }), "aria-current": run === shown && "true" }, scene.isLive);
+  return [
+    html("p.standing", {}, !scene.isLive && entry.settled_at === null && "When last heard of, ", linked(message.replace(` (#${entry.id})`, ""))),
+    entry.hint && !isStranded && html("p.quiet", {}, nextStep(entry.hint)),
+    entry.settled_at === null && cancelling(story, scene),
+    facts(entry.id, factsOfEntry(story, scene)),
+    output("What failed", entry.excerpt),
+    output("What was joined", story.joined),
+    output(["The fixer’s log ", foldButton(wholeFixLog(entry.id), "Show all", "Show its end")], story.fix_log),
+    runs.length > 0 && [html("h3", {}, "Runs"), runRows("story", grouped(runs), row, shown?.id)],
+  ];
 }
 
 /**
- * @param {Reading} mine
- * @param {number} run
+ * @param {RunStory} story
+ * @param {Scene} scene
  */
-async function readLog(mine, run) {
-  const known = mine.log?.run === run ? mine.log : null;
-  if (known?.isComplete) return;
-  /** @type {LogPiece} */
-  let piece;
-  try {
-    piece = await get(`v1/runs/${run}/log?from=${known?.next ?? -LOG_KEPT}`);
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    piece = { text: error.message, from: 0, next: 0, size: 0, complete: true };
-  }
-  if (mine !== reading) return;
-  const followsEnd = !known || pane.scrollTop + pane.clientHeight >= pane.scrollHeight - 8;
-  const text = (known ? pane.textContent : "") + piece.text;
-  if (!known || piece.text) pane.textContent = text.slice(-LOG_KEPT);
-  const isCut = (known?.isCut ?? piece.from > 0) || text.length > LOG_KEPT;
-  // A log that grows faster than it is read is taken up again at its end.
-  const next = piece.size - piece.next > LOG_KEPT ? -LOG_KEPT : piece.next;
-  mine.log = { run, next, isCut, isComplete: piece.complete };
-  if (followsEnd) requestAnimationFrame(() => pane.scrollTo(0, pane.scrollHeight));
-}
+export const runStory = ({ run, entries, failed_tests: failed }, scene) => [
+  html("ol.runs", {}, runRow(run, {}, scene.isLive)),
+  isProbe(run) && html("p.quiet", {}, "A probe runs only a few tests. It is evidence for blame, and never a pass."),
+  facts(`run-${run.id}`, { Commit: [code(short(run.commit))], Started: [ago(run.started_at)], "Failed tests": failed.map(failedTest) }),
+  entries.length > 0 && [html("h3", {}, "Cars"), html("ol.outcomes", {}, entries.map((entry) => outcome(entry, entry.target)))],
+];
 
 /**
- * @param {boolean} isLive
- * @param {Problem | null} refusal Of the last button that was pressed.
+ * @param {Story} story
+ * @param {Scene} scene
  */
-export function drawStory(isLive, refusal) {
-  if (!reading?.story) return;
-  const { story, log } = reading;
-  const { entry } = story;
-  const cancel = html("button.danger", { ...action("cancel", entry.id), disabled: !isLive }, "Cancel entry");
-  show(
-    "story-facts",
+function cancelling({ entry, dependents }, { isLive, isBusy, isAsking }) {
+  const state = { "aria-disabled": (!isLive || isBusy) && "true" };
+  // The button that asks and the one that backs out share a key, so the focus goes to the harmless choice.
+  if (!isAsking) return html("p", {}, html("button.danger", { ...action("ask", entry.id), ...state, "data-key": "ask" }, "Cancel entry"));
+  const names = dependents.map((other) => `${other.branch} (#${other.id})`).join(", ");
+  const cost = dependents.length > 0 ? `This also rejects ${count(dependents.length, "entry that depends", "entries that depend")} on it: ${names}.` : "No entry depends on it.";
+  return html(
+    "div.banner",
+    { "data-tone": "warning", role: "alert" },
+    html("p", {}, `Cancel ${entry.branch}? ${cost}`),
     html(
-      "header",
+      "div.choices",
       {},
-      html("h2", { id: "story-title" }, mark(entry), entry.branch, html("span.quiet", {}, `#${entry.id}`)),
-      html("button", { ...action("close"), autofocus: true }, "Close"),
+      html("button", { ...action("ask"), "data-key": "ask" }, "Keep it"),
+      html("button.danger", { ...action("cancel", entry.id), ...state }, isBusy ? "Cancelling…" : "Yes, cancel"),
     ),
-    html("p.standing", {}, entry.message),
-    entry.hint && html("p.quiet", {}, nextStep(entry.hint)),
-    refusal && html("p.bad", { role: "alert" }, refusal.message),
-    entry.settled_at === null && html("p", {}, cancel),
-    html("dl.facts", {}, facts(story)),
-    entry.excerpt && [html("h3", {}, "What failed"), html("pre.output", { tabindex: 0 }, entry.excerpt)],
-    story.runs.length > 0 && [html("h3", {}, "Runs"), html("ol.runs", {}, story.runs.map((run) => ride(run, run.id === log?.run)))],
-    log && html("h3", {}, `Log of run ${log.run} `, log.isCut && html("span.quiet", {}, "its end; for all: ", code(`land show ${entry.id} --log`))),
   );
-  pane.hidden = !log;
-  // Only once: the news that it was closed comes later than the closing.
-  if (!reading.wasShown && !drawer.open) drawer.showModal();
-  reading.wasShown = true;
 }
 
-/** @param {Story} story */
-function facts({ entry, related, behind, reviews, why }) {
+/**
+ * @param {string | number} owner
+ * @param {Record<string, Content[]>} known
+ */
+function facts(owner, known) {
+  const rows = Object.entries(known).map(([name, values]) => {
+    const [shown, more] = fold(`${owner} ${name}`, values.filter(Boolean), VALUES_SHOWN);
+    return shown.length > 0 && [html("dt", {}, name), [...shown, more].map((value) => value && html("dd", {}, value))];
+  });
+  return html("dl.facts", {}, rows);
+}
+
+/** @param {FailedTest} test */
+const failedTest = ({ name, message, command }) => [code(name), html("pre", {}, message.split("\n", 4).join("\n"), command && `\nrun: ${command}`)];
+
+/** @param {number | null} id */
+const reference = (id) => id !== null && html("a", toEntry(id), `#${id}`);
+
+/**
+ * @param {FixRun} run
+ * @param {Scene} scene
+ */
+function attempt({ entry, result, detail, log, patch, started_at: start }, { isLive, hasRunner }) {
+  const running = isLive && hasRunner ? "is at work on" : "was at work on";
+  const words = { running, repaired: "repaired", not_run: "did not run for", failed: "gave no repair of", abandoned: "gave no repair of" };
+  return [`${words[result]} `, reference(entry), detail && `: ${detail}`, html("span.quiet", {}, ` · begun ${ago(start)}`), html("pre", {}, `log: ${log}`, patch && `\nchanges: ${patch}`)];
+}
+
+/**
+ * @param {Story} story
+ * @param {Scene} scene
+ * @returns {Record<string, Content[]>}
+ */
+function factsOfEntry(story, scene) {
+  const { entry } = story;
   /** @param {Outcome} other */
-  const link = (other) => html("button.link", action("open", other.id), other.message);
+  const link = (other) => html("a", toEntry(other.id), other.message);
   const settled = entry.settled_at && `${ago(entry.settled_at)}, after ${brief(secondsSince(entry.enqueued_at, Date.parse(entry.settled_at)))}`;
-  /** @type {Record<string, Content[]>} */
-  const known = {
+  return {
     Summary: [entry.summary],
     Agent: [entry.agent],
+    Target: [[entry.target, entry.shipped ? ", which has it" : entry.in_review && ", in its pull request"]],
     Intent: entry.intents,
     Meta: Object.entries(entry.meta).map(([key, value]) => code(`${key}=${value}`)),
     Head: [code(short(entry.head))],
+    Repairs: [reference(entry.fixes)],
+    Backports: [reference(entry.backports)],
+    Reverts: [reference(entry.reverts)],
+    "Reverted by": [reference(story.reverted_by)],
     Enqueued: [ago(entry.enqueued_at)],
     Settled: [settled],
-    Behind: behind.map(link),
-    With: related.map(link),
+    Behind: story.behind.map(link),
+    "Needed by": story.dependents.map(link),
+    Ahead: story.rivals.map(({ entry: id, branch, files }) => [html("a", toEntry(id), `${branch} (#${id})`), " also changes ", files.join(", ")]),
+    "If it lands": [story.rivals.length > 0 && ["this entry is rejected. To go on now: ", code(`land sync --onto ${quote(story.rivals[0]?.branch ?? "")}`), ", then ", code("land enqueue")]],
+    With: story.related.map(link),
     Files: entry.files.map(code),
-    "Failed tests": entry.failed_tests.map(({ name, message }) => [code(name), ` ${message.split("\n", 1)[0]}`]),
-    "Flaky tests": entry.flaky_tests.map(({ name }) => code(name)),
-    "Lost tests": entry.lost_tests.map(({ name }) => code(name)),
-    Why: [why],
+    Resolved: entry.resolved.map(code),
+    "Failed tests": entry.failed_tests.map(failedTest),
+    "Flaky tests": entry.flaky_tests.map(failedTest),
+    "Lost tests": entry.lost_tests.map(({ name, skipped }) => [code(name), skipped ? " is skipped" : " is gone"]),
+    Why: [story.why],
     Passed: [entry.checks.join(", ")],
-    Reviews: reviews.map(({ approved, reviewer, note }) => [approved ? "approved" : "turned down", ` by ${reviewer}`, note && `: ${note}`]),
+    Reviews: story.reviews.map(({ approved, reviewer, note }) => [approved ? "approved" : "turned down", ` by ${reviewer}`, note && `: ${note}`]),
+    Fixer: story.fix_runs.map((run) => attempt(run, scene)),
   };
-  return Object.entries(known)
-    .filter(([, values]) => values.some(Boolean))
-    .map(([name, values]) => [html("dt", {}, name), values.map((value) => html("dd", {}, value))]);
-}
-
-/**
- * @param {Run} run
- * @param {boolean} isShown
- */
-function ride(run, isShown) {
-  return html(
-    "li",
-    { "data-result": run.result },
-    html(
-      "button",
-      { ...action("run", run.id), "aria-pressed": String(isShown) },
-      html("span.result", {}, run.result),
-      html("span", {}, errand(run), run.host && ` on ${run.host}`, run.cause && html("span.quiet", {}, ` · ${run.failed_check ?? ""} ${run.cause}`)),
-      html("span.quiet", {}, brief(runSeconds(run))),
-    ),
-  );
 }

@@ -1,8 +1,10 @@
 // The train at the gate and the cars that wait, drawn on their tracks.
 
-import { action, code, html, svg } from "./dom.js";
-import { brief, count, errand, runSeconds, servesTheQueue } from "./words.js";
+import { toEntry, toRun } from "./address.js";
+import { code, fold, html, svg } from "./dom.js";
+import { brief, count, errand, isProbe, runSeconds, servesTheQueue } from "./words.js";
 
+/** @import { Content } from "./dom.js" */
 /** @import { Entry, Place, Run, Status } from "./types.js" */
 
 const CARS_SHOWN = 23;
@@ -11,25 +13,26 @@ const HOLDS = { review: "needs review", dependency: "dependency", conflict: "con
 /** @param {Status} status */
 export function train(status) {
   const entries = new Map(status.entries.map((entry) => [entry.id, entry]));
-  /** @param {Place[]} places */
-  const cars = (places) => [
-    places.slice(0, CARS_SHOWN).map((place) => {
+  /** @type {(key: string, places: Place[]) => Content} */
+  const cars = (key, places) => {
+    const [shown, more] = fold(key, places, CARS_SHOWN);
+    const drawn = shown.map((place) => {
       const entry = entries.get(place.entry);
-      return entry && car(entry, place);
-    }),
-    places.length > CARS_SHOWN && html("li.more", {}, `and ${places.length - CARS_SHOWN} more`),
-  ];
+      return entry && car(entry, place, riding.has(entry.id));
+    });
+    return [drawn, more && html("li.more", {}, more)];
+  };
   const riding = new Set(status.runs.flatMap((run) => run.entries));
   const waiting = status.queue.filter((place) => !riding.has(place.entry));
   return [
     status.runs.map((run) => [
       gate(run, status.usual_gate_seconds),
-      html("ol.track", {}, engine(true), cars(status.queue.filter((place) => run.entries.includes(place.entry)))),
+      html("ol.track", {}, engine(true), cars("riding", status.queue.filter((place) => run.entries.includes(place.entry)))),
     ]),
     status.runs.length === 0 && idle(status, waiting.length),
     waiting.length > 0 && [
       html("header", {}, html("h2", {}, "Waiting ", html("span.quiet", {}, count(waiting.length, "car")))),
-      html("ol.track", {}, status.runs.length === 0 && engine(false), cars(waiting)),
+      html("ol.track", {}, status.runs.length === 0 && engine(false), cars("waiting", waiting)),
     ],
   ];
 }
@@ -40,7 +43,7 @@ export function train(status) {
  */
 function gate(run, usual) {
   const elapsed = Math.max(Math.floor(runSeconds(run)), 0);
-  const expected = usual !== null && usual >= 1 && servesTheQueue(run) ? usual : null;
+  const expected = usual !== null && usual >= 1 && servesTheQueue(run) && !isProbe(run) ? usual : null;
   const isLate = expected !== null && elapsed > expected;
   return html(
     "header",
@@ -52,6 +55,7 @@ function gate(run, usual) {
       expected !== null && html("progress", { class: isLate && "late", max: expected, value: elapsed, "aria-label": "Gate" }),
       html("strong", {}, elapsed > 0 ? brief(elapsed) : "0s"),
       expected !== null && html("span.quiet", {}, `${isLate ? "usually" : "of about"} ${brief(expected)}`),
+      html("a.aside", toRun(run.id), "Log"),
     ),
   );
 }
@@ -63,7 +67,7 @@ function gate(run, usual) {
 function idle(status, waiting) {
   if (waiting > 0) return null;
   return [
-    html("header", {}, html("h2", {}, status.paused ? "Paused " : "All clear ", html("span.quiet", {}, "the queue is empty"))),
+    html("header", {}, html("h2", {}, status.paused ? "Paused " : status.attention ? "Idle " : "All clear ", html("span.quiet", {}, "the queue is empty"))),
     html("ol.track", {}, engine(false), html("li.more", {}, html("span", {}, "On a branch with commits: ", code("land enqueue")))),
   ];
 }
@@ -85,18 +89,20 @@ function engine(isMoving) {
 /**
  * @param {Entry} entry
  * @param {Place} place
+ * @param {boolean} isRiding An entry is still stored as testing after its runner has died.
  */
-function car(entry, place) {
+function car(entry, place, isRiding) {
+  const state = isRiding ? "testing" : "queued";
   const wait = place.expected_wait_seconds;
-  const expected = wait === null ? entry.state : wait < 1 ? "soon" : `in ~${brief(wait, 1)}`;
+  const expected = wait === null ? state : wait < 1 ? "soon" : `in ~${brief(wait, 1)}`;
   return html(
     "li.car",
-    { "data-state": entry.state, "data-held": place.waiting_for !== null },
+    { "data-state": state, "data-held": place.waiting_for !== null },
     html(
-      "button",
-      { ...action("open", entry.id), title: [entry.branch, entry.summary].filter(Boolean).join("\n") },
+      "a.row",
+      { ...toEntry(entry.id), title: [entry.branch, entry.summary].filter(Boolean).join("\n") },
       html("strong", {}, entry.branch),
-      html("span.cargo", {}, entry.summary),
+      html("span.cargo", {}, entry.fixes === null ? entry.summary : `The fixer’s repair of #${entry.fixes}`),
       html(
         "span.plate",
         {},

@@ -5,17 +5,23 @@
  * @typedef {"review" | "dependency" | "conflict"} WaitingFor
  * @typedef {{ code: string, message: string, hint: string }} Problem
  * @typedef {{ branch: string, commit: string | null }} Tip
- * @typedef {{ name: string, staging: Tip, ahead: { entries: number }, open: number, attention: Problem | null }} Target
+ * @typedef {Problem & { stops_the_queue: boolean }} Attention
+ * @typedef {{ name: string, staging: Tip, open: number, attention: Attention | null }} Target
+ * @typedef {{ name: string, message: string, command: string | null }} FailedTest
+ * @typedef {{ entries: Entry[], next_before: number | null }} History
+ * @typedef {{ run: Run, entries: Entry[], failed_tests: FailedTest[] }} RunStory
+ * @typedef {{ claims: Claim[], findings: Finding[] }} Claims
+ * @typedef {{ name: string, flakes: number, cost_seconds: number, entry: number | null }} FlakyTest
  * @typedef {{ entry: number, waiting_for: WaitingFor | null, expected_wait_seconds: number | null }} Place
  * @typedef {{ reviewer: string, approved: boolean, note: string | null }} Review
  * @typedef {Entry & { message: string, hint: string | null, excerpt: string | null }} Outcome
  * @typedef {{ runs: number[], entries: number[] }} Search
  * @typedef {{ runs: Run[], searches: Search[], entries: Entry[] }} Runs
  * @typedef {{ text: string, from: number, next: number, size: number, complete: boolean }} LogPiece
- * @typedef {{ scope: string, agent: string, intent: string, expires_at: string }} Claim
- * @typedef {{ id: number, severity: string, explanation: string, suggestion: string }} Finding
+ * @typedef {{ scope: string, agent: string, branch: string | null, intent: string, expires_at: string }} Claim
+ * @typedef {{ id: number, severity: string, agents: string[], branches: (string | null)[], explanation: string, suggestion: string }} Finding
  * @typedef {{ between: string[], files: string[] }} Pair
- * @typedef {{ conflicts: Pair[], overlaps: Pair[], unknown: { between: string[], cause: string }[] }} Radar
+ * @typedef {{ conflicts: Pair[], overlaps: Pair[], settles: Pair[], unknown: { between: string[], cause: string }[] }} Radar
  */
 
 /**
@@ -28,9 +34,13 @@
  * @property {State} state
  * @property {string | null} reason
  * @property {string[]} files
- * @property {{ name: string, message: string, command: string | null }[]} failed_tests
- * @property {{ name: string }[]} flaky_tests
- * @property {{ name: string }[]} lost_tests
+ * @property {FailedTest[]} failed_tests
+ * @property {FailedTest[]} flaky_tests
+ * @property {{ name: string, skipped: boolean }[]} lost_tests
+ * @property {string[]} resolved
+ * @property {number | null} fixes
+ * @property {number | null} reverts
+ * @property {number | null} backports
  * @property {number[]} with
  * @property {string | null} log
  * @property {string | null} landed_commit
@@ -50,6 +60,7 @@
  * @typedef {object} Run
  * @property {number} id
  * @property {string} purpose
+ * @property {string} commit
  * @property {number[]} entries
  * @property {"running" | "green" | "red" | "abandoned" | "unavailable"} result
  * @property {string | null} failed_check
@@ -70,14 +81,13 @@
  * @property {{ branch: string, url: string | null, entries: number[] } | null} pull_request
  * @property {{ pid: number, agent: string } | null} runner
  * @property {{ reason: string } | null} paused
- * @property {(Problem & { stops_the_queue: boolean }) | null} attention
+ * @property {Attention | null} attention
+ * @property {number[]} unanswered
+ * @property {number[]} repairing
  * @property {Entry[]} entries
  * @property {Place[]} queue
  * @property {Run[]} runs
  * @property {number | null} usual_gate_seconds
- * @property {Claim[]} claims
- * @property {number} claim_count
- * @property {Finding[]} findings
  * @property {Target[]} targets
  */
 
@@ -89,6 +99,22 @@
  * @property {Run[]} runs
  * @property {Review[]} reviews
  * @property {string | null} why
+ * @property {Outcome[]} dependents
+ * @property {{ entry: number, branch: string, files: string[] }[]} rivals
+ * @property {number | null} reverted_by
+ * @property {string | null} joined
+ * @property {FixRun[]} fix_runs
+ * @property {string | null} fix_log
+ */
+
+/**
+ * @typedef {object} FixRun
+ * @property {number} entry
+ * @property {"running" | "repaired" | "not_run" | "failed" | "abandoned"} result
+ * @property {string | null} detail
+ * @property {string} log
+ * @property {string | null} patch
+ * @property {string} started_at
  */
 
 /**
@@ -100,6 +126,6 @@
  * @property {number | null} wait_p95_seconds
  */
 
-/** @typedef {Omit<Bucket, "start"> & { gate_runs_per_entry: number | null, series: Bucket[] }} Stats */
+/** @typedef {Omit<Bucket, "start"> & { gate_runs_per_entry: number | null, series: Bucket[], flaky_tests: FlakyTest[] }} Stats */
 
 export {};

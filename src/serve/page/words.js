@@ -46,12 +46,25 @@ export const runSeconds = (run) => secondsSince(run.started_at, run.ended_at ? D
 export const servesTheQueue = (run) => !["try", "why", "promote", "doctor"].includes(run.purpose);
 
 /** @param {Run} run */
+export const isProbe = (run) => run.purpose === "probe";
+
+/**
+ * A green probe ran only a few tests, and must not look like a pass.
+ * @param {Run} run
+ */
+export const result = (run) => (isProbe(run) && run.result === "green" ? "no failure" : run.result);
+
+/** @param {string} word As a shell needs it. */
+export const quote = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+/** @param {Run} run */
 export function errand(run) {
   const cars = count(run.entries.length, "car");
   /** @type {Record<string, string>} */
   const errands = {
     train: `a train of ${cars}`,
     search: `a search with ${cars}`,
+    probe: `a probe of ${run.entries.length > 0 ? cars : "staging"}`,
     hint: `${cars}, on a red log’s hint`,
     retry: `${cars}, once more`,
     control: "staging alone, as a control",
@@ -65,13 +78,21 @@ export function errand(run) {
   return errands[run.purpose] ?? `for land ${run.purpose}`;
 }
 
-/** @param {Entry} entry A settled one. */
+/** @param {Entry} entry */
 export function fate(entry) {
   const others = entry.with.map((id) => `#${id}`).join(", ");
   if (entry.taken_out) return "taken out in review";
   const beyond = entry.shipped ? ", shipped" : entry.in_review ? ", in review" : "";
-  if (entry.state === "landed") return `landed as ${short(entry.landed_commit)}${beyond}`;
+  if (entry.state === "landed") {
+    const notes = [
+      entry.fixes !== null && `repairs #${entry.fixes}`,
+      entry.resolved.length > 0 && "conflict settled",
+      entry.lost_tests.length > 0 && count(entry.lost_tests.length, "lost test"),
+    ].filter(Boolean);
+    return notes.length > 0 ? `landed${beyond}: ${notes.join(", ")}` : `landed as ${short(entry.landed_commit)}${beyond}`;
+  }
   if (entry.reason === "conflict") return others ? `conflict with ${others}` : "conflict";
+  if (entry.reason === "gate" && !others && entry.failed_tests[0]) return `red gate: ${entry.failed_tests[0].name}`;
   if (entry.reason === "gate") return others ? `red gate, with ${others}` : "red gate";
   if (entry.reason === "dependency") return `depends on ${others}`;
   return entry.detail ?? entry.state;
