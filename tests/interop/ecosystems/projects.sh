@@ -19,10 +19,11 @@ pyproject() {
 
 hatchling() { printf '[build-system]\nrequires = ["hatchling"]\nbuild-backend = "hatchling.build"\n'; }
 
+# It starts with a dependency, since no rule joins two additions to an empty list.
 uv_extra_project() {
     from_conda uv
     python_code src/shop
-    { printf 'dependencies = []\n[project.optional-dependencies]\ntest = ["pytest"]\n' && hatchling; } | pyproject shop
+    { printf 'dependencies = ["idna"]\n[project.optional-dependencies]\ntest = ["pytest"]\n' && hatchling; } | pyproject shop
     exits 0 uv lock
     lock=uv.lock add='uv add --no-sync'
 }
@@ -270,8 +271,9 @@ go_work_project() {
     go_module cart
     go_module till
     go work init cart till
-    for name in north south west; do go_publish $name; done
-    exits 0 go_add west
+    for name in north south east west; do go_publish $name; done
+    # Two make a `require` block. No rule joins two branches that each turn a lone `require` line into one.
+    for name in east west; do exits 0 go_add $name; done
     sources='cart/shop.go till/shop.go' failed=doubles lock=cart/go.sum add=go_add packages='north south'
 }
 
