@@ -105,9 +105,10 @@ END
 
 # javascript_code TEST_SCRIPT [MODULE_WITH_TEST]
 javascript_code() {
-    sources=shop.mjs failed=doubles packages='is-number is-obj'
+    # In this order, the joined package.json is not sorted as the tools would sort it.
+    sources=shop.mjs failed=doubles packages='is-obj is-number'
     printf '%s\n' node_modules '.pnp.*' .yarn >.gitignore
-    jq -n --arg test "$1" '{name: "shop", version: "1.0.0", scripts: {$test}, dependencies: {ms: "2"}}
+    jq -n --arg test "$1" '{name: "shop", version: "1.0.0", type: "module", scripts: {$test}, dependencies: {ms: "2"}}
         | del(.scripts.test | select(. == ""))' >package.json
     echo 'export const factor = 2;' >shop.mjs
     cat >shop.test.mjs <<END
@@ -127,7 +128,7 @@ javascript_workspace() {
     mv .gitignore ../..
     cd ../..
     echo '{"name": "untested", "version": "1.0.0"}' >packages/untested/package.json
-    jq -n '{private: true, workspaces: ["packages/*"], dependencies: {ms: "2"}}' >package.json
+    jq -n '{private: true, type: "module", workspaces: ["packages/*"], dependencies: {ms: "2"}}' >package.json
     sources=packages/shop/shop.mjs failed=''
 }
 
