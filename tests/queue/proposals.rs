@@ -156,6 +156,7 @@ fn inputs_and_what_may_stay_are_listed() {
     let python = "# pytest\n[tool.uv.workspace]\n[tool.setuptools_scm]\nversion_file = 'shop/_version.py'";
     for (files, expected) in [
         ([("package.json", TESTED), ("yarn.lock", "")], r#"setup_inputs = ["**/package.json", "yarn.lock"]"#),
+        ([("package.json", TESTED), ("yarn.lock", "__metadata:")], r#"may_modify = ["**/package.json"]"#),
         ([("pyproject.toml", python), ("uv.lock", "")], r#"setup_inputs = ["**/pyproject.toml", "uv.lock"]"#),
         ([("py/pyproject.toml", python), ("py/setup.py", "")], r#"keep = ["py/shop/_version.py"]"#),
         ([("pom.xml", ""), ("src/test/A.java", "")], r#"# keep = ["**/target"]"#),

@@ -19,6 +19,8 @@ pub(super) struct Ecosystem {
     pub setup: Command,
     /// Those that match a file are listed.
     pub setup_inputs: &'static [&'static str],
+    /// Tracked files that the set-up tidies, without changing what they mean.
+    pub may_modify: &'static [&'static str],
     /// Ignored files that no change of the sources outdates.
     pub keep: fn(&Folder<'_>) -> Vec<String>,
     /// Build output. Keeping it saves time, but a stale file there can change a verdict, so it is only offered.
@@ -77,6 +79,8 @@ pub(super) const ECOSYSTEMS: &[Ecosystem] = &[
         test: If(TEST_SCRIPT, "yarn test", "yarn workspaces foreach --all run test"),
         setup: If(Has(&["yarn.lock"]), "yarn install --immutable", "yarn install --no-immutable"),
         setup_inputs: &["**/package.json", "yarn.lock"],
+        // Even an immutable install sorts the dependencies, which a merge or an edit by hand may leave in any order.
+        may_modify: &["**/package.json"],
         lock_files: &["yarn.lock"],
         relock: Run("yarn install --mode update-lockfile"),
         ..NPM
@@ -199,6 +203,7 @@ const PLAIN: Ecosystem = Ecosystem {
     results: Results::NeedNoKey,
     setup: Nothing,
     setup_inputs: &[],
+    may_modify: &[],
     keep: |_| Vec::new(),
     could_keep: &[],
     lock_files: &[],

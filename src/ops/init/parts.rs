@@ -103,6 +103,10 @@ impl<'a> Part<'a> {
         self.matching(self.ecosystem.setup_inputs)
     }
 
+    pub(super) fn may_modify(&self) -> Vec<String> {
+        self.matching(self.ecosystem.may_modify)
+    }
+
     pub(super) fn keep(&self) -> Vec<String> {
         (self.ecosystem.keep)(&self.folder).iter().map(|glob| self.folder.glob_from_root(glob)).collect()
     }

@@ -17,6 +17,7 @@ pub(super) struct Proposal {
     checks: Vec<Check>,
     setup: Vec<String>,
     setup_inputs: Vec<String>,
+    may_modify: Vec<String>,
     keep: Vec<String>,
     could_keep: Vec<String>,
     /// Lock files that the project tracks, with the command that rewrites them.
@@ -57,6 +58,7 @@ impl Proposal {
             checks,
             setup: installed.iter().filter_map(|part| part.setup()).collect(),
             setup_inputs: installed.iter().flat_map(|part| part.setup_inputs()).collect(),
+            may_modify: installed.iter().flat_map(|part| part.may_modify()).collect(),
             keep: installed.iter().flat_map(|part| part.keep()).collect(),
             could_keep: parts.iter().flat_map(Part::could_keep).collect(),
             generated: generated.filter(|(lock_files, _)| !lock_files.is_empty()).collect(),
@@ -97,6 +99,9 @@ impl Proposal {
         if !self.setup.is_empty() {
             lines.push(format!("setup = {}", text(&self.setup.join(" && "))));
             lines.push(format!("setup_inputs = {}", list(&self.setup_inputs)));
+        }
+        if !self.may_modify.is_empty() {
+            lines.push(format!("may_modify = {} # the set-up tidies these", list(&self.may_modify)));
         }
         if !self.keep.is_empty() {
             lines.push(format!("keep = {}", list(&self.keep)));
