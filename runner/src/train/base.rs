@@ -31,6 +31,8 @@ pub(super) struct Divergence {
     pub files: Vec<String>,
     /// What else may be its cause, or why regenerating the files did not settle it.
     pub note: Option<String>,
+    /// The upstream may have an open pull request, with a reviewer's edits.
+    pub may_have_request: bool,
 }
 
 /// The commit that the next train would be built on.
@@ -55,7 +57,12 @@ impl Base {
             }
             let merged = match fork {
                 Some(_) => merged_tree(project, loaded, &commit, upstream, should_stop)?,
-                None => Err(Divergence { upstream: upstream.clone(), files: Vec::new(), note: None }),
+                None => Err(Divergence {
+                    upstream: upstream.clone(),
+                    files: Vec::new(),
+                    note: None,
+                    may_have_request: false,
+                }),
             };
             match merged {
                 Ok(MergedTree { tree, resolved }) => {
@@ -121,7 +128,12 @@ fn merged_tree(
         },
     };
     let unclear = unclear.map(|request| format!("if that has merged {request}, say so: land promote --merged COMMIT"));
-    Ok(Err(Divergence { upstream: upstream.clone(), files, note: note.or(unclear) }))
+    Ok(Err(Divergence {
+        upstream: upstream.clone(),
+        files,
+        may_have_request: unclear.is_some(),
+        note: note.or(unclear),
+    }))
 }
 
 /// An open pull request that main may have with a reviewer's edits. Keeping both sides would then keep each edited

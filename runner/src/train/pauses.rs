@@ -68,14 +68,18 @@ pub(super) fn base_red(repo: &Repo, loaded: &Loaded, base: &Base, run: &Run, sta
     Ok(Pause { log: Some(run.log.clone()), context: base_context(repo, loaded)?, ..pause })
 }
 
-pub(super) fn diverged(Divergence { upstream, files, note }: &Divergence, policy: &Policy) -> Pause {
+pub(super) fn diverged(Divergence { upstream, files, note, may_have_request }: &Divergence, policy: &Policy) -> Pause {
     let cause = match files.as_slice() {
         [] => "has no history in common with".to_owned(),
         _ => format!("has moved and conflicts, in {}, with", some_of(files)),
     };
     let note = note.as_ref().map(|note| format!("; {note}")).unwrap_or_default();
+    let if_merged = match may_have_request {
+        true => format!("if {0} merged the pull request: land promote --merged {0}; otherwise: ", upstream.tip.short()),
+        false => String::new(),
+    };
     let hint = format!(
-        "git switch -c merge-{0} {1} && git merge {0}, settle the conflict, commit, then land enqueue",
+        "{if_merged}git switch -c merge-{0} {1} && git merge {0}, settle the conflict, commit, then land enqueue",
         upstream.tip.short(),
         quote(&policy.target.staging)
     );
