@@ -59,10 +59,11 @@ fn a_known_flake_buys_no_repeats_for_another_test() {
 fn repeats_are_bounded_and_the_pause_names_the_test() {
     let repo = repo_with_known_flake(true);
     repo.sandbox.write("t1-fails-in-every-whole", "");
-    enqueue(&repo, &[""]);
+    enqueue(&repo, &["", "", ""]);
     repo.land(["run"]).exits(4).says("Known to flake, as land stats shows: suite::t1");
     assert!(repo.rejected().is_empty());
-    assert!(runs_of_kind(&repo, "whole").len() <= 25, "{:?}", runs_of_kind(&repo, "whole"));
+    // Twelve repeats are for staging, and twelve for one car's try as its fix.
+    assert!(runs_of_kind(&repo, "whole").len() <= 40, "{:?}", runs_of_kind(&repo, "whole"));
 }
 
 #[test]
@@ -91,4 +92,38 @@ fn a_flaky_test_is_listed_with_the_entry_that_brought_it_whose_author_is_told_on
     repo.land(["stats"]).success().says("suite::new1: fails about").says(&format!("added by #{id}"));
     let notices = author.json(["notices"])["notices"].to_string();
     assert_eq!(notices.matches("the test suite::new1, which it added").count(), 1, "{notices}");
+}
+
+#[test]
+fn a_known_flake_does_not_use_up_the_try_of_a_fix_for_a_red_base() {
+    let repo = repo_with_known_flake(true);
+    repo.sandbox.set_env("LAND_FIRST_RETRY", "1h");
+    repo.commit_file("main.txt", "breaks t2\n");
+    repo.land(["run"]).exits(4);
+    fail_next(&repo, "t1", 1);
+    repo.branch("fix").write("main.txt", "mended\n").land(["enqueue", "--wait"]).success();
+}
+
+#[test]
+fn a_known_flaky_test_buys_no_repeats_for_a_run_without_a_report() {
+    let repo = repo_with_known_flake(true);
+    let before = runs_of_kind(&repo, "whole").len();
+    repo.sandbox.write("no-report-in-whole", "");
+    enqueue(&repo, &["breaks t2"]);
+    repo.land(["run"]).success();
+    assert_eq!((repo.rejected(), runs_of_kind(&repo, "whole").len() - before), (vec!["c1".to_owned()], 3));
+}
+
+#[test]
+fn a_known_flake_that_fails_a_flood_of_tests_rejects_nobody() {
+    let repo = repo_with_suite("");
+    let tests = Vec::from_iter((0..70).map(|number| format!("db{number}")));
+    repo.commit_file("more.txt", String::from_iter(tests.iter().map(|test| format!("adds {test}\n"))));
+    repo.land(["run"]).success();
+    for reds in [1, 4] {
+        tests.iter().for_each(|test| fail_next(&repo, test, reds));
+        enqueue(&repo, &[""]);
+        repo.land(["run"]).success();
+    }
+    assert_eq!(repo.landed(), ["c0", "c1"]);
 }

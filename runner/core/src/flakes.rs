@@ -1,6 +1,6 @@
 //! What past runs say about flakes, and how many reds it takes to rule one out.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -47,11 +47,15 @@ pub struct RunTests {
     pub passed: Vec<TestName>,
 }
 
+/// A flood of failures is no flake of single tests, and says as little as no report.
+fn are_few(failed: &[TestName]) -> bool {
+    (1..=MOST_TESTS_FOLLOWED).contains(&failed.len())
+}
+
 impl RunTests {
-    /// What to remember of a whole run that was red. A flood of failures is no flake of single tests, and gives `None`.
+    /// What to remember of a whole run that was red. It is `None` unless a few tests failed.
     pub fn of_red(check: &CheckName, failed: &[TestName]) -> Option<Self> {
-        let is_few = (1..=MOST_TESTS_FOLLOWED).contains(&failed.len());
-        is_few.then(|| Self { check: check.clone(), failed: failed.to_vec(), passed: Vec::new() })
+        are_few(failed).then(|| Self { check: check.clone(), failed: failed.to_vec(), passed: Vec::new() })
     }
 
     /// What to remember of a probe.
@@ -66,6 +70,8 @@ impl RunTests {
 pub struct KnownFlakes {
     /// The chance that the check fails on a good tree. It is `None` if that has not been seen.
     pub rate: Option<f64>,
+    /// The chance that it fails there without naming a few tests: with no report, or with a flood of failures.
+    pub rate_without_names: Option<f64>,
     pub tests: BTreeMap<TestName, Flake>,
 }
 
@@ -116,23 +122,29 @@ struct TestCounters {
 }
 
 /// Tells the reds of one check that were flakes from those that a tree had earned.
+#[derive(Default)]
 struct GoodTrees<'a> {
     /// Each tree on which the check has passed, with whether that was in a promote.
     passed: HashSet<(&'a TreeId, bool)>,
     /// Commits on which it failed with no car, and never passed.
     red_bases: HashSet<&'a CommitId>,
     passed_in_probes: HashSet<(&'a TreeId, &'a TestName)>,
+    failures_in_probes: HashMap<(&'a TreeId, &'a TestName), u32>,
 }
 
 impl<'a> GoodTrees<'a> {
     fn of(runs: &'a [PastRun], check: &CheckName) -> Self {
-        let mut trees = Self { passed: HashSet::new(), red_bases: HashSet::new(), passed_in_probes: HashSet::new() };
+        let mut trees = Self::default();
         for run in runs {
             if run.passed.contains(check) {
                 trees.passed.extend([(&run.tree, false), (&run.tree, run.purpose == Purpose::Promote)]);
             }
-            let tests = run.tests.iter().filter(|tests| tests.check == *check);
-            trees.passed_in_probes.extend(tests.flat_map(|tests| &tests.passed).map(|test| (&run.tree, test)));
+            for tests in run.tests.iter().filter(|tests| tests.check == *check && run.purpose == Purpose::Probe) {
+                trees.passed_in_probes.extend(tests.passed.iter().map(|test| (&run.tree, test)));
+                for test in &tests.failed {
+                    *trees.failures_in_probes.entry((&run.tree, test)).or_default() += 1;
+                }
+            }
         }
         for run in runs.iter().filter(|run| run.purpose == Purpose::Control && run.failed.as_ref() == Some(check)) {
             if !trees.passed.contains(&(&run.tree, false)) {
@@ -146,7 +158,15 @@ impl<'a> GoodTrees<'a> {
     fn was_flake(&self, red: &PastRun) -> bool {
         let was_base_red = red.purpose == Purpose::Rescue || self.red_bases.contains(&red.base);
         self.passed.contains(&(&red.tree, red.purpose == Purpose::Promote))
-            || (!red.cars.is_empty() && red.have_cars_landed && !was_base_red)
+            || (!red.cars.is_empty() && red.have_cars_landed && !was_base_red && !self.failed_steadily(red))
+    }
+
+    /// Cars that fail together can all land later, behind one that reconciles them.
+    fn failed_steadily(&self, red: &PastRun) -> bool {
+        red.tests.iter().flat_map(|tests| &tests.failed).any(|test| {
+            self.failures_in_probes.get(&(&red.tree, test)) > Some(&1)
+                && !self.passed_in_probes.contains(&(&red.tree, test))
+        })
     }
 
     /// A test that never passes alone has not flaked, and neither has one that only a rejected car unsettled.
@@ -159,21 +179,26 @@ impl KnownFlakes {
     /// What these runs, oldest first, show of the check.
     pub fn of(check: &CheckName, runs: &[PastRun]) -> Self {
         let good = GoodTrees::of(runs, check);
-        let mut of_check = Counter::default();
+        let (mut of_check, mut without_names) = (Counter::default(), Counter::default());
         let mut of_tests: BTreeMap<TestName, TestCounters> = BTreeMap::new();
         for run in runs {
             let is_probe = run.purpose == Purpose::Probe;
             let is_whole_flake = !is_probe && run.failed.as_ref() == Some(check) && good.was_flake(run);
+            let tests = run.tests.as_ref().filter(|tests| tests.check == *check);
             if is_whole_flake {
                 of_check.note_red();
+                if tests.is_none() {
+                    without_names.note_red();
+                }
             } else if run.passed.contains(check) {
                 of_check.note_pass();
+                without_names.note_pass();
                 for counters in of_tests.values_mut() {
                     counters.whole.note_pass();
                     counters.alone.note_pass();
                 }
             }
-            let Some(tests) = run.tests.as_ref().filter(|tests| tests.check == *check) else { continue };
+            let Some(tests) = tests else { continue };
             let has_flaked = |test: &&TestName| is_whole_flake || (is_probe && good.was_flake_in_probe(run, test));
             for test in tests.failed.iter().filter(has_flaked) {
                 let counters = of_tests.entry(test.clone()).or_default();
@@ -193,7 +218,8 @@ impl KnownFlakes {
             let rate = whole.rate().into_iter().chain(alone.rate()).fold(0.0, f64::max);
             (test, Flake { rate, ..flake })
         };
-        Self { rate: of_check.rate(), tests: of_tests.into_iter().map(finish).collect() }
+        let tests = of_tests.into_iter().map(finish).collect();
+        Self { rate: of_check.rate(), rate_without_names: without_names.rate(), tests }
     }
 
     pub(crate) fn rate_of(&self, test: &TestName) -> Option<f64> {
@@ -205,7 +231,7 @@ impl KnownFlakes {
 #[derive(Debug, Clone, Default)]
 pub struct RedStreak {
     reds: u32,
-    /// The tests that failed in each of the reds that named any. It is `None` if none did.
+    /// The tests that failed in each of the reds that named a few. It is `None` if none did.
     always_failed: Option<Vec<TestName>>,
     /// The chance that a flake gives one such red. It is `None` if no known flake does.
     rate: Option<f64>,
@@ -215,12 +241,12 @@ impl RedStreak {
     /// Adds a red, in which these tests failed. There are none if it had no report.
     pub fn add(&mut self, failed: &[TestName], flakes: &KnownFlakes) {
         self.reds += 1;
-        if !failed.is_empty() {
+        if are_few(failed) {
             let failed_now: HashSet<&TestName> = failed.iter().collect();
             self.always_failed.get_or_insert_with(|| failed.to_vec()).retain(|test| failed_now.contains(test));
         }
         self.rate = match self.always_failed.as_deref() {
-            None => flakes.rate,
+            None => flakes.rate_without_names,
             Some([]) => flakes.rate.or(Some(RATE_WITHOUT_HISTORY)),
             // Each of them must have flaked each time, so the steadiest one counts.
             Some(tests) => tests.iter().try_fold(1.0, |least: f64, test| Some(least.min(flakes.rate_of(test)?))),

@@ -7,6 +7,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use crate::blame::{BaseHealth, Blame, Moment};
 use crate::cars::{Parents, is_train, with_ancestors, without};
 use crate::experiment::{Area, Experiment};
+use crate::flakes::RedStreak;
 use crate::id::{EntryId, RunId};
 use crate::name::CheckName;
 use crate::probing::Probing;
@@ -68,6 +69,8 @@ pub(crate) struct Planner {
     /// The areas that each car changes, known once it has been in a run.
     areas: HashMap<EntryId, BTreeSet<Area>>,
     tried_on_red_base: HashSet<EntryId>,
+    /// The reds of each car whose try on a red base has been repeated.
+    repeated_tries: HashMap<EntryId, RedStreak>,
     /// Cars that conflict with cars ahead, and wait until one of those has left the queue.
     blocked_by: HashMap<EntryId, Vec<EntryId>>,
     running: Vec<Running>,

@@ -24,6 +24,7 @@ impl Planner {
             parents: Parents::new(),
             areas: HashMap::new(),
             tried_on_red_base: HashSet::new(),
+            repeated_tries: HashMap::new(),
             blocked_by: HashMap::new(),
             running: Vec::new(),
             greens: Vec::new(),
@@ -111,7 +112,7 @@ impl Planner {
         Some(self.running.remove(position))
     }
 
-    /// Takes a run's verdict. If that used up a car's one try on a red base, this gives the car.
+    /// Takes a run's verdict. If that used up a car's try on a red base, this gives the car.
     pub(crate) fn note_verdict(&mut self, run: RunId, Verdict { passed, failure }: Verdict) -> Option<EntryId> {
         let Running { experiment, began, areas, is_on_current_base, .. } = self.take_run(run)?;
         let Experiment { cars, purpose, forced, .. } = experiment;
@@ -139,8 +140,11 @@ impl Planner {
                 self.blame.note_green_base(&self.base.green_checks);
             }
             (Purpose::Control | Purpose::Sync, Some(failure)) => self.blame.note_red_base(failure, run),
-            (Purpose::Rescue, Some(_)) => {
+            (Purpose::Rescue, Some(failure)) => {
                 let tried = *cars.last()?;
+                if self.is_try_worth_repeating(tried, &failure) {
+                    return None;
+                }
                 self.tried_on_red_base.insert(tried);
                 return Some(tried);
             }
@@ -149,6 +153,19 @@ impl Planner {
         }
         self.forget_departed_cars();
         None
+    }
+
+    /// A known flake does not use up a car's try on a red base. But that test may be the very one that the base has
+    /// broken, so once repeats have been in vain for one car, the others get none.
+    fn is_try_worth_repeating(&mut self, car: EntryId, failure: &Failure) -> bool {
+        let was_in_vain = self.repeated_tries.keys().any(|other| self.tried_on_red_base.contains(other));
+        let mut reds = self.repeated_tries.get(&car).cloned().unwrap_or_default();
+        reds.add(&failure.tests, &failure.flakes);
+        let is_worth_it = reds.is_worth_repeating() && !was_in_vain;
+        if is_worth_it {
+            self.repeated_tries.insert(car, reds);
+        }
+        is_worth_it
     }
 
     fn note_red(&mut self, cars: Vec<EntryId>, run: RunId, failure: Failure) {
@@ -241,6 +258,7 @@ impl Planner {
         self.search.note_landed(cars);
         self.riding_later.clear();
         self.tried_on_red_base.clear();
+        self.repeated_tries.clear();
         self.greens.retain_mut(|green| strip_landed(green, cars));
         for running in &mut self.running {
             running.is_on_current_base = running.is_on_current_base
