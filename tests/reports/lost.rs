@@ -113,3 +113,29 @@ fn the_store_keeps_who_brought_a_test_and_no_row_for_the_others() {
     assert_eq!(bringer("a/cart.tests", "total"), None);
     assert_eq!(repo.database().query_row("SELECT count(*) FROM new_tests", [], |row| row.get(0)), Ok(1));
 }
+
+#[test]
+fn a_command_that_merely_names_the_base_hides_no_loss_from_review() {
+    let repo = project("command = 'git diff --check $LAND_BASE && sh suite.sh'\n[review]\nlost_tests = true");
+    repo.branch("hides").write("deselected", "rate\nrounding\n").enqueue();
+    repo.land(["run"]).says("waiting for a review");
+    assert_eq!(losses(&repo), ["hides: b/tax.tests::rate b/tax.tests::rounding"]);
+}
+
+#[test]
+fn a_test_that_skips_itself_once_is_nobodys_loss() {
+    let repo = project("command = 'mv \"$SANDBOX/skipped\" . 2>/dev/null; sh suite.sh'\n[review]\nlost_tests = true");
+    repo.sandbox.write("skipped", "rate\n");
+    repo.branch("docs").write("notes.md", "fine").enqueue();
+    repo.land(["run"]).success();
+    assert_eq!((repo.landed(), losses(&repo)), (vec!["docs".to_owned()], vec![]));
+}
+
+#[test]
+fn another_test_of_the_same_name_is_no_move() {
+    let repo = project(WHOLE);
+    let branch = repo.branch("replaces").write("b/tax.tests", "rate\ta fifth on top\n");
+    branch.write("c/report.tests", "rounding\tthe corners of each box\n").enqueue();
+    repo.land(["run"]).success();
+    assert_eq!(losses(&repo), ["replaces: b/tax.tests::rounding"]);
+}

@@ -119,6 +119,7 @@ pub fn errand(run: &Run) -> String {
         Purpose::Regenerate => format!("regenerating files for {cars}"),
         Purpose::OwnHead => "the branch as it was written".into(),
         Purpose::LostTests => "to see which tests pass before the train".into(),
+        Purpose::Probe if run.entries.is_empty() && run.commit != run.base => "a probe for lost tests".into(),
         Purpose::Probe if run.entries.is_empty() => "a probe of staging".into(),
         Purpose::Probe => format!("a probe of {cars}"),
         Purpose::Why => "for land show --why".into(),

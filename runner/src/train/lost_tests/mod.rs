@@ -83,8 +83,9 @@ impl TestChanges {
         let is_new = |test: &&TestName| !roster.tests.0.contains_key(*test);
         let is_in_changed_file = |test: &TestName| sources.iter().any(|car| car.changes_file_of(test));
         let groups_run: HashSet<&str> = now.0.keys().map(TestName::group).collect();
+        let is_limited = if runs.policy.review.lost_tests { roster.has_left_out } else { roster.is_limited };
         let may_be_left_out =
-            |test: &TestName| roster.is_limited && !groups_run.contains(test.group()) && !is_in_changed_file(test);
+            |test: &TestName| is_limited && !groups_run.contains(test.group()) && !is_in_changed_file(test);
         let absent = roster.tests.passed().filter(|test| !now.0.contains_key(*test) && !may_be_left_out(test));
         let absent = Vec::from_iter(absent.cloned());
 

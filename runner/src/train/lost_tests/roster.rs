@@ -22,6 +22,9 @@ pub(super) struct Roster {
     pub tests: TestResults,
     /// The check runs only the tests that a change affects, so each run brings only a part of the list up to date.
     pub is_limited: bool,
+    /// It has been seen to leave tests out. Until then `is_limited` is a guess from the check's command.
+    #[serde(default)]
+    pub has_left_out: bool,
     /// Nothing that the check tests has changed between `commit` and the base.
     #[serde(skip)]
     pub is_current: bool,
@@ -38,7 +41,8 @@ impl Roster {
             Some(saved) => Self { path, ..saved },
             None => {
                 let is_limited = affected::looks_at_base(check);
-                Self { path, digest, commit: None, tests: TestResults::default(), is_limited, is_current: false }
+                let tests = TestResults::default();
+                Self { path, digest, commit: None, tests, is_limited, has_left_out: false, is_current: false }
             }
         };
         // Git may have pruned the commit.
@@ -70,7 +74,8 @@ impl Roster {
     /// Makes it the list for `tip`, where the check reported `now` and lacked `absent`. Of those, the base lacked
     /// `left_out` too, in a run that was limited in the same way.
     pub(super) fn advance(&mut self, tip: &CommitId, mut now: TestResults, absent: &[TestName], left_out: &[TestName]) {
-        self.is_limited |= self.is_current && !left_out.is_empty();
+        self.has_left_out |= self.is_current && !left_out.is_empty();
+        self.is_limited |= self.has_left_out;
         if self.is_limited {
             let left_out: HashSet<&TestName> = left_out.iter().collect();
             for test in absent.iter().filter(|test| !left_out.contains(test)) {

@@ -63,6 +63,12 @@ impl Runs<'_> {
                 tests.iter().filter(|test| !on_base.0.contains_key(test) && !now.has_skipped(test)).cloned(),
             );
             tests.retain(|test| on_base.has_run(test));
+            // A test may skip itself by chance, as when a service is down for a moment.
+            if tests.iter().any(|test| now.has_skipped(test))
+                && let Some(again) = self.with_cars(cars.len(), None)?
+            {
+                tests.retain(|test| !again.has_run(test));
+            }
             traced.lost.extend(trace(tests, cars, |length, _| self.with_cars(length, None))?);
         }
         Ok(traced)
