@@ -125,6 +125,14 @@ jest_project() { javascript_project 'jest --bail' ''; }
 jest_add_failing_test() { javascript_add_failing_test; }
 jest_skip() { javascript_skip; }
 
-node_project() { javascript_project 'node --test' 'const { describe, test } = require("node:test");'; }
+node_project() {
+    javascript_project 'node --test' 'const { describe, test } = require("node:test");'
+    gate='node --test'
+}
+# Node takes no pattern of names after a script's own arguments.
+node_npm_project() {
+    node_project
+    gate='' runs_whole_file=true
+}
 node_add_failing_test() { javascript_add_failing_test; }
 node_skip() { javascript_skip; }

@@ -162,3 +162,10 @@ proptest! {
         prop_assert_eq!(Call::find(&line, &["a"]).line(), line);
     }
 }
+
+#[test]
+fn a_script_that_names_nodes_reporters_gets_no_framework() {
+    let of_script = |script| super::framework_of(&crate::config::CommandLine::Shell("npm test".into()), Some(script));
+    assert!(of_script("node --test").is_some());
+    assert!(of_script("node --test --test-reporter=spec").is_none());
+}

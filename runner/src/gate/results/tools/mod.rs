@@ -92,6 +92,8 @@ pub fn framework_of(line: &CommandLine, test_script: Option<&str>) -> Option<Fra
     use Framework::{Cargo, Go, Jest, Nextest, Node, Pytest, Vitest};
     let ends_in_script = ["npm", "pnpm", "yarn"].iter().any(|tool| Call::find(line, &[tool, "test"]).ends_with_tool());
     let script = test_script.filter(|_| ends_in_script).map(|script| CommandLine::Shell(script.into()));
+    // Node's reporters pair up with destinations, and a run cannot see those that a script names.
+    let script = script.filter(|script| !script.to_string().contains("--test-reporter"));
     let is_run = |framework: &Framework| {
         let program = of(*framework).program();
         // The arguments that a script is given go to its last command.
