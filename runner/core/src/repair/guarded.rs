@@ -7,12 +7,16 @@ const TEST_FOLDERS: [&str; 8] = ["test", "tests", "__tests__", "__snapshots__", 
 const TEST_SETTINGS: [&str; 5] = ["conftest.py", "pytest.ini", "jest.config.", "vitest.config.", "nextest.toml"];
 const SCRIPT_ENDINGS: [&str; 11] = [".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".ps1", ".mk"];
 /// Programs that take their commands from a file without being told its name.
-const IMPLIED_SCRIPTS: [(&str, &[&str]); 4] = [
+const IMPLIED_SCRIPTS: [(&str, &[&str]); 5] = [
     ("make", &["Makefile", "makefile", "GNUmakefile"]),
+    ("gmake", &["Makefile", "makefile", "GNUmakefile"]),
     ("just", &["justfile", "Justfile"]),
     ("tox", &["tox.ini"]),
     ("nox", &["noxfile.py"]),
 ];
+/// Words that run the file that is named next, whatever that is called.
+const INTERPRETERS: [&str; 11] =
+    ["sh", "bash", "zsh", "dash", ".", "source", "python", "python3", "node", "ruby", "perl"];
 const PACKAGE_MANAGERS: [&str; 4] = ["npm", "pnpm", "yarn", "bun"];
 
 /// What the policy guards.
@@ -30,7 +34,7 @@ pub(super) enum Guarded {
     /// The `scripts` of a `package.json`.
     PackageScripts,
     Tests,
-    /// The module of tests at the end of a Rust file.
+    /// A Rust file from its first test on.
     InlineTests,
 }
 
@@ -41,17 +45,30 @@ impl Guarded {
         match self {
             Self::Gate | Self::Tests => lines,
             Self::InlineTests => {
-                let begins =
-                    |pair: &[&str]| pair[0] == "#[cfg(test)]" && pair[1].contains("mod ") && pair[1].ends_with('{');
-                lines.windows(2).position(begins).map_or(Vec::new(), |start| lines[start..].to_vec())
+                let mut ends = (0..lines.len()).map(|start| &lines[start..]);
+                ends.find(|end| begins_with_rust_tests(end)).unwrap_or_default().to_vec()
             }
             Self::PackageScripts => {
-                let Some(start) = lines.iter().position(|line| line.contains("\"scripts\"")) else { return Vec::new() };
+                let opens = |line: &&str| String::from_iter(line.split_whitespace()).contains(r#""scripts":{"#);
+                let Some(start) = lines.iter().position(opens) else { return Vec::new() };
                 let length = lines[start..].iter().position(|line| line.trim_end_matches([',', ' ']).ends_with('}'));
                 lines[start..length.map_or(lines.len(), |length| start + length + 1)].to_vec()
             }
         }
     }
+}
+
+/// Whether the first of these lines marks a test, or a module of tests that is written out there.
+fn begins_with_rust_tests(lines: &[&str]) -> bool {
+    let Some(attribute) = lines.first().and_then(|line| line.trim().strip_prefix("#[")) else { return false };
+    let name = attribute.split([']', '(']).next().unwrap_or_default();
+    if name == "test" || name.ends_with("::test") {
+        return true;
+    }
+    let is_for_tests = name == "cfg" && attribute.split(['(', ')', ',', ' ']).any(|word| word == "test");
+    let mut rest = lines[1..].iter().map(|line| line.trim());
+    let item = rest.find(|line| !line.is_empty() && !line.starts_with(['#', '/']));
+    is_for_tests && item.is_some_and(|item| item.contains("mod ") && item.ends_with('{'))
 }
 
 impl Guards<'_> {
@@ -63,6 +80,7 @@ impl Guards<'_> {
             || TEST_SETTINGS.iter().any(|start| name.starts_with(start))
             || IMPLIED_SCRIPTS.iter().any(|(program, files)| files.contains(&name) && self.has_word(program))
             || (is_script(edit) && self.names(path) && (!is_test || name.ends_with(".sh")))
+            || (self.interprets(path) && !is_test)
         {
             Some(Guarded::Gate)
         } else if is_test {
@@ -80,7 +98,13 @@ impl Guards<'_> {
     }
 
     fn has_word(&self, wanted: &str) -> bool {
-        self.words().any(|word| word == wanted)
+        self.words().any(|word| name_of(word) == wanted)
+    }
+
+    fn interprets(&self, path: &str) -> bool {
+        let words = Vec::from_iter(self.words().filter(|word| !word.is_empty() && !word.starts_with('-')));
+        let is_the_file = |word: &str| word == path || word.ends_with(&format!("/{path}"));
+        words.windows(2).any(|pair| INTERPRETERS.contains(&name_of(pair[0])) && is_the_file(pair[1]))
     }
 
     /// A command may put a folder before the path, as in `$PWD/check.sh`, or enter one first.

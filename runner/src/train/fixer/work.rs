@@ -53,9 +53,12 @@ pub(super) fn holds(policy: &Policy, work: &Work) -> Vec<Hold> {
     let checks = policy.checks();
     let of_checks = checks.iter().flat_map(|check| [Some(&check.command), check.rerun.as_ref()]).flatten();
     let others = [&policy.gate.setup, &policy.promote.command, &policy.fix.command].into_iter().flatten();
+    let others = others.chain(&policy.notify.command).chain(policy.regenerate.iter().map(|rule| &rule.command));
     let guards = Guards {
-        commands: of_checks.chain(others).map(ToString::to_string).collect(),
-        is_listed: &|path| path == POLICY_FILE || policy.review.paths.matches(path),
+        commands: of_checks.chain(others).map(ToString::to_string).chain([policy.gate.launcher.join(" ")]).collect(),
+        is_listed: &|path| {
+            path == POLICY_FILE || policy.gate.env_file.as_deref() == Some(path) || policy.review.paths.matches(path)
+        },
     };
     holds_for(&work.edits, &guards)
 }

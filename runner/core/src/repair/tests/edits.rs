@@ -107,6 +107,9 @@ fn a_script_that_the_gate_names_is_held_and_a_file_that_it_checks_is_not() {
         ("sh \"$PWD/check.sh\"", "check.sh"),
         ("sh 'my check.sh'", "my check.sh"),
         ("make check", "Makefile"),
+        ("/usr/bin/make check", "Makefile"),
+        ("/bin/sh -eu ci/check", "ci/check"),
+        (". ./settings && true", "settings"),
         ("pytest", "conftest.py"),
     ] {
         assert!(is_held(command, path), "{command}");
@@ -129,8 +132,17 @@ fn only_the_guarded_part_of_a_rust_file_or_a_package_is_held() {
     let code = "fn one() { 1 }\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn is_one() { check(2) }\n}\n";
     assert_eq!(holds("cargo test", edit("a.rs", code, code, &code.replace('1', "2"))), []);
     assert_eq!(holds("cargo test", edit("a.rs", code, code, &code.replace('2', "1"))), altered_tests("a.rs"));
+    for start in [
+        "#[cfg(all(test, unix))]\nmod tests {\n",
+        "#[cfg(test)]\n// Why.\n#[allow(unused)]\nmod tests {\n",
+        "#[test]\n",
+    ] {
+        let code = format!("#[cfg(test)]\nuse helper;\nfn one() {{ 1 }}\n{start}fn is_one() {{ check(2) }}\n");
+        assert_eq!(holds("cargo test", edit("a.rs", &code, &code, &code.replace('1', "2"))), [], "{start}");
+        assert_eq!(holds("cargo test", edit("a.rs", &code, &code, &code.replace('2', "1"))), altered_tests("a.rs"));
+    }
 
-    let package = "{\n  \"scripts\": {\n    \"test\": \"jest\"\n  },\n  \"version\": \"1\"\n}\n";
+    let package = "{\n  \"files\": [\"scripts\"],\n  \"engines\": {},\n  \"scripts\": {\n    \"test\": \"jest\"\n  },\n  \"version\": \"1\"\n}\n";
     let with = |old, new| holds("npm test", edit("package.json", package, package, &package.replace(old, new)));
     assert_eq!(with("1", "2"), []);
     assert_eq!(with("jest", "true"), [Hold::FixerAlteredGate(vec!["package.json".into()])]);
