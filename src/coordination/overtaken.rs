@@ -55,7 +55,7 @@ fn is_overtaken(project: &Project, notice: &Notice) -> Result<bool> {
 }
 
 fn has_moved_on(project: &Project, notice: &Notice, entry: &Entry) -> Result<bool> {
-    let is_latest = || {
+    let is_latest = || -> Result<bool> {
         Ok(project
             .store
             .for_target(entry.target)
@@ -63,7 +63,7 @@ fn has_moved_on(project: &Project, notice: &Notice, entry: &Entry) -> Result<boo
             .is_some_and(|latest| latest.id == entry.id))
     };
     match &*notice.kind {
-        kind if kind == State::Rejected.as_str() => is_latest().map(|is_latest| !is_latest),
+        kind if kind == State::Rejected.as_str() => Ok(!is_latest()? || project.store.is_dismissed(entry.id)?),
         notices::APPROVED | notices::REPAIRED => Ok(!entry.state.is_open()),
         _ => Ok(false),
     }

@@ -15,12 +15,16 @@ pub enum TargetError {
     PeerOfAnother { peer: BranchName, theirs: BranchName, own: BranchName },
     #[error("{entry} is in the queue of {theirs}, so nothing can ride behind it to {own}")]
     AfterAnother { entry: EntryRef, theirs: BranchName, own: BranchName },
+    #[error("{branch} is the branch of pull requests into {theirs}")]
+    ProposalOfAnother { branch: BranchName, theirs: BranchName },
     #[error("{entry} is an entry of {main} already")]
     BackportToOwn { entry: EntryRef, main: BranchName },
     #[error("{entry} is {state}, and only a landed entry can be backported")]
     BackportOfUnlanded { entry: EntryRef, state: State },
     #[error("{entry} added no commit, so there is nothing to backport")]
     BackportOfNothing { entry: EntryRef },
+    #[error("{entry} merged {main} into its staging, so a backport would bring others' work along")]
+    BackportOfMerge { entry: EntryRef, main: BranchName, to: BranchName },
 }
 
 impl TargetError {

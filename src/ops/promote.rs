@@ -6,14 +6,14 @@ use std::path::PathBuf;
 use land_runner::config::Policy;
 use land_runner::gate;
 use land_runner::git::{check_name_length, is_branch_name};
-use land_runner::model::{CommitId, Opening};
+use land_runner::model::{CommitId, Opening, TargetId};
 use land_runner::train::{PromotePlan, Promoted, Promotion};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::wait::{Patience, wait_for_runner};
 use super::{Caller, Reply};
-use crate::error::{Error, PromoteError, QueueError, Result};
+use crate::error::{Error, PromoteError, QueueError, Result, TargetError};
 use crate::json;
 use crate::problem::Problem;
 
@@ -69,7 +69,7 @@ impl Reply for PromoteReply {
 pub fn promote(caller: &Caller, request: &Promote, patience: Patience<'_>) -> Result<PromoteReply> {
     let (project, policy) = (&caller.project, caller.policy()?.with_gate()?.policy);
     let branch = request.branch.as_deref();
-    branch.into_iter().try_for_each(|branch| check_proposal(&policy, branch))?;
+    branch.into_iter().try_for_each(|branch| check_proposal(caller, &policy, branch))?;
     let unknown = |name: &str| Error::from(PromoteError::UnknownCommit { name: name.to_string() });
     let to = request.to.as_ref().map(|name| project.repo.resolve(name)?.ok_or_else(|| unknown(name))).transpose()?;
     let (agent, should_stop) = (caller.agent.as_str(), patience.should_stop);
@@ -120,13 +120,22 @@ pub(super) fn wait_until_staging_has_main(
     })
 }
 
-fn check_proposal(policy: &Policy, branch: &str) -> Result<()> {
+fn check_proposal(caller: &Caller, policy: &Policy, branch: &str) -> Result<()> {
     check_name_length(branch)?;
     if policy.remote.is_none() {
         return Err(PromoteError::NoRemote.into());
     }
     if !is_branch_name(branch) || policy.is_branch_of_a_target(branch) || policy.protected.matches(branch) {
         return Err(PromoteError::BadProposalName { branch: branch.to_string() }.into());
+    }
+    let default = caller.project.for_target(TargetId::DEFAULT).policy()?.policy;
+    for other in policy.targets().into_iter().filter(|other| other.id != policy.target.id) {
+        let its_branch = default.for_target(other.id).and_then(|policy| policy.promote.branch);
+        if its_branch.is_some_and(|its_branch| its_branch == branch)
+            || caller.project.store.for_target(other.id).pull_request_from(branch)?.is_some()
+        {
+            return Err(TargetError::ProposalOfAnother { branch: branch.into(), theirs: other.main }.into());
+        }
     }
     Ok(())
 }
@@ -142,7 +151,12 @@ fn reply(caller: &Caller, request: &Promote, plan: PromotePlan, promoted: Promot
     let subject = |commit: CommitId| Ok(Subject { subject: caller.project.repo.commit(&commit)?.subject(), commit });
     let (main, log) = (loaded.policy.target.main.to_string(), run.map(|run| run.log));
     let open = draft.as_ref().map(|draft| store.pull_request_from(&draft.branch)).transpose()?.flatten();
+    let tree_of = |commit| caller.project.repo.tree_of(commit);
+    let is_all_undone = draft.as_ref().map(|draft| Ok::<_, Error>(tree_of(&draft.head)? == tree_of(&draft.base)?));
+    let is_all_undone = is_all_undone.transpose()? == Some(true);
     let hint = open.as_ref().map(|open| match (&open.opening, &loaded.policy.promote.branch) {
+        _ if is_all_undone => store
+            .hint_for_target("all that it proposes has been undone since, so close it, then: land promote --closed"),
         (Opening::Done, Some(_)) => "have it reviewed and merged; land notices that by itself".to_owned(),
         (Opening::Done, None) => "once it is merged: land run".to_owned(),
         (_, Some(_)) => format!("open a pull request from {} into {main}; land notices when it is merged", open.branch),

@@ -209,9 +209,14 @@ fn of_coordination(error: &CoordinationError) -> Problem {
         }
         CoordinationError::UnresolvedFindings { first_step, .. } => refused(error, "unresolved_finding", first_step),
         CoordinationError::Conflicts { next_step, .. } => refused(error, "conflict", next_step),
-        CoordinationError::OwnEntry { entry } => {
-            refused(error, "own_entry", format!("have another agent run: land review {} --checkout", entry.id))
-        }
+        CoordinationError::OwnEntry { entry } => refused(
+            error,
+            "own_entry",
+            format!(
+                "have another agent run: land review {} --checkout; a person who reviews adds --agent THEIR-NAME",
+                entry.id
+            ),
+        ),
         CoordinationError::ReviewTooLate { entry } => {
             refused(error, "too_late", format!("to undo it: land revert {}", entry.id))
         }

@@ -6,6 +6,7 @@ use land_runner::error::{
     CheckoutObstacle, Cleanup, ConfigError, EntryError, Error, GateError, GitError, LeaseError, MoveError, PolicyFlaw,
     PolicyPlace, RemoteError, SetupError, StarterError, StoreError,
 };
+use land_runner::model::TargetId;
 use land_runner::text::quote;
 use land_runner::train::WAYS_OUT_OF_REWRITE;
 
@@ -140,6 +141,14 @@ fn of_remote(error: &RemoteError) -> Problem {
         RemoteError::Unreachable { remote, .. } => {
             refused(error, "remote_unreachable", format!("make `git fetch {}` work without a prompt", quote(remote)))
         }
+        RemoteError::PushRefused { is_promotion: true, target, branch, .. } if *target != TargetId::DEFAULT => refused(
+            error,
+            "push_refused",
+            format!(
+                "if {branch} takes only pull requests: give its [[targets]] entry a `branch` in main's .land.toml, \
+                 and get that onto main; until then: land promote --reuse --branch NAME"
+            ),
+        ),
         RemoteError::PushRefused { is_promotion, .. } => refused(
             error,
             "push_refused",

@@ -29,6 +29,20 @@ pub(super) fn of_target(error: &TargetError) -> Problem {
         TargetError::AfterAnother { entry, .. } => {
             usage(error, "wrong_target", format!("land wait {}, then land enqueue without --after", entry.id))
         }
+        TargetError::ProposalOfAnother { theirs, .. } => usage(
+            error,
+            "bad_branch",
+            format!("land promote --target {}; or give --branch another name", quote(theirs)),
+        ),
+        TargetError::BackportOfMerge { to, .. } => refused(
+            error,
+            "nothing_to_backport",
+            format!(
+                "land worktree add NAME --target {}; in there: git cherry-pick -x COMMIT for each that you want, \
+                 then land enqueue",
+                quote(to)
+            ),
+        ),
         TargetError::BackportToOwn { entry, .. } => usage(
             error,
             "wrong_target",

@@ -83,3 +83,27 @@ fn the_old_head_does_not_land_a_second_time_after_its_repair() {
     author.land(["enqueue", "--wait"]).success();
     assert_eq!(repo.rev("staging"), staging);
 }
+
+#[test]
+fn a_dismissal_holds_though_a_child_had_answered_the_rejection_for_a_while() {
+    let repo = playing(MEND, TestRepo::with_settings(&FIX.replace("1ms", "1h")));
+    bad_branch(&repo, "bad").land(["enqueue", "--wait"]).exits(3);
+    repo.land(["pause"]).success();
+    repo.branch_from("child", "bad").write("child", "").enqueue();
+    repo.land(["cancel", "--dismiss", "1"]).success();
+    repo.land(["cancel", "child"]).success();
+    let status = repo.json(["status"]);
+    assert_eq!([&status["unanswered"], &status["repairing"]], [&json!([]); 2]);
+}
+
+#[test]
+fn a_reviewers_objection_ends_the_fixer_and_rejects_a_repair() {
+    let (repo, _, fixer) = being_fixed();
+    repo.land(["review", "1", "--reject", "-m", "never", "--agent", "boss"]).success();
+    wait_until("the fixer and the runner have ended", || !is_alive(fixer) && repo.sandbox.processes().is_empty());
+    assert_eq!(fates(&repo), ["bad rejected"]);
+
+    let (repo, _) = repaired_and_held();
+    repo.land(["review", "1", "--reject", "-m", "never", "--agent", "boss"]).success();
+    assert_eq!(repo.entry("bad")["reason"], "review");
+}

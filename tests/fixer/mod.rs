@@ -6,6 +6,7 @@ mod crashes;
 mod failures;
 mod isolation;
 mod repairs;
+mod set_up;
 
 use serde_json::Value;
 

@@ -153,3 +153,17 @@ fn kinds_of_event_are_told_from_when_they_are_named() {
     assert_eq!(told(&repo), json!([["landed", 3], ["promoted", null]]));
     assert_eq!(messages(&repo)[0]["message"], "good (#3) landed");
 }
+
+#[test]
+fn each_stop_of_the_fixing_is_told_and_so_is_giving_up_afterwards() {
+    let repo = TestRepo::with_settings(&format!("{AT_ONCE}command = 'test -e \"$SANDBOX/logged-in\"'\n{NOTIFY}"));
+    let times_told = |kind: &str| messages(&repo).iter().filter(|message| message["kind"] == kind).count();
+    repo.branch("bad").write("a.txt", "BAD").land(["enqueue"]).success();
+    wait_for_quiet(&repo);
+    repo.land(["resume"]).success();
+    wait_for_quiet(&repo);
+    repo.sandbox.write("logged-in", "");
+    repo.land(["resume"]).success();
+    wait_for_quiet(&repo);
+    assert_eq!(["fixing_stopped", "fix_gave_up"].map(times_told), [2, 1]);
+}

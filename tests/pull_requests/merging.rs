@@ -115,6 +115,27 @@ fn an_entry_that_was_taken_out_comes_back_only_as_its_hint_says() {
 }
 
 #[test]
+fn a_conflict_that_reviewers_settled_in_another_way_pauses_nothing() {
+    let team = Team::with("[conflicts]\nauto = true");
+    let news = |lines: &str| format!("News\n\n- the start\n{lines}");
+    team.land_files("a", &[("NEWS", &news("- ours\n"))]);
+    team.land(["promote"]).success();
+    team.on_main(|desk| drop(desk.commit_file("NEWS", news("- theirs\n"))));
+    team.settle();
+    assert_eq!(team.file_on("staging", "NEWS").unwrap(), news("- ours\n- theirs\n"));
+    team.land_files("b", &[("NEWS", &news("- ours\n- theirs\n").replace("News", "Changes"))]);
+    team.review(|desk| {
+        desk.try_git(["merge", "origin/main"]).exits(1);
+        desk.save("NEWS", news("- theirs\n- ours\n"));
+        desk.commit_all("Merge main");
+    });
+    team.merge(Style::Squash);
+    team.settle();
+    assert_eq!(team.file_on("staging", "NEWS").unwrap(), news("- theirs\n- ours\n").replace("News", "Changes"));
+    assert!(team.was_gated("staging"));
+}
+
+#[test]
 fn a_reviewers_edit_that_is_red_does_not_reach_staging() {
     let team = Team::new();
     team.land_each(&["a"]);

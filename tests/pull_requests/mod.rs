@@ -5,6 +5,8 @@ mod doubts;
 mod first_policy;
 mod merging;
 mod proposing;
+mod removals;
+mod targets;
 
 use std::ops::Deref;
 

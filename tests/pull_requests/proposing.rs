@@ -32,6 +32,19 @@ fn the_request_says_what_it_holds_and_users_text_stays_text() {
 }
 
 #[test]
+fn a_repaired_entry_is_listed_under_its_authors_words() {
+    let team = Team::with("[fix]\ncommand = 'echo mended >feature.txt'\nafter = '1ms'");
+    let branch = team.branch("feature");
+    branch.save("feature.txt", "BAD\n");
+    branch.commit_all("Add the feature");
+    branch.land(["enqueue"]).success();
+    wait_until("the repair has landed", || team.entry("feature")["state"] == "landed");
+    team.land(["promote"]).success();
+    assert_eq!(team.sandbox.read("opened"), "land/batch main Add the feature\n");
+    assert!(team.sandbox.read("body").contains("`Add the feature`\n  - It was rejected at first"));
+}
+
+#[test]
 fn no_request_is_empty() {
     let team = Team::new();
     team.on_main(|desk| drop(desk.commit_file("theirs", "theirs")));

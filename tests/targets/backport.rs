@@ -20,6 +20,7 @@ fn it_brings_only_the_entrys_change_under_every_strategy_and_only_once() {
         assert_eq!(repo.git(["merge-base", "staging", "staging-stable"]), repo.rev("cut"), "{strategy}");
         let message = repo.git(["log", "-1", "--format=%B", "staging-stable"]);
         assert!(message.contains(&format!("(cherry picked from commit {})", repo.rev("staging"))), "{message}");
+        assert!(message.contains("Write fix.txt"), "{message}");
         assert!(repo.was_gated("staging-stable"));
         assert_eq!(repo.json(BACKPORT)["entries"][0]["id"], entry["id"]);
     }
@@ -75,4 +76,16 @@ fn the_fixer_takes_up_a_conflict_and_brings_nothing_else_of_main() {
     assert_eq!(repo.git(["diff", "--name-only", "stable", "staging-stable"]), "fix.txt\nnotes.md");
     assert_eq!(repo.git(["merge-base", "staging", "staging-stable"]), repo.rev("cut"));
     assert_eq!(repo.json(BACKPORT)["entries"][0]["fixes"], 2);
+}
+
+#[test]
+fn an_entry_that_merged_main_into_staging_is_refused() {
+    let repo = with_stable();
+    land_on_main(&repo, "one\n2\nthree\n");
+    repo.commit_file("notes.md", "one\nzwei\nthree\n");
+    repo.land(["run"]).exits(4);
+    let settles = repo.branch_from("settles", "staging");
+    settles.git(["merge", "--quiet", "--no-edit", "--strategy-option=ours", "main"]);
+    settles.land(["enqueue", "--wait"]).success();
+    repo.land_json(["backport", "settles", "--target", "stable"]).fails_with(3, "nothing_to_backport");
 }

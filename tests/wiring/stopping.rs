@@ -28,10 +28,22 @@ fn an_open_entry_is_mentioned_once_unless_a_fixer_would_take_over() {
     mine.write("a", "b").enqueue();
     assert!(stop(&mine, None).contains("land wait 2"));
 
-    let repo = TestRepo::with_settings("[fix]\ncommand = 'true'");
-    let mine = repo.branch("mine").write("a", "a");
-    repo.land(["pause"]).success();
+    for (attempts, is_silent) in [(2, true), (0, false)] {
+        let repo = TestRepo::with_settings(&format!("[fix]\ncommand = 'true'\nattempts = {attempts}"));
+        let mine = repo.branch("mine").write("a", "a");
+        repo.land(["pause"]).success();
+        mine.enqueue();
+        assert_eq!(stop(&mine, None).is_empty(), is_silent);
+    }
+}
+
+#[test]
+fn a_dismissed_rejection_is_not_mentioned() {
+    let repo = TestRepo::new();
+    let mine = repo.branch("mine").write("a.txt", "BAD");
     mine.enqueue();
+    repo.land(["run"]).success();
+    repo.land(["cancel", "--dismiss", "1"]).success();
     assert_eq!(stop(&mine, None), "");
 }
 

@@ -206,6 +206,15 @@ impl Entry {
         }
     }
 
+    /// The two commits between which its landed change lies. If staging had that change already, they are its author's.
+    pub fn landed_change(&self) -> Option<[&CommitId; 2]> {
+        let landed = self.landed()?;
+        Some(match &self.fork {
+            Some(fork) if landed.is_empty() => [fork, &self.head],
+            _ => [&landed.on, &landed.commit],
+        })
+    }
+
     /// Why it was rejected, if it was.
     pub fn rejection(&self) -> Option<&Rejection> {
         match &self.state {

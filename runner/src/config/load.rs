@@ -7,7 +7,7 @@ use super::parse::{LARGEST_FILE, parse};
 use super::policy::Policy;
 use crate::error::{ConfigError, IoContext, PolicyFlaw, PolicyPlace, Result};
 use crate::git::Repo;
-use crate::model::CommitId;
+use crate::model::{CommitId, TargetId};
 use crate::text::{sha256_hex, unique_name};
 
 /// The name of the policy's file, at the root of the repository.
@@ -58,6 +58,10 @@ impl Loaded {
             Source::Fetched => {
                 format!("{POLICY_FILE} here differs from the policy in force, which is on the remote's {main}")
             }
+            _ if self.policy.target.id != TargetId::DEFAULT => format!(
+                "{POLICY_FILE} here differs from the one on {main}; its [gate] takes effect once it is there, \
+                 and every other key is the main branch's"
+            ),
             _ => format!("{POLICY_FILE} here differs from the policy in force; it takes effect once it is on {main}"),
         })
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use land_core::id::CommitId;
+use land_core::id::{CommitId, TargetId};
 use land_core::name::BranchName;
 
 use super::Error;
@@ -86,7 +86,7 @@ pub enum RemoteError {
     #[error("cannot reach the remote {remote}: {complaint}")]
     Unreachable { remote: String, complaint: String },
     #[error("the push of {branch} to {remote} was refused, and nothing moved:\n{complaint}")]
-    PushRefused { branch: BranchName, remote: String, complaint: String, is_promotion: bool },
+    PushRefused { branch: BranchName, remote: String, complaint: String, is_promotion: bool, target: TargetId },
 }
 
 impl GitError {

@@ -40,6 +40,7 @@ pub use job::{CheckReport, Job, Report, Verdict};
 pub use land_core::experiment::Caches;
 pub use launch::work;
 pub(crate) use log::Log;
+pub use results::MOST_FAILED_TESTS;
 pub use results::kept::failed_tests_of;
 pub(crate) use results::kept::{load_json, save_json, tests_of_pass};
 pub use results::{NoResults, framework_of};

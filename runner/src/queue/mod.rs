@@ -18,7 +18,7 @@ pub use holds::{describe as describe_hold, hold};
 pub use pause::{end_pause, set_pause};
 pub use pull_requests::describe_doubt;
 pub(crate) use pull_requests::{Reviewed, close_pull_request, note_merged, note_opened, note_sighting};
-pub(crate) use rejections::case_of;
+pub(crate) use rejections::{case_of, is_fixer_awaited};
 pub use rejections::{dismiss, fix_state, outage};
 pub use repairs::resume_fixing;
 pub(crate) use repairs::{Repair, admit_repair, end_as_not_run, end_without_repair, give_up, spend_attempt};

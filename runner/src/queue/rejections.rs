@@ -1,6 +1,6 @@
 //! Who is dealing with a rejection: the fixer, or nobody.
 
-use land_core::repair::{Case, Settings};
+use land_core::repair::{Case, OLDEST_REJECTION, Settings};
 
 use crate::clock::{Timestamp, WallClock};
 use crate::config::Fix;
@@ -35,6 +35,16 @@ pub fn fix_state(store: &Queries, fix: &Fix, entry: &Entry) -> Result<FixState> 
         }
     }
     Ok(state)
+}
+
+/// Whether any rejection waits for the fixer.
+pub(crate) fn is_fixer_awaited(store: &Queries, fix: &Fix) -> Result<bool> {
+    for entry in store.unanswered_rejections_since(Timestamp::now().minus(OLDEST_REJECTION))? {
+        if matches!(fix_state(store, fix, &entry)?, FixState::Due(_)) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// How often `fix.command` has failed to run since it last ran. A changed command starts afresh.
@@ -72,12 +82,14 @@ fn is_behind_a_repair(store: &Queries, entry: &Entry) -> Result<bool> {
     Ok(false)
 }
 
-/// Says that nobody will take up this rejection, which also ends its fixer. An answered one is left alone.
+/// Says that nobody will take up this rejection, which also ends its fixer.
 pub fn dismiss(tx: &Tx<'_>, entry: &Entry, by: &AgentName) -> Result<()> {
-    if !tx.is_unanswered(entry.id)? {
+    let was_unanswered = tx.is_unanswered(entry.id)?;
+    // An open entry that has its commits answers it only until that is cancelled.
+    tx.mark_dismissed(entry.id)?;
+    if !was_unanswered {
         return Ok(());
     }
-    tx.mark_dismissed(entry.id)?;
     tx.record(Some(entry.id), Some(by), &QueueEvent::Dismissed { by: by.clone(), branch: entry.branch.clone() })?;
     tx.announce_work()
 }

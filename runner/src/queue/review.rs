@@ -1,5 +1,6 @@
 //! What reviewers' verdicts do to entries.
 
+use super::rejections::{case_of, dismiss};
 use super::settle::reject;
 use crate::error::Result;
 use crate::model::{Entry, QueueEvent, Reason, Rejection, Review};
@@ -27,20 +28,40 @@ pub fn add_review(tx: &Tx<'_>, review: &Review) -> Result<()> {
     tx.replace_review(review)?;
     let Review { head, fork, reviewer, approved, note, .. } = review.clone();
     let mut reviewed = tx.entries_with_head(&head)?;
-    reviewed.retain(|entry| entry.state.is_open() && entry.fork == fork);
+    reviewed.retain(|entry| entry.fork == fork);
+    let rejected = reviewed.iter().rfind(|entry| entry.rejection().is_some()).map(|entry| entry.id);
+    reviewed.retain(|entry| entry.state.is_open());
     let event = QueueEvent::Reviewed { head, fork, approved, detail: note };
     tx.record(reviewed.first().map(|entry| entry.id), Some(&reviewer), &event)?;
     for entry in &reviewed {
         tx.set_tried(entry.id, false)?;
         apply_objections(tx, entry)?;
     }
+    if let Some(id) = rejected.filter(|_| !approved) {
+        stop_repairs(tx, &tx.last_successor_of(id)?, review)?;
+    }
     tx.announce_work()
+}
+
+/// Work that a reviewer has turned down must not land as a repair either. `last` is the last entry of its chain.
+fn stop_repairs(tx: &Tx<'_>, last: &Entry, objection: &Review) -> Result<()> {
+    if last.state.is_open() && !tx.is_being_published(last.id)? {
+        reject(tx, last.id, rejection_by(objection))
+    } else if case_of(tx, last)?.is_some() {
+        dismiss(tx, last, &objection.reviewer)
+    } else {
+        Ok(())
+    }
 }
 
 /// Rejects the entry if a reviewer's latest verdict is against it.
 pub fn apply_objections(tx: &Tx<'_>, entry: &Entry) -> Result<()> {
     let reviews = tx.reviews_of(&entry.head, entry.fork.as_ref())?;
-    let Some(Review { reviewer, note, .. }) = reviews.iter().find(|review| !review.approved) else { return Ok(()) };
+    let Some(objection) = reviews.iter().find(|review| !review.approved) else { return Ok(()) };
+    reject(tx, entry.id, rejection_by(objection))
+}
+
+fn rejection_by(Review { reviewer, note, .. }: &Review) -> Rejection {
     let note = note.as_ref().map(|note| format!(": {note}")).unwrap_or_default();
-    reject(tx, entry.id, Rejection::new(Reason::Review, format!("{reviewer} turned it down in review{note}")))
+    Rejection::new(Reason::Review, format!("{reviewer} turned it down in review{note}"))
 }

@@ -8,6 +8,10 @@ use crate::clock::{Timestamp, WallClock};
 use crate::error::Result;
 use crate::model::{BranchName, CommitId, Entry, EntryId, Shipping};
 
+/// The events of entries that were taken out. The index is used only if its own condition is spelt out.
+const TAKE_OUTS: &str = "events INDEXED BY events_after_landing
+                         WHERE kind IN ('taken_out', 'edited', 'flaky_test') AND kind = 'taken_out'";
+
 fn read_request(row: &Row<'_>) -> rusqlite::Result<PullRequest> {
     Ok(PullRequest {
         id: row.get("id")?,
@@ -60,6 +64,26 @@ impl Queries {
         let sql = "SELECT EXISTS (SELECT 1 FROM moves WHERE kind = 'proposal' AND branch = ?1 AND to_commit = ?2)
                        OR EXISTS (SELECT 1 FROM pull_requests WHERE state = 'merged' AND branch = ?1 AND head = ?2)";
         self.value(sql, (branch, commit))
+    }
+
+    /// The addresses of the open pull requests into other targets.
+    pub(crate) fn urls_of_other_targets(&self) -> Result<Vec<String>> {
+        let sql = "SELECT url FROM pull_requests WHERE target <> ? AND state = 'open' AND url IS NOT NULL";
+        self.all(sql, [self.target], |row| row.get(0))
+    }
+
+    /// The last entries that reviewers took out, newest first.
+    pub(crate) fn last_taken_out(&self, limit: u32) -> Result<Vec<Entry>> {
+        let clause = format!(
+            "id IN (SELECT entry FROM {TAKE_OUTS} ORDER BY id DESC LIMIT ?1)
+             AND +target = ?2 AND shipping = 'taken_out' ORDER BY id DESC"
+        );
+        self.entries_where(&clause, (limit, self.target))
+    }
+
+    /// Whether reviewers have taken any entry out since this one landed.
+    pub(crate) fn has_any_take_out_since(&self, landed: &Entry) -> Result<bool> {
+        self.value(&format!("SELECT EXISTS (SELECT 1 FROM {TAKE_OUTS} AND at >= ?)"), [landed.state.settled_at()])
     }
 
     pub(crate) fn draft(&self) -> Result<Option<Proposal>> {

@@ -118,6 +118,11 @@ impl Queries {
         self.all("SELECT parent FROM former_parents WHERE entry = ?", [id], |row| row.get(0))
     }
 
+    /// Whether somebody has said that nobody will take up its rejection.
+    pub fn is_dismissed(&self, id: EntryId) -> Result<bool> {
+        self.value("SELECT dismissed FROM entries WHERE id = ?", [id])
+    }
+
     pub(crate) fn is_given_up(&self, id: EntryId) -> Result<bool> {
         self.value("SELECT given_up FROM entries WHERE id = ?", [id])
     }

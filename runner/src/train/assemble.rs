@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::landed::{Landed, how_to_bring_back};
 use super::regenerate::{Regenerated, Regeneration, RegenerationKey};
-use super::removed::copies_of_removed;
+use super::removed::{copies_of_removed, copies_of_taken_out};
 use super::replay::{Arrival, Halt, Replay, Replayed, Unlanded};
 use crate::config::Policy;
 use crate::error::{Error, GitError, Result};
@@ -150,6 +150,7 @@ impl<'a> Assembler<'a> {
         let (train, sources) = (Train { base: base.clone(), cars: Vec::new() }, self.graph.reachable_from(&entry.head));
         let mut unlanded = self.unlanded(&train, &Landed::on(self.project, base), entry, &sources)?.unwrap_or_default();
         self.leave_out_copies_of_removed(entry, &mut unlanded)?;
+        self.leave_out_copies_of_taken_out(entry, &mut unlanded)?;
         Ok(unlanded)
     }
 
@@ -252,6 +253,7 @@ impl<'a> Assembler<'a> {
         if let Some(rejection) = self.leave_out_copies_of_removed(entry, &mut unlanded)? {
             return Ok(Err(rejection));
         }
+        let note_on_taken_out = self.leave_out_copies_of_taken_out(entry, &mut unlanded)?;
         // A backport, or an entry of the old staging, has others' commits below its own, and does not stand for those.
         let sources = if entry.starts_at_fork() { unlanded.commits.clone() } else { sources };
         // A repair also stands for the commits that it has replaced, so nothing stacked on those brings them again.
@@ -297,6 +299,7 @@ impl<'a> Assembler<'a> {
                 {
                     notes.push(format!("it brings back {}, which was reverted", old.label()));
                 }
+                notes.extend(note_on_taken_out);
                 if unlanded.has_removed_commits {
                     notes.push(
                         "it was replayed without the commits that were removed from main; land sync drops them".into(),
@@ -342,6 +345,19 @@ impl<'a> Assembler<'a> {
             None => return Ok(None),
         };
         Ok(Some(Rejection::new(Reason::Unreplayable, detail)))
+    }
+
+    /// Copies that another branch is merely built on are left out. Any others were meant. It gives a note on either.
+    fn leave_out_copies_of_taken_out(&self, entry: &Entry, unlanded: &mut Unlanded) -> Result<Option<String>> {
+        let copies = copies_of_taken_out(self.project, &unlanded.commits)?;
+        let Some(first) = unlanded.commits.iter().find_map(|commit| copies.get(commit)) else { return Ok(None) };
+        let is_of_another = |commit: &&CommitId| copies.get(commit).is_some_and(|old| old.branch != entry.branch);
+        let leading = unlanded.commits.iter().take_while(is_of_another).count();
+        if unlanded.has_merges || leading == 0 || leading == unlanded.commits.len() {
+            return Ok(Some(format!("it brings back {}, which reviewers took out", first.label())));
+        }
+        unlanded.landed_heads.extend(unlanded.commits.drain(..leading));
+        Ok(Some(format!("it was replayed without the commits of {}, which reviewers took out", first.label())))
     }
 
     fn check_commits(&mut self, commits: &[CommitId]) -> Result<(), Fault> {

@@ -104,6 +104,12 @@ fn merged_tree(
 ) -> Result<Result<MergedTree, Divergence>> {
     let limit = Limit::for_git(loaded.policy.gate.timeout.map(|limit| limit.0), should_stop);
     let merged = Merger::new(&project.repo).within(limit).merge(staging, &upstream.tip)?;
+    if upstream.kind == UpstreamKind::MergedRequest && matches!(merged, Merged::Conflict { .. }) {
+        let proposer = pull_request::Proposer { project, policy: &loaded.policy, lease: None, should_stop };
+        if let Some((tree, resolved)) = proposer.later_work_on_outcome(staging, &upstream.tip)? {
+            return Ok(Ok(MergedTree { tree, resolved }));
+        }
+    }
     let unclear = match merged {
         Merged::Conflict { .. } => request_that_may_be_in(project, upstream)?,
         Merged::Clean(_) => None,

@@ -11,9 +11,9 @@ use crate::project::Project;
 
 /// The commands by which its author offers again an entry that reviewers took out.
 pub fn how_to_bring_back(entry: &Entry) -> String {
-    let commits = entry.landed().map(|landed| format!("{}..{}", landed.on.short(), landed.commit.short()));
+    let commits = entry.landed_change().map(|[from, to]| format!("{}..{}", from.short(), to.short()));
     format!(
-        "land sync && git cherry-pick --no-merges {}, make the changes that reviewers ask for, then land enqueue",
+        "land sync && git cherry-pick -x --no-merges {}, make the changes that reviewers ask for, then land enqueue",
         commits.unwrap_or_default()
     )
 }
@@ -56,17 +56,20 @@ impl<'a> Landed<'a> {
         if !self.history_has(entry)? {
             return Ok(false);
         }
-        // One that added no commit relied on another's change, which any later revert may have taken away.
+        // One that added no commit relied on another's change, which a revert or a reviewer may have taken away.
         if entry.landed().is_some_and(LandedAs::is_empty) {
-            return Ok(!self.project.store.has_any_revert_since(entry)?);
+            let store = &self.project.store;
+            return Ok(!store.has_any_revert_since(entry)? && !store.has_any_take_out_since(entry)?);
         }
         Ok(self.revert_of(entry)?.is_none())
     }
 
     /// Whether staging has the change of this commit of an author's branch, under whatever hash.
+    ///
+    /// One that reviewers took out counts too, so that no branch that was built on it brings it back.
     pub fn has_commit(&self, source: &CommitId) -> Result<bool> {
         for entry in self.project.store.entries_that_brought(source)? {
-            if self.has_entry(&entry)? {
+            if self.has_entry(&entry)? || (entry.shipping == Some(Shipping::TakenOut) && self.history_has(&entry)?) {
                 return Ok(true);
             }
         }
@@ -74,8 +77,6 @@ impl<'a> Landed<'a> {
     }
 
     /// The entry that last brought this commit, if reviewers have taken it out.
-    ///
-    /// Its commits still count as landed, so that no branch that was built on them brings them back.
     pub fn taken_out_with(&self, source: &CommitId) -> Result<Option<Entry>> {
         match self.project.store.entries_that_brought(source)?.pop() {
             Some(entry) if entry.shipping == Some(Shipping::TakenOut) && self.history_has(&entry)? => Ok(Some(entry)),

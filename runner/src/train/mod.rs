@@ -30,7 +30,7 @@ mod trial;
 mod upstream;
 
 pub use assemble::{Assembler, Train};
-pub use backport::backport_commits;
+pub use backport::{backport_commits, has_landed_own_merges};
 pub use base::next_base;
 pub use fixer::{FIXER, FixFiles, is_called_by_fixer, is_fixers_checkout};
 pub use flaky_tests::{FlakyTest, flaky_tests};

@@ -201,6 +201,7 @@ impl Mover<'_> {
                         remote: name.to_string(),
                         complaint: words,
                         is_promotion: kind == MoveKind::Promotion,
+                        target: self.project.store.target(),
                     }
                     .into());
                 }

@@ -1,12 +1,15 @@
-//! Finds copies of the commits that a person has removed from main. A rebase or a cherry-pick makes those.
+//! Finds copies of the commits that a person has removed from main or from a pull request. A rebase or a cherry-pick makes those.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::error::Result;
 use crate::git::{Repo, TreeEntry};
-use crate::model::CommitId;
+use crate::model::{CommitId, Entry};
 use crate::project::Project;
 use crate::text::sha256_hex;
+
+/// A branch that is older than this many removals by reviewers is unlikely to be enqueued.
+const TAKE_OUTS_SEARCHED: u32 = 50;
 
 /// Stands for what a commit has in common with its copies: the author, the time of writing and the message.
 pub(super) fn origin_of(repo: &Repo, id: &CommitId) -> Result<String> {
@@ -26,6 +29,31 @@ pub fn copies_of_removed(project: &Project, commits: &[CommitId]) -> Result<Hash
             // Once git has pruned the original, the origin is all that there is to go by.
             if !repo.has_object(original.as_str())? || changed_lines(repo, &original)? == changed_lines(repo, commit)? {
                 copies.insert(commit.clone());
+            }
+        }
+    }
+    Ok(copies)
+}
+
+/// Those of `commits` that copy a commit of an entry that reviewers took out, each with that entry.
+pub(super) fn copies_of_taken_out(project: &Project, commits: &[CommitId]) -> Result<HashMap<CommitId, Entry>> {
+    let Project { repo, store } = project;
+    let (entries, mut copies) = (store.last_taken_out(TAKE_OUTS_SEARCHED)?, HashMap::new());
+    if entries.is_empty() {
+        return Ok(copies);
+    }
+    let origins = commits.iter().map(|commit| origin_of(repo, commit)).collect::<Result<Vec<_>>>()?;
+    for entry in entries {
+        let Some([from, to]) = entry.landed_change() else { continue };
+        if !repo.has_object(to.as_str())? {
+            continue;
+        }
+        for original in repo.graph(&[to], &[from])?.reachable_from(to) {
+            let origin = origin_of(repo, &original)?;
+            for (commit, _) in commits.iter().zip(&origins).filter(|(_, other)| **other == origin) {
+                if changed_lines(repo, &original)? == changed_lines(repo, commit)? {
+                    copies.entry(commit.clone()).or_insert_with(|| entry.clone());
+                }
             }
         }
     }

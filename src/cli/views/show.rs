@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 
 use land_runner::clock::{WallClock, brief};
+use land_runner::gate::MOST_FAILED_TESTS;
 use land_runner::model::{FixResult, Purpose};
 use land_runner::text::some_of;
 use serde_json::json;
@@ -119,7 +120,9 @@ impl Render for Story {
         fact(out, "with", self.related.iter().map(|other| &other.message));
         fact(out, "files", &entry.files);
         fact(out, "resolved", &entry.resolved);
-        fact(out, "failed", entry.failed_tests.iter().map(FailedTest::in_brief));
+        let may_be_more = (entry.failed_tests.len() == MOST_FAILED_TESTS)
+            .then(|| format!("only the first {MOST_FAILED_TESTS} are listed; the log has any others"));
+        fact(out, "failed", entry.failed_tests.iter().map(FailedTest::in_brief).chain(may_be_more));
         fact(out, "flaky", entry.flaky_tests.iter().map(FailedTest::in_brief));
         let lost = |test: &LostTest| format!("{} ({})", test.name, if test.skipped { "skipped" } else { "gone" });
         fact(out, "lost", entry.lost_tests.iter().map(lost));

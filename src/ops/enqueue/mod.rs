@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use land_runner::config::Loaded;
 use land_runner::git::{Merged, Merger, Pins};
-use land_runner::model::{BranchName, CommitId, Entry, EntryId, State};
+use land_runner::model::{BranchName, CommitId, Entry, EntryId, Shipping, State};
 use land_runner::process::wait_until;
 use land_runner::project::targets::Targets;
 use land_runner::store::NewEntry;
@@ -167,6 +167,10 @@ pub fn revert(caller: &Caller, name: &str, no_run: bool) -> Result<Entries> {
         if !matches!(undone_again, Merged::Clean(tree) if tree != repo.tree_of(&staging)?) {
             return admit(&[(caller, Arrival::Repeat(earlier.id))], repo.prepare_pins([]), no_run);
         }
+    }
+    if entry.shipping == Some(Shipping::InReview) {
+        let next = store.hint_for_target("once the revert has landed: land promote");
+        caller.warn(format!("{} is in an open pull request, which still has it\n  next: {next}", entry.label()));
     }
     let (summary, pins) = (Some(format!("Revert {}", entry.branch)), repo.prepare_pins([head.clone()]));
     let (commits, fork) = repo.graph(&[&head], &[&staging, &loaded.main_tip])?.commits_and_fork(&head);

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
+use land_runner::config::Loaded;
 use land_runner::model::State;
+use land_runner::queue;
 use land_runner::text::quote;
 use serde::{Deserialize, Serialize};
 
@@ -80,7 +82,11 @@ fn open_entries(caller: &Caller) -> Result<Option<Matter>> {
     let branch = project.repo.current_branch()?;
     entries.retain(|entry| is_own(caller, branch.as_deref(), entry));
     let Some(newest) = entries.iter().map(|entry| entry.id).max() else { return Ok(None) };
-    if project.policy().is_ok_and(|loaded| loaded.policy.fix.command.is_some()) {
+    if let Ok(Loaded { policy, .. }) = project.policy()
+        && policy.fix.command.is_some()
+        && policy.fix.attempts > 0
+        && !queue::outage(&project.store, &policy.fix)?.stops_the_fixing()
+    {
         return Ok(None);
     }
     let pause = entries.first().map(|entry| project.store.for_target(entry.target).pause()).transpose()?.flatten();

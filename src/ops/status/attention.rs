@@ -249,6 +249,10 @@ pub(super) fn unanswered(store: &Queries, entry: Entry, fixer: FixState) -> Resu
             let attempts = store.fix_runs_up_to(id)?.iter().filter(|run| run.is_attempt).count();
             (Concern::FixGaveUp, format!("The fixer has given up after {}.", count(attempts, "attempt")))
         }
+        FixState::Due(_) => {
+            let why = "The fixer cannot start while the queue is paused or its runner cannot gate; see land status.";
+            (Concern::Unanswered, why.to_owned())
+        }
         _ => (Concern::Unanswered, "Nobody has taken it up.".to_owned()),
     };
     Ok(Attention::new(code, format!("{}\n{why}", Outcome::without_log(entry).message), ways_to_answer(id)))

@@ -3,8 +3,9 @@
 use land_runner::clock::{Timestamp, WallClock};
 use land_runner::config::Loaded;
 use land_runner::model::{EntryId, FixState, PauseReason, WaitingFor};
+use land_runner::store::EventFilter;
 use land_runner::train::{Lineup, newest_main, soonest_retry, unshipped_commits};
-use land_runner::{Project, Result, queue};
+use land_runner::{Project, Result, queue, starter};
 
 use super::attention::{self, Attention};
 use super::{serves_the_queue, with_last_output};
@@ -68,26 +69,28 @@ pub fn needs(
         add(format!("pull request {} {:?}", request.id, attention.code), due, None, attention);
     }
     if let Some(stopped) = attention::fixing_stopped(store, &policy.fix)? {
-        let last_success = store.last_time_a_fixer_ran()?.unwrap_or_default();
-        add(format!("fixing since {}", last_success.0), queue::outage(store, &policy.fix)?.last_at, None, stopped);
+        let stops = EventFilter { kind: Some("fixing_stopped".into()), limit: Some(1), ..EventFilter::default() };
+        let stop = store.latest_events(&stops)?.first().map_or(0, |event| event.id);
+        add(format!("fixing stop {stop}"), queue::outage(store, &policy.fix)?.last_at, None, stopped);
     }
     let Lineup { entries, waiting, .. } = Lineup::read(store, policy.review.required)?;
     for (id, entry) in entries.into_iter().filter(|(id, _)| waiting.get(id) == Some(&WaitingFor::Review)) {
         add(format!("review {id}"), entry.enqueued_at, Some(id), attention::review_needed(&entry.into(), 0));
     }
+    let is_paused_by_hand = store.pause()?.is_some_and(|pause| pause.reason == PauseReason::Manual);
+    let is_fixer_held_up = || is_paused_by_hand || starter::obstacle(project).is_some();
     for entry in store.unanswered_rejections_since(since.minus(chance))? {
-        let (key, id, rejected_at) =
-            (format!("rejection {}", entry.id), entry.id, entry.state.settled_at().unwrap_or(now));
-        if is_known(&key) {
-            continue;
-        }
+        let (id, rejected_at) = (entry.id, entry.state.settled_at().unwrap_or(now));
         let fixer = queue::fix_state(store, &policy.fix, &entry)?;
-        let due = match fixer {
+        let (key, due) = match fixer {
+            FixState::Due(at) if is_fixer_held_up() => (format!("rejection {id}"), at.plus(chance)),
             FixState::Due(_) | FixState::AtWork => continue,
-            FixState::GaveUp => rejected_at,
-            FixState::Idle | FixState::Stopped => rejected_at.plus(chance),
+            FixState::GaveUp => (format!("given up {id}"), rejected_at),
+            FixState::Idle | FixState::Stopped => (format!("rejection {id}"), rejected_at.plus(chance)),
         };
-        add(key, due, Some(id), attention::unanswered(store, entry, fixer)?);
+        if !is_known(&key) {
+            add(key, due, Some(id), attention::unanswered(store, entry, fixer)?);
+        }
     }
     needs.retain(|need| need.due >= since && !is_known(&need.key));
     Ok(needs)

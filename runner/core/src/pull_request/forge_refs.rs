@@ -33,6 +33,11 @@ impl ForgeRef {
         })?;
         Some(Self { name: name.into(), number, tip: tip.clone() })
     }
+
+    /// Whether it belongs to the request with this address.
+    pub fn is_at(&self, url: &str) -> bool {
+        number_in(url) == Some(self.number)
+    }
 }
 
 impl EarlierRequests {

@@ -2,7 +2,7 @@
 //!
 //! This decides only what an entry is called and what its author is told. What staging holds is decided by a merge.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// The contents of one file that an entry changed. A missing file is empty.
 #[derive(Debug, Clone, Copy)]
@@ -53,6 +53,15 @@ impl<'a> Lines<'a> {
     fn count(&self, line: &[u8]) -> usize {
         self.0.get(line).copied().unwrap_or(0)
     }
+
+    fn all(&self) -> impl Iterator<Item = &'a [u8]> {
+        self.0.keys().copied()
+    }
+}
+
+/// Every three bytes in a row. Lines that are alike share many.
+fn pieces<'a>(lines: impl Iterator<Item = &'a [u8]>) -> HashSet<&'a [u8]> {
+    lines.flat_map(|line| line.windows(3)).collect()
 }
 
 impl FileHistory<'_> {
@@ -86,9 +95,19 @@ impl FileHistory<'_> {
         !added.is_empty() && added.iter().filter(|&&is_followed| is_followed).count() * 2 >= added.len()
     }
 
+    /// Whether reviewers wrote a line that may stand for this entry's. One that is more like another line that they
+    /// took away stands for that.
     fn has_lines_of_reviewers(&self) -> bool {
-        let known = [self.before, self.proposed, self.on_main].map(Lines::of);
-        Lines::of(self.merged).0.keys().any(|line| known.iter().all(|lines| lines.count(line) == 0))
+        let [before, after, proposed, on_main, merged] =
+            [self.before, self.after, self.proposed, self.on_main, self.merged].map(Lines::of);
+        let is_own = |line: &[u8]| before.count(line) != after.count(line);
+        let own = pieces(before.all().chain(after.all()).filter(|line| is_own(line)));
+        let of_others = pieces(proposed.all().filter(|line| merged.count(line) == 0 && !is_own(line)));
+        let is_new = |line: &&[u8]| [&before, &proposed, &on_main].iter().all(|lines| lines.count(line) == 0);
+        merged.all().filter(is_new).any(|line| {
+            let new = pieces([line].into_iter());
+            new.intersection(&own).count() >= new.intersection(&of_others).count()
+        })
     }
 }
 

@@ -40,7 +40,7 @@ const LARGEST_REPORT: u64 = 64 << 20;
 /// Linux takes 128 KiB for one argument or variable. With a longer filter than this, a probe runs every test.
 const LONGEST_COMMAND: usize = 60_000;
 /// A rejection lists no more failed tests than this. Its log has the rest.
-const MOST_FAILED_TESTS: usize = 20;
+pub const MOST_FAILED_TESTS: usize = 20;
 /// The line of the log that says why a check has no results begins with this.
 pub(super) const NO_RESULTS: &str = "no test results";
 

@@ -1,4 +1,4 @@
-//! The ignored files that stay in a slot without `gate.keep` naming them. docs/configuration.md lists them too.
+//! The ignored files that stay in a slot without `gate.keep` naming them. docs/environment.md lists them too.
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;

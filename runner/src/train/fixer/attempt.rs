@@ -124,17 +124,17 @@ impl<'a> Attempt<'a> {
             return Ok(End::Stopped);
         }
 
-        let tree = scratch.result()?;
-        let work = work::read(&project.repo, &start, &tree)?;
-        if work.is_changed {
-            let patch = project.repo.patch_of_files(&start.commit, &project.repo.scaffold_commit(&tree, &[])?, &[])?;
-            std::fs::write(&self.files.patch, patch + "\n").doing("write", &self.files.patch)?;
-        }
         let exit = match &ending {
             Ending::Exited(status) if status.success() => Exit::Success,
             Ending::Exited(_) | Ending::CannotStart(_) if !ending.looks_killed() => Exit::Error,
             _ => Exit::CutShort,
         };
+        let tree = scratch.result(exit == Exit::Success)?;
+        let work = work::read(&project.repo, &start, &tree)?;
+        if work.is_changed {
+            let patch = project.repo.patch_of_files(&start.commit, &project.repo.scaffold_commit(&tree, &[])?, &[])?;
+            std::fs::write(&self.files.patch, patch + "\n").doing("write", &self.files.patch)?;
+        }
         Ok(match judge(exit, &work) {
             Verdict::Repair => {
                 let head = history::write(project, policy, &self.entry, &start, &tree, &scratch.messages())?;

@@ -24,7 +24,7 @@ use crate::git::Repo;
 use crate::lock::{FairLock, LockRequest};
 use crate::model::FixResult;
 use crate::project::Project;
-use crate::queue;
+use crate::{queue, starter};
 
 /// Repairs the rejections that their authors have left.
 pub const FIXER: Duty = Duty { name: "fixer", due, perform };
@@ -53,13 +53,15 @@ fn cases(project: &Project) -> Result<Vec<Case>> {
     rejected.iter().filter_map(|entry| queue::case_of(store, entry).transpose()).collect()
 }
 
-/// No fixer starts during a pause: tests that fail for the pause's cause would waste its attempts.
+/// No fixer starts during a pause: tests that fail for the pause's cause would waste its attempts. Nor does one
+/// start from a runner that cannot gate.
 fn step(project: &Project, cases: &[Case], fix: &Fix) -> Result<Step> {
     if fix.command.is_none() {
         return Ok(Step::Rest);
     }
+    let is_held_up = || Ok::<_, crate::Error>(project.store.pause()?.is_some() || starter::obstacle(project).is_some());
     Ok(match next_step(cases, fix.settings(), &queue::outage(&project.store, fix)?, Timestamp::now()) {
-        Step::Start(_) | Step::WaitUntil(_) if project.store.pause()?.is_some() => Step::Rest,
+        Step::Start(_) | Step::WaitUntil(_) if is_held_up()? => Step::Rest,
         step => step,
     })
 }

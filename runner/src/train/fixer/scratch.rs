@@ -72,7 +72,8 @@ impl<'a> Scratch<'a> {
             Self { repo, policy, start, slot, variables, should_stop, before: given.clone(), failed_setup: None };
         if let Some(setup) = &policy.gate.setup {
             log.say(&format!("setup: {setup}"))?;
-            let ending = scratch.run(scratch.command(setup), policy.gate.timeout.map(|limit| limit.0), log)?;
+            let ending =
+                scratch.run(scratch.command(setup), Some(policy.gate.timeout.unwrap_or(policy.fix.timeout).0), log)?;
             if matches!(ending, Ending::Stopped) {
                 return Err(Error::Interrupted);
             }
@@ -131,7 +132,9 @@ impl<'a> Scratch<'a> {
     }
 
     /// The tree that the fixer was given, with what the fixer has changed, committed or not.
-    pub(super) fn result(&self) -> Result<TreeId> {
+    ///
+    /// A set-up such as `npm install` may settle a conflict itself. A fixer that has succeeded has accepted that.
+    pub(super) fn result(&self, has_succeeded: bool) -> Result<TreeId> {
         let repo = self.repo;
         let (given, left) = (repo.tree_of(&self.start.commit)?, self.snapshot()?);
         let by_fixer = repo.changes(Some(&self.before), &left)?;
@@ -140,7 +143,9 @@ impl<'a> Scratch<'a> {
         let mut restored = BTreeMap::new();
         for change in repo.changes(Some(&given), &left)? {
             let path = change.path.to_string();
-            if !by_fixer.iter().any(|own| own.path == change.path) || (change.old.is_none() && copies.contains(&path)) {
+            let is_fixers = by_fixer.iter().any(|own| own.path == change.path)
+                || (has_succeeded && self.start.unmerged.contains_key(&path));
+            if !is_fixers || (change.old.is_none() && copies.contains(&path)) {
                 restored.insert(path, change.old);
             }
         }

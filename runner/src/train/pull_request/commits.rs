@@ -3,10 +3,12 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Proposer;
+use crate::conflicts::{ByRule, settle_by_rule};
 use crate::error::Result;
 use crate::git::{Commit, Committer, Graph, Merged};
-use crate::model::{CommitId, Entry};
+use crate::model::{CommitId, Entry, TreeId};
 use crate::text::some_of;
+use crate::train::backport::has_landed_own_merges;
 
 /// What staging has beyond some commits.
 pub(super) struct Work {
@@ -82,6 +84,30 @@ impl Work {
             }
         }
         Ok(steps)
+    }
+
+    /// The tree of `start` with the work made again on it, and the files that the rules settled.
+    ///
+    /// It is `None` after a conflict, and if an author has merged main by hand, since that merge may hold work too.
+    pub(super) fn tree_on(&self, proposer: &Proposer<'_>, start: &CommitId) -> Result<Option<(TreeId, Vec<String>)>> {
+        let repo = &proposer.project.repo;
+        for entry in self.entries.values() {
+            if has_landed_own_merges(repo, entry)? {
+                return Ok(None);
+            }
+        }
+        let (mut tip, mut all_resolved) = (start.clone(), Vec::new());
+        for Step { commit, on, .. } in self.steps(proposer)? {
+            let Some(on) = on else { return Ok(None) };
+            let applied = proposer.merger().apply(&on, &tip, &commit)?;
+            let ByRule { merged: Merged::Clean(tree), resolved } = settle_by_rule(repo, proposer.policy, applied)?
+            else {
+                return Ok(None);
+            };
+            tip = repo.scaffold_commit(&tree, &[])?;
+            all_resolved.extend(resolved);
+        }
+        Ok(Some((repo.tree_of(&tip)?, all_resolved)))
     }
 
     /// Replays the work on `start`, and gives the last commit, which has exactly staging's tree.

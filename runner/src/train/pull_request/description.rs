@@ -27,10 +27,7 @@ impl Description {
         let mut entries = Vec::new();
         for &id in &proposal.entries {
             let entry = store.entry(id)?;
-            let summary = match &entry.summary {
-                Some(summary) => summary.clone(),
-                None => repo.commit(entry.landed().map_or(&entry.head, |landed| &landed.commit))?.subject(),
-            };
+            let summary = entry.summary.clone().map_or_else(|| last_subject(project, &entry), Ok)?;
             entries.push((entry, shorten(&one_line(&summary), LONGEST_SUMMARY)));
         }
         let title = match entries.as_slice() {
@@ -57,10 +54,24 @@ impl Description {
     }
 }
 
+/// Of its author's last commit. A repair ends with one of the fixer's, which says nothing of what the change is for.
+fn last_subject(Project { repo, store }: &Project, entry: &Entry) -> Result<String> {
+    let original = store.entries_repaired_by(entry.id)?.into_iter().next();
+    // Once its pin has expired, git may have dropped the original.
+    let commit = match original.and_then(|original| repo.commit(&original.head).ok()) {
+        Some(commit) => commit,
+        None => repo.commit(entry.landed().map_or(&entry.head, |landed| &landed.commit))?,
+    };
+    Ok(commit.subject())
+}
+
 /// An entry's number has no `#` here, which a forge would take for one of its own issues.
 fn item(entry: &Entry, summary: &str) -> String {
     let mut item =
         format!("- {} (entry {}), by {}: {}\n", code(&entry.branch), entry.id, code(&entry.agent), code(summary));
+    if entry.fixes.is_some() {
+        item += "  - It was rejected at first, and the fixer repaired it.\n";
+    }
     if !entry.resolved().is_empty() {
         item += &format!("  - A conflict was resolved by keeping both sides in {}.\n", list(entry.resolved()));
     }

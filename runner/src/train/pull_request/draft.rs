@@ -85,11 +85,17 @@ impl Draft {
         let Project { repo, store } = proposer.project;
         let is_configured = proposer.policy.promote.branch.as_ref() == Some(&self.branch);
         let branch = self.branch.clone();
+        // Without `promote.branch`, any push that only adds is allowed. Adding back what a reviewer dropped is not.
+        if let Some((open, tip)) = self.open.as_ref().zip(tip)
+            && *tip != open.latest().head
+            && repo.holds(&open.latest().head, tip)?
+        {
+            return Err(MoveError::ReviewersCommits { request: open.label() }.into());
+        }
         let refusal = match (self.open.as_ref().filter(|_| is_configured), tip) {
             (Some(open), None) => {
                 MoveError::RequestUnclear { request: open.label(), doubt: queue::describe_doubt(Doubt::BranchGone) }
             }
-            // A reviewer who only dropped the last commits has changed it too.
             (Some(open), Some(tip)) if *tip != open.latest().head => {
                 MoveError::ReviewersCommits { request: open.label() }
             }

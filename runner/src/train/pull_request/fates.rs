@@ -97,9 +97,12 @@ impl Proposer<'_> {
 
     fn fate_in(&self, scene: &Scene<'_>, entry: &Entry) -> Result<(Fate, Vec<String>)> {
         let repo = &self.project.repo;
-        let Some(landed) = entry.landed() else { return Ok((Fate::Shipped, Vec::new())) };
+        let (from, to) = match entry.landed_change() {
+            Some([from, to]) if repo.has_object(to.as_str())? => (from, to),
+            _ => return Ok((Fate::Shipped, Vec::new())),
+        };
         let (mut traces, mut files) = (Vec::new(), Vec::new());
-        for change in repo.changes(Some(&repo.tree_of(&landed.on)?), &repo.tree_of(&landed.commit)?)? {
+        for change in repo.changes(Some(&repo.tree_of(from)?), &repo.tree_of(to)?)? {
             if let Some(trace) = trace_of(repo, scene, &change)? {
                 traces.push(trace);
                 files.push(change.path.to_string());
@@ -112,8 +115,8 @@ impl Proposer<'_> {
         // Git follows renames and knows where a line stands, so where it is sure it has the last word.
         let fate = match Fate::of(&traces) {
             Fate::Shipped => return Ok((Fate::Shipped, files)),
-            _ if changes_nothing(&landed.on, &landed.commit)? => return Ok((Fate::Shipped, files)),
-            Fate::Edited if changes_nothing(&landed.commit, &landed.on)? => Fate::TakenOut,
+            _ if changes_nothing(from, to)? => return Ok((Fate::Shipped, files)),
+            Fate::Edited if changes_nothing(to, from)? => Fate::TakenOut,
             fate => fate,
         };
         let differing = files.into_iter().zip(traces).filter(|(_, trace)| *trace != Trace::Whole);

@@ -99,7 +99,10 @@ impl Proposer<'_> {
     fn list(&self, remote: &Remote<'_>, requests: &[PullRequest]) -> Result<(RequestListing, Option<CommitId>)> {
         let main = &self.policy.target.main;
         let branches = requests.iter().map(|request| &request.branch).chain([main]);
-        let listing = remote.list_requests(&Vec::from_iter(branches.map(|branch| branch.as_str())))?;
+        let mut listing = remote.list_requests(&Vec::from_iter(branches.map(|branch| branch.as_str())))?;
+        // A request into another target may have the very same head.
+        let others = self.project.store.urls_of_other_targets()?;
+        listing.requests.retain(|found| !others.iter().any(|url| found.is_at(url)));
         let tip = listing.branches.get(main.as_str()).cloned();
         let known = remote.last_seen(main)?;
         if tip != known {

@@ -21,7 +21,7 @@ pub(super) enum Judgement<'a> {
 pub(super) struct Merge<'a> {
     /// The push that reviewers started from.
     pub proposal: &'a Proposal,
-    /// The first commit of main that has the request.
+    /// The first commit of main that has all of the request.
     pub commit: CommitId,
     pub reviewed: Vec<Reviewed>,
 }
@@ -82,6 +82,7 @@ impl Proposer<'_> {
     ) -> Result<Merge<'a>> {
         let repo = &self.project.repo;
         let head = if repo.has_object(head.as_str())? { head } else { &request.first.staging };
+        let commit = self.end_of_rebase(commit, head, main)?;
         let proposals = Vec::from_iter(request.proposals());
         for pair in proposals.windows(2).rev() {
             let &[before, proposal] = pair else { continue };
@@ -94,6 +95,20 @@ impl Proposer<'_> {
             }
         }
         Ok(Merge { reviewed: self.review(&request.first, head, &commit, main)?, proposal: &request.first, commit })
+    }
+
+    /// The last copy of a commit of `head` that follows `commit` on main, or else `commit`.
+    ///
+    /// After a rebase, main has the request's whole change early if its last commits only take something back.
+    fn end_of_rebase(&self, mut commit: CommitId, head: &CommitId, main: &CommitId) -> Result<CommitId> {
+        let (repo, origins) = (&self.project.repo, self.origins(head, main)?);
+        for next in repo.first_parents(&commit, main)? {
+            if !origins.contains(&origin_of(repo, &next)?) {
+                break;
+            }
+            commit = next;
+        }
+        Ok(commit)
     }
 
     /// The first commit after `start` on main's first-parent line that has the whole change of `head`.

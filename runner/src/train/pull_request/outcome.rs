@@ -5,10 +5,11 @@
 use land_core::pull_request::{MergedRequest, PullRequest};
 
 use super::Proposer;
+use super::commits::Work;
 use crate::config::Policy;
 use crate::error::Result;
 use crate::git::{Committer, RefEdit, Repo};
-use crate::model::CommitId;
+use crate::model::{CommitId, TreeId};
 use crate::project::Project;
 use crate::text::sha256_hex;
 use crate::train::staging;
@@ -58,6 +59,19 @@ impl Proposer<'_> {
         }
         let message = format!("Take in {}, as it was merged into {}\n", request.label(), self.policy.target.main);
         Committer::new(repo)?.write_new(repo.tree_of(main)?, parents, &message)
+    }
+
+    /// The outcome's tree, with what staging has gained since the proposal, and the files that the rules settled.
+    ///
+    /// It is for a merge that conflicts. Staging and the reviewers may each have settled the same conflict with main,
+    /// and then the reviewers' way is the truth.
+    pub(in crate::train) fn later_work_on_outcome(
+        &self,
+        staging: &CommitId,
+        outcome: &CommitId,
+    ) -> Result<Option<(TreeId, Vec<String>)>> {
+        let work = Work::beyond(self, staging, &[outcome])?;
+        if work.has_merges_of_main(self)? { work.tree_on(self, outcome) } else { Ok(None) }
     }
 
     /// Brings the ref in line with the store, staging and main.

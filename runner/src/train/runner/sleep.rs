@@ -11,6 +11,7 @@ use crate::failpoint;
 use crate::model::{PauseReason, TargetId};
 use crate::process::Stop;
 use crate::project::Project;
+use crate::queue;
 use crate::sleeper::Sleeper;
 use crate::train::pauses;
 
@@ -43,7 +44,11 @@ pub fn next_retry(project: &Project) -> Result<Option<Timestamp>> {
     let is_dropped = || {
         store.target() != TargetId::DEFAULT && project.policy_of_default_target().for_target(store.target()).is_none()
     };
-    if (pause.reason == PauseReason::BaseRed || is_dropped()) && store.open_entries()?.is_empty() {
+    let is_fixer_awaited = || project.policy().map_or(Ok(false), |now| queue::is_fixer_awaited(store, &now.policy.fix));
+    if (pause.reason == PauseReason::BaseRed || is_dropped())
+        && store.open_entries()?.is_empty()
+        && !is_fixer_awaited()?
+    {
         return Ok(None);
     }
     let first_wait = match failpoint::first_retry() {
