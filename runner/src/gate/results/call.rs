@@ -64,8 +64,15 @@ impl Call {
 
     /// Adds arguments at the end. A command that would not pass them on, such as `make test`, gets none.
     pub(super) fn add<W: AsRef<str>>(&mut self, words: impl IntoIterator<Item = W>) {
-        if !self.names_tool() && program_of(&self.words) == Some("npm") && !self.has("--") {
-            self.insert(self.words.len(), ["--"]);
+        match program_of(&self.words).filter(|_| !self.names_tool()) {
+            Some("npm") if !self.has("--") => self.insert(self.words.len(), ["--"]),
+            // Before version 10, pnpm takes the options after `test` for its own, and not those after `run test`.
+            Some("pnpm") if !self.has("run") => {
+                if let Some(script) = self.words.iter().rposition(|word| word == "test") {
+                    self.insert(script, ["run"]);
+                }
+            }
+            _ => {}
         }
         self.insert(self.words.len(), words);
     }

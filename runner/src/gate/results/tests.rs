@@ -129,6 +129,7 @@ fn arguments_go_to_the_tool_wherever_the_script_calls_it() {
     assert!(
         command(Framework::Go, "go test -race -tags db ./...", "m/a").starts_with("go test -race -tags db m/a -run ")
     );
+    assert!(command(Framework::Jest, "pnpm test", "a.js").starts_with("pnpm run test '--testNamePattern="));
     assert!(command(Framework::Jest, "npm test", "a.js").starts_with("npm test -- '--testNamePattern="));
 }
 
