@@ -1,12 +1,13 @@
 //! Builds a train: entries replayed in order on a base. No file is touched for it.
 
+mod unlanded;
+
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
-use super::landed::{Landed, how_to_bring_back};
+use super::landed::Landed;
 use super::regenerate::{Regenerated, Regeneration, RegenerationKey};
-use super::removed::{copies_of_removed, copies_of_taken_out};
 use super::replay::{Arrival, Halt, Replay, Replayed, Unlanded};
 use crate::config::Policy;
 use crate::error::{Error, GitError, Result};
@@ -325,41 +326,6 @@ impl<'a> Assembler<'a> {
         }
     }
 
-    /// Copies at the start of the branch are left out. It gives a rejection if there are others, or nothing else.
-    fn leave_out_copies_of_removed(&self, entry: &Entry, unlanded: &mut Unlanded) -> Result<Option<Rejection>> {
-        let copies = copies_of_removed(self.project, &unlanded.commits)?;
-        if !unlanded.has_merges {
-            let leading = unlanded.commits.iter().take_while(|commit| copies.contains(commit)).count();
-            unlanded.landed_heads.extend(unlanded.commits.drain(..leading));
-            unlanded.has_removed_commits |= leading > 0;
-        }
-        let is_head_removed = unlanded.has_removed_commits
-            && !self.project.store.removed_among(std::slice::from_ref(&entry.head))?.is_empty();
-        let detail = match unlanded.commits.iter().find(|commit| copies.contains(commit)) {
-            Some(copy) => {
-                format!("its commit {} copies one that was removed from main; land sync drops it", copy.short())
-            }
-            None if is_head_removed || copies.contains(&entry.head) => "its commits were removed from main; \
-                to bring one back, make it anew: git cherry-pick --no-commit COMMIT, then git commit with a new message"
-                .to_owned(),
-            None => return Ok(None),
-        };
-        Ok(Some(Rejection::new(Reason::Unreplayable, detail)))
-    }
-
-    /// Copies that another branch is merely built on are left out. Any others were meant. It gives a note on either.
-    fn leave_out_copies_of_taken_out(&self, entry: &Entry, unlanded: &mut Unlanded) -> Result<Option<String>> {
-        let copies = copies_of_taken_out(self.project, &unlanded.commits)?;
-        let Some(first) = unlanded.commits.iter().find_map(|commit| copies.get(commit)) else { return Ok(None) };
-        let is_of_another = |commit: &&CommitId| copies.get(commit).is_some_and(|old| old.branch != entry.branch);
-        let leading = unlanded.commits.iter().take_while(is_of_another).count();
-        if unlanded.has_merges || leading == 0 || leading == unlanded.commits.len() {
-            return Ok(Some(format!("it brings back {}, which reviewers took out", first.label())));
-        }
-        unlanded.landed_heads.extend(unlanded.commits.drain(..leading));
-        Ok(Some(format!("it was replayed without the commits of {}, which reviewers took out", first.label())))
-    }
-
     fn check_commits(&mut self, commits: &[CommitId]) -> Result<(), Fault> {
         for commit in commits {
             if !self.sound.contains(commit)
@@ -368,26 +334,6 @@ impl<'a> Assembler<'a> {
                 return Err(Fault::Input(format!("its commit {} {flaw}", commit.short())));
             }
             self.sound.insert(commit.clone());
-        }
-        Ok(())
-    }
-
-    /// A head in staging's history has nothing to replay, yet its change may have been reverted.
-    fn check_not_reverted(&self, landed: &Landed<'_>, entry: &Entry) -> Result<(), Fault> {
-        if let Some(earlier) = landed.taken_out_with(&entry.head)? {
-            let fate = format!("its commits landed with {}, and reviewers took them out", earlier.label());
-            return Err(Fault::Input(format!("{fate}; to bring them back: {}", how_to_bring_back(&earlier))));
-        }
-        if landed.has_commit(&entry.head)? {
-            return Ok(());
-        }
-        for earlier in self.project.store.entries_that_brought(&entry.head)? {
-            if earlier.reverts.is_none()
-                && let Some(Entry { id, .. }) = landed.revert_of(&earlier)?
-            {
-                let fate = format!("its commits landed with {} and were reverted", earlier.label());
-                return Err(Fault::Input(format!("{fate}; to bring them back: land revert '#{id}'")));
-            }
         }
         Ok(())
     }
@@ -425,41 +371,6 @@ impl<'a> Assembler<'a> {
             }
         }
         Ok(changes.iter().map(|change| change.path.to_string()).collect())
-    }
-
-    /// `None` if the commits share no history with the base.
-    fn unlanded(
-        &self,
-        train: &Train,
-        landed: &Landed<'_>,
-        entry: &Entry,
-        sources: &[CommitId],
-    ) -> Result<Option<Unlanded>> {
-        let mut left_out = self.project.store.removed_among(sources)?;
-        let mut unlanded = Unlanded { has_removed_commits: !left_out.is_empty(), ..Unlanded::default() };
-        if entry.starts_at_fork() {
-            left_out.extend(entry.fork.clone());
-        }
-        let mut covered = HashSet::new();
-        let mut is_related = sources.is_empty() || unlanded.has_removed_commits;
-        for commit in sources.iter().rev() {
-            let parents = self.graph.parents(commit).unwrap_or_default().to_vec();
-            is_related |= parents.iter().any(|parent| !self.graph.contains(parent));
-            if covered.contains(commit) {
-                covered.extend(parents);
-            } else if left_out.contains(commit)
-                || train.cars.iter().any(|car| car.sources.contains(commit))
-                || landed.has_commit(commit)?
-            {
-                unlanded.landed_heads.push(commit.clone());
-                covered.extend(parents);
-            } else {
-                unlanded.has_merges |= parents.len() > 1;
-                unlanded.commits.push(commit.clone());
-            }
-        }
-        unlanded.commits.reverse();
-        Ok(is_related.then_some(unlanded))
     }
 
     /// Completes a conflict with the base: which landed entries are on its other side, and the words for it.
