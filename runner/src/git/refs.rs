@@ -135,6 +135,11 @@ impl Repo {
 
     /// The full name of the ref that a symbolic ref of the common git folder points at.
     pub(crate) fn symbolic_target(&self, name: &str) -> Result<Option<String>> {
+        if let Some(repository) = self.refs_in_process()
+            && let Ok(found) = repository.refs.try_find(name)
+        {
+            return Ok(found.and_then(|found| Some(found.target.try_name()?.to_string())));
+        }
         let target = self.git().args(["symbolic-ref", "-q", name]).output()?.text();
         Ok(if target.is_empty() { None } else { Some(target) })
     }

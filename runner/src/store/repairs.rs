@@ -50,7 +50,8 @@ impl Queries {
 
     /// Like `unanswered_rejections`, without those that were rejected earlier.
     pub fn unanswered_rejections_since(&self, since: Timestamp) -> Result<Vec<Entry>> {
-        self.entries_where(&format!("settled_at >= ? AND {IS_UNANSWERED} ORDER BY id"), [since])
+        // Without the plus, SQLite reads every entry in the order of their ids.
+        self.entries_where(&format!("settled_at >= ? AND {IS_UNANSWERED} ORDER BY +id"), [since])
     }
 
     /// Whether `unanswered_rejections` of the entry's own target lists it.
