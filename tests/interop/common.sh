@@ -27,10 +27,9 @@ need() {
 }
 
 # Makes $SANDBOX and enters it, with git settings and a cache of its own and `land` on the PATH.
-# At exit it runs the suite's own `stop_suite`, and removes the folder.
 enter_sandbox() {
     SANDBOX=$(cd "$(mktemp -d)" && pwd -P)
-    trap 'stop_suite; cd /; rm -rf "$SANDBOX"' EXIT
+    trap leave_sandbox EXIT
     trap 'exit 130' INT TERM
     mkdir "$SANDBOX/bin"
     ln -s "$LAND" "$SANDBOX/bin/land"
@@ -43,7 +42,25 @@ enter_sandbox() {
     git config --global init.defaultBranch main
 }
 
+# A suite defines its own if something has to be shut down in order.
 stop_suite() { :; }
+
+# A runner may outlast the suite, and would go on writing into the folder while that is being removed.
+leave_sandbox() {
+    stop_suite
+    cd /
+    folder=$SANDBOX
+    unset SANDBOX LAND_CACHE_DIR
+    wait_until "the suite's processes have ended" kill_processes_from "$folder"
+    rm -rf "$folder"
+}
+
+# Kills the processes that have inherited this sandbox's variables. Succeeds only if there were none.
+kill_processes_from() {
+    pids=$(grep -lszE "^(SANDBOX|LAND_CACHE_DIR)=$1(/|\$)" /proc/[0-9]*/environ | cut -d / -f 3)
+    for pid in $pids; do kill -s KILL "$pid" 2>/dev/null || :; done
+    [ -z "$pids" ]
+}
 
 # wait_until DESCRIPTION COMMAND...
 wait_until() {
