@@ -1,8 +1,9 @@
 //! Joins what the two sides inserted at one place.
 
 use super::names::defined;
+use super::order::{first_heading, may_follow};
 use super::text::{
-    Kind, depth, indent, is_blank, is_bullet, is_closer, is_import, is_preamble, is_section, shared, words,
+    Kind, indent, is_balanced, is_blank, is_bullet, is_closer, is_import, is_positional, is_preamble, shared, words,
 };
 
 /// Each block of one insertion is compared with each of the other, up to this many pairs.
@@ -19,7 +20,7 @@ pub fn join(kind: Kind, ahead: &[&str], behind: &[&str], needs_comma: bool) -> O
     {
         return Some(joined);
     }
-    if kind == Kind::Code && (depth(&ahead.concat()) != 0 || depth(&behind.concat()) != 0) {
+    if kind == Kind::Code && !(is_balanced(ahead) && is_balanced(behind)) {
         return None;
     }
 
@@ -30,7 +31,7 @@ pub fn join(kind: Kind, ahead: &[&str], behind: &[&str], needs_comma: bool) -> O
     }
     // Under different headings, or between different statements, the same line means different things.
     let are_lists = [ahead, behind].iter().all(|lines| first_heading(kind, lines).is_none())
-        && ahead_blocks.iter().chain(&behind_blocks).all(|block| is_item(block));
+        && ahead_blocks.iter().chain(&behind_blocks).all(|block| is_item(kind, block));
     let mut rest: Vec<&str> = Vec::new();
     for block in behind_blocks {
         let is_repeat = ahead_blocks.iter().any(|other| content(other) == content(block));
@@ -46,12 +47,8 @@ pub fn join(kind: Kind, ahead: &[&str], behind: &[&str], needs_comma: bool) -> O
         return None;
     }
 
-    // Lines that go on with the block above must not end up under a block that the other side began.
-    let (first, second) = match (continues_above(kind, &rest, ahead), continues_above(kind, ahead, &rest)) {
-        (false, _) => (ahead, rest.as_slice()),
-        (true, false) => (rest.as_slice(), ahead),
-        (true, true) => return None,
-    };
+    let orders = [(ahead, rest.as_slice()), (rest.as_slice(), ahead)];
+    let (first, second) = orders.into_iter().find(|(first, second)| may_follow(kind, first, second))?;
     let mut joined = first.concat();
     let lacks_comma = needs_comma && !joined.trim_ascii_end().ends_with(',');
     if lacks_comma {
@@ -91,29 +88,6 @@ fn under_one_heading(ahead: &[&str], behind: &[&str]) -> Option<String> {
     Some(ahead[..head].concat() + &join(Kind::Prose, first, second, false)? + &ahead[end(ahead)..].concat())
 }
 
-fn outermost(lines: &[&str]) -> Option<usize> {
-    lines.iter().filter(|line| !is_blank(line)).map(|line| indent(line)).min()
-}
-
-/// How many lines that are not blank stand before the first heading or `[section]`.
-fn first_heading(kind: Kind, lines: &[&str]) -> Option<usize> {
-    let is_underline = |line: &&&str| ["---", "===", "~~~", "^^^"].iter().any(|start| line.starts_with(start));
-    let is_heading = |index: usize| match kind {
-        Kind::Prose => lines[index].starts_with('#') || lines.get(index + 1).filter(is_underline).is_some(),
-        Kind::Code => is_section(lines[index]),
-    };
-    let is_text = |index: &usize| !is_blank(lines[*index]) && (kind == Kind::Prose || !is_preamble(lines[*index]));
-    (0..lines.len()).filter(is_text).position(is_heading)
-}
-
-fn continues_above(kind: Kind, lines: &[&str], other: &[&str]) -> bool {
-    if first_heading(kind, other).is_some() && first_heading(kind, lines) != Some(0) {
-        return true;
-    }
-    let first = lines.iter().find(|line| !is_blank(line));
-    first.zip(outermost(other)).is_some_and(|(first, level)| indent(first) > level)
-}
-
 /// Cuts an insertion into its outermost statements or items, each with the blank lines and comments before it.
 fn blocks<'a>(lines: &'a [&'a str]) -> Vec<&'a [&'a str]> {
     let mut blocks = Vec::new();
@@ -139,9 +113,12 @@ fn content(block: &[&str]) -> String {
 }
 
 /// Whether the block means no more for being there twice: an import, a list's item or a definition.
-fn is_item(block: &[&str]) -> bool {
+fn is_item(kind: Kind, block: &[&str]) -> bool {
     let mut lines = block.iter().filter(|line| !is_blank(line) && !is_preamble(line));
     let Some(first) = lines.next() else { return false };
+    if is_closer(first) || (kind == Kind::Code && is_positional(first)) {
+        return false;
+    }
     let is_listed = is_bullet(first) || block.concat().trim_ascii_end().ends_with(',');
     let is_one_name =
         !first.trim_ascii().contains([' ', '(', ';']) && !words(first).is_empty() && lines.next().is_none();

@@ -2,16 +2,38 @@
 
 use super::insertions::nearly_the_same;
 use super::names::defined;
-use super::text::{depth, is_import, is_in_quotes, is_preamble};
+use super::order::may_follow_in_list;
+use super::text::{depth, is_import, is_in_quotes, is_positional, is_preamble};
 use super::wrapped;
 
 /// Longer lines are data or generated code.
 const MAX_LENGTH: usize = 1000;
 
 /// Whole items that one side put into the line, with their comma.
-struct Addition<'a> {
+struct Addition {
     at: usize,
-    text: &'a str,
+    text: String,
+}
+
+impl Addition {
+    fn items(&self) -> impl Iterator<Item = &str> {
+        self.text.split(',').map(str::trim_ascii).filter(|item| !item.is_empty())
+    }
+
+    /// Leaves out the items that `other` adds too, if they mean no more for being there twice.
+    fn without_items_of(self, other: &Self) -> Self {
+        let is_repeat = |piece: &&str| {
+            let item = piece.trim_ascii();
+            other.items().any(|added| added == item) && is_whole(item) && !is_positional(item)
+        };
+        let text = Vec::from_iter(self.text.split(',').filter(|piece| !is_repeat(piece))).join(",");
+        let leads_an_item = !self.text.starts_with(',');
+        Self { text: if leads_an_item { text.trim_ascii_start().to_owned() } else { text }, ..self }
+    }
+
+    fn may_follow(&self, other: &Self) -> bool {
+        other.items().last().zip(self.items().next()).is_none_or(|(last, next)| may_follow_in_list(last, next))
+    }
 }
 
 /// The line with the items of both sides, if neither did anything else to it.
@@ -23,18 +45,30 @@ pub fn join(base: &str, ahead: &str, behind: &str) -> Option<String> {
         return wrapped::join(base, ahead, behind);
     }
     let first = addition(base, ahead)?;
-    let second = addition(base, behind)?;
-    for one in items(first.text) {
-        if items(second.text).any(|other| clash(one, other)) {
-            return None;
-        }
+    let second = addition(base, behind)?.without_items_of(&first);
+    if first.items().any(|one| second.items().any(|other| clash(one, other))) {
+        return None;
     }
-    let (left, right) = if second.at < first.at { (second, first) } else { (first, second) };
-    Some([&base[..left.at], left.text, &base[left.at..right.at], right.text, &base[right.at..]].concat())
+    if first.at != second.at && [first.at, second.at].into_iter().any(|at| is_empty_list_at(base, at)) {
+        return None;
+    }
+    let is_swapped = second.at < first.at || (second.at == first.at && !second.may_follow(&first));
+    let (left, right) = if is_swapped { (second, first) } else { (first, second) };
+    let mut joined = [&base[..left.at], &left.text, &base[left.at..right.at], &right.text].concat();
+    if is_empty_list_at(base, left.at) {
+        joined.replace_range(left.at..left.at + ", ".len(), "");
+    }
+    Some(joined + &base[right.at..])
 }
 
-fn items(text: &str) -> impl Iterator<Item = &str> {
-    text.split(',').map(str::trim_ascii).filter(|item| !item.is_empty())
+fn is_whole(text: &str) -> bool {
+    depth(text) == 0 && !is_in_quotes(text)
+}
+
+/// Whether `at` is inside a `[]` that is a value, and no part of a type or a subscript.
+fn is_empty_list_at(line: &str, at: usize) -> bool {
+    let (before, after) = line.split_at(at);
+    ["= [", "=[", ": ["].iter().any(|start| before.ends_with(start)) && after.starts_with(']')
 }
 
 /// Whether two items have one name, or are nearly the same.
@@ -42,18 +76,23 @@ pub fn clash(one: &str, other: &str) -> bool {
     defined(one).unwrap_or(one) == defined(other).unwrap_or(other) || nearly_the_same(one, other)
 }
 
-fn addition<'a>(base: &str, new: &'a str) -> Option<Addition<'a>> {
+fn addition(base: &str, new: &str) -> Option<Addition> {
     base.char_indices().rev().find_map(|(at, _)| {
         let (before, after) = base.split_at(at);
         let text = new.strip_prefix(before)?.strip_suffix(after)?;
         let is_in_list = (depth(before) > 0 || is_import(base) || ends_an_item(base)) && !is_in_quotes(before);
-        let is_whole = depth(text) == 0 && !is_in_quotes(text);
+        if !is_in_list || !is_whole(text) {
+            return None;
+        }
+        if is_empty_list_at(base, at) {
+            return Some(Addition { at, text: format!(", {text}") });
+        }
         let last = before.trim_ascii_end();
         let next = after.trim_ascii_start();
         let follows_an_item = text.starts_with(',') && (next.is_empty() || next.starts_with([',', ')', ']', '}']));
         let leads_an_item =
             text.trim_ascii_end().ends_with(',') && (last.ends_with([',', '(', '[', '{']) || last.ends_with(" import"));
-        if is_in_list && is_whole && (follows_an_item || leads_an_item) { Some(Addition { at, text }) } else { None }
+        (follows_an_item || leads_an_item).then(|| Addition { at, text: text.to_owned() })
     })
 }
 

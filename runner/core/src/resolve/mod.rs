@@ -6,6 +6,7 @@
 mod insertions;
 mod lists;
 mod names;
+mod order;
 #[cfg(test)]
 mod properties;
 mod side;
@@ -23,6 +24,7 @@ use text::{Kind, indent, is_blank};
 pub const MAX_BYTES: usize = 1024 * 1024;
 /// Most pieces of this many bytes are plain ASCII, and are decoded by copying.
 const PIECE: usize = 256;
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// Joins the two versions of the file at `path`, or gives `None` if that takes judgement.
 ///
@@ -33,15 +35,18 @@ pub fn resolve(path: &str, base: &[u8], ahead: &[u8], behind: &[u8]) -> Option<V
         return None;
     }
     let ending = if versions.iter().any(|version| ends_lines_with_crlf(version)) { "\r\n" } else { "\n" };
-    let [base_text, ahead_text, behind_text] = versions.map(|version| decode(version, ending));
+    let [base_text, ahead_text, behind_text] =
+        versions.map(|version| decode(version.strip_prefix(BYTE_ORDER_MARK).unwrap_or(version), ending));
     let mut joined = join(Kind::of(path), &base_text, &ahead_text, &behind_text)?;
 
-    let is_open = |version: &[u8]| version.last().is_some_and(|last| *last != b'\n');
-    let stays_open = if is_open(ahead) == is_open(base) { is_open(behind) } else { is_open(ahead) };
+    let ends_up_true =
+        |is_so: fn(&[u8]) -> bool| if is_so(ahead) == is_so(base) { is_so(behind) } else { is_so(ahead) };
+    let stays_open = ends_up_true(|version| version.last().is_some_and(|last| *last != b'\n'));
     if stays_open && let Some(open) = joined.strip_suffix(ending).or(joined.strip_suffix('\n')) {
         joined.truncate(open.len());
     }
-    encode(&joined)
+    let mark = if ends_up_true(|version| version.starts_with(BYTE_ORDER_MARK)) { BYTE_ORDER_MARK } else { &[] };
+    Some([mark, &encode(&joined)?].concat())
 }
 
 fn ends_lines_with_crlf(version: &[u8]) -> bool {

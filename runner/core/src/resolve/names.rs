@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::text::{Kind, indent, is_blank, is_bullet, is_closer, is_preamble, is_section};
+use super::text::{Kind, depth, indent, is_blank, is_bullet, is_closer, is_preamble, is_section};
 
 const MODIFIERS: &str = "pub pub(crate) pub(super) export default async static public private protected final \
                          abstract unsafe extern local readonly mut";
@@ -74,8 +74,12 @@ fn names(line: &str) -> Vec<&str> {
 /// The name that the line gives a meaning: `def name`, `name = …`, `"name": …`, `name() {` and the like.
 pub fn defined(line: &str) -> Option<&str> {
     let mut rest = line.trim_ascii();
-    if is_bullet(rest) || is_closer(rest) {
+    if is_closer(rest) {
         return None;
+    } else if is_bullet(rest) {
+        return named_item(rest);
+    } else if let Some(key) = compound_key(rest).or_else(|| required_module(rest)) {
+        return Some(key);
     }
     let mut is_declared = false;
     while let Some((word, after)) = rest.split_once(' ') {
@@ -94,14 +98,17 @@ pub fn defined(line: &str) -> Option<&str> {
         Some(quoted) => quoted.split_once(&rest[..1])?,
         None => rest.split_at(rest.find(|letter| !is_in_name(letter)).unwrap_or(rest.len())),
     };
-    if name.is_empty() || ["_", "else", "try", "except", "finally"].contains(&name) {
+    if name.is_empty() || ["_", "else", "try", "except", "finally", ".PHONY"].contains(&name) {
         return None;
     }
     let after = after.trim_ascii_start();
     let is_key = after.starts_with(['=', ':']) && !after.starts_with("::") && !after.starts_with("://");
     let is_pinned = [">=", "<=", "~=", "?="].iter().any(|sign| after.starts_with(sign));
     let is_control = ["if", "for", "while", "switch", "catch", "match"].contains(&name);
-    let is_method = after.starts_with('(') && after.ends_with(") {") && !after.contains(['"', '\'']) && !is_control;
+    let is_method = after.starts_with('(') && opens_a_body(after) && !is_control;
+    if ["get", "set"].contains(&name) && opens_a_body(after) && !is_method {
+        return rest.split('(').next();
+    }
     if is_declared || is_key || is_pinned || is_method {
         return Some(name);
     }
@@ -110,6 +117,40 @@ pub fn defined(line: &str) -> Option<&str> {
         return rest.split_once(" = ").map(|(target, _)| target);
     }
     None
+}
+
+/// Whether the text ends a method's head, with or without a return type.
+fn opens_a_body(text: &str) -> bool {
+    let has_return_type = text.contains("): ") && text.ends_with(" {") && depth(text) == 1;
+    (text.ends_with(") {") || has_return_type) && !text.contains(['"', '\''])
+}
+
+/// An item of a YAML list that has a name: `- name: X` or `- VARIABLE=value`.
+fn named_item(line: &str) -> Option<&str> {
+    let item = line.strip_prefix("- ")?;
+    if item.starts_with("name: ") {
+        return Some(item);
+    }
+    let variable = item.trim_start_matches(['"', '\'']).split_once('=')?.0;
+    variable
+        .chars()
+        .all(|letter| letter.is_ascii_uppercase() || letter.is_ascii_digit() || letter == '_')
+        .then_some(variable)
+}
+
+/// A key in brackets, as in `[Kind.A]: …` and `("GET", "/"): …`, or the pattern of an arm, as in `Kind::A => …`.
+fn compound_key(line: &str) -> Option<&str> {
+    let separator = if line.starts_with(['[', '(']) { ": " } else { " =>" };
+    let key = line.split_once(separator)?.0;
+    let is_pattern = key.contains("::") && !key.contains('=');
+    (depth(key) == 0 && (separator == ": " || is_pattern)).then_some(key)
+}
+
+/// The module of a line of `go.mod`, such as `example.org/lib v1.2.0`.
+fn required_module(line: &str) -> Option<&str> {
+    let (module, version) = line.strip_prefix("require ").unwrap_or(line).split_once(" v")?;
+    let is_module = module.contains('/') && !module.contains(' ');
+    (is_module && version.starts_with(|letter: char| letter.is_ascii_digit())).then_some(module)
 }
 
 fn is_in_name(letter: char) -> bool {

@@ -70,6 +70,54 @@ fn lines_stay_in_the_block_or_section_that_they_were_added_to() {
 }
 
 #[test]
+fn each_addition_goes_where_it_still_means_the_same() {
+    for (path, file, first, second) in [
+        ("a.py", "import os\n\n§def delete():\n    go()\n", "def view():\n    see()\n\n", "@admin_only\n"),
+        ("a.rs", "use a;\n§fn old() {}\n", "fn new() {}\n", "#[cfg(unix)]\n"),
+        ("a.js", "go()\n§function old() {}\n", "function young() {}\n", "/**\n * Text.\n */\n"),
+        ("a.py", "if x:\n    a()\n§z()\n", "else:\n    fallback()\n", "if debug:\n    log()\n"),
+        ("a.py", "def f(x):\n    a(x)\n§", "    audit(x)\n", "    return x\n"),
+        ("a.py", "def f(a§):\n", ", limit=3", ", **kwargs"),
+        ("a.py", "def f(a§):\n", ", limit", ", strict=False"),
+        ("a.py", "def f(\n    a,\n§):\n", "    limit=3,\n", "    **kwargs,\n"),
+    ] {
+        keeps_both(path, file, first, second);
+        assert_eq!(at_one_place(path, file, second, first), Some(format!("{first}{second}")));
+    }
+    keeps_both("a.py", "import os\n§def f():\n    go()\n", "@cached\n", "@logged\n");
+    keeps_both("a.h", "int a;\n§", "#ifdef B\nint b;\n#endif\n", "#if C\nlong c;\n#endif\n");
+    refuses("a.py", "def f(x):\n    a(x)\n§", "    return x\n", "    raise Stop\n");
+}
+
+#[test]
+fn an_item_whose_meaning_depends_on_its_neighbours_stays_twice() {
+    keeps_both("a.py", "cmd = [\n§]\n", "  '-v',\n  '/cache',\n", "  '-v',\n  '/data',\n");
+    keeps_both("a.yml", "args:\n  - run\n§", "  - --tag\n  - fast\n", "  - --tag\n  - nightly\n");
+    keeps_both("a.py", "widths = [\n§]\n", "  20,\n  5,\n", "  30,\n  5,\n");
+}
+
+#[test]
+fn two_objects_at_the_end_of_an_object_both_stay_closed() {
+    let [one, other] = ["needs", "engines"].map(|key| format!(",\n  \"{key}\": {{\n    \"of {key}\": 1\n  }}"));
+    keeps_both("a.json", "{\n  \"scripts\": {\n    \"test\": 1\n  }§\n}\n", &one, &other);
+}
+
+#[test]
+fn brackets_in_strings_and_comments_do_not_count() {
+    for body in ["assert not balanced(\"(\")", "assert red() == '\\033[31m\\''", "go()  # 1) first"] {
+        let test = format!("\ndef test_one():\n    {body}\n");
+        keeps_both("a.py", "import a\n§", &test, "\ndef test_other():\n    pass\n");
+    }
+    refuses("a.py", "import a\n§", "x = (\n", "y = 2\n");
+    keeps_both("a.rs", "fn f<'a>(x: &'a str, y: &'a str§) {\n}\n", ", z: u8", ", w: bool");
+}
+
+#[test]
+fn a_byte_order_mark_stays_at_the_start() {
+    keeps_both("a.py", "\u{feff}§import os\n", "import re\n", "import sys\n");
+}
+
+#[test]
 fn a_list_with_no_last_comma_gets_one_between_the_new_items() {
     let object = |rest: &str| format!("{{\n  \"a\": 1{rest}\n}}\n");
     let both = joined("a.json", &object(""), &object(",\n  \"b\": 2"), &object(",\n  \"c\": 3"));
@@ -90,6 +138,16 @@ fn two_additions_to_a_list_on_one_line_are_joined() {
     keeps_both("a.py", "def f(a§) -> None:\n", ", b=1", ", c=2");
     keeps_both("a.py", "from x import a§\n", ", b", ", c");
     keeps_both("a.rs", "use x::{a, §z};\n", "b, ", "c, ");
+    keeps_both("Makefile", "a:\n\tx\n§", "\n.PHONY: lint\nlint:\n\truff\n", "\n.PHONY: docs\ndocs:\n\tmkdocs\n");
+    for (file, ahead, behind, both) in [
+        ("import { a§ } from 'x'\n", ", memo, ref", ", effect, ref", ", memo, ref, effect"),
+        ("from x import a§\n", ", b, c", ", c", ", b, c"),
+        ("use x::{a, §z};\n", "b, c, ", "b, d, ", "b, c, d, "),
+        ("needs = [§]\n", "'one'", "'two', 'three'", "'one', 'two', 'three'"),
+    ] {
+        assert_eq!(at_one_place("a.code", file, ahead, behind).as_deref(), Some(both));
+    }
+    refuses("a.py", "f(a§)\n", ", 1, b", ", 1, c");
     refuses("a.py", "def f(a§):\n", ", b=1", ", b=2");
     refuses("a.py", "f(§)\n", "a", "b");
     refuses("a.py", "say(\"hello§, you\")\n", ", dear", ", old");
@@ -121,6 +179,19 @@ fn a_name_defined_two_ways_stays_a_conflict() {
     refuses("a.toml", "[a]\n§", "[b]\nx = 1\n", "[b]\ny = 2\n");
     refuses("a.sh", "set -e\n§", "build() {\n  make\n}\n", "build() {\n  ninja\n}\n");
     refuses("requirements.txt", "one\n§", "two==1.0\n", "two>=2.0\n");
+    refuses(
+        "a.ts",
+        "class A {\n§}\n",
+        "  size(): number {\n    return 1\n  }\n",
+        "  size(): bigint {\n    go()\n  }\n",
+    );
+    refuses("a.ts", "class A {\n§}\n", "  get size() {\n    return 1\n  }\n", "  get size() {\n    go()\n  }\n");
+    refuses("a.ts", "d = {\n§}\n", "  [K.B]: 1,\n", "  [K.B]: other,\n");
+    refuses("a.py", "d = {\n§}\n", "  ('GET', '/'): one,\n", "  ('GET', '/'): other,\n");
+    refuses("a.rs", "match k {\n§}\n", "    K::B => 1,\n", "    K::B => other(),\n");
+    refuses("a.yml", "env:\n§", "  - TIMEOUT=30\n", "  - TIMEOUT=60\n");
+    refuses("a.yml", "env:\n§", "  - name: TIMEOUT\n    value: 30\n", "  - name: TIMEOUT\n    value: 60\n");
+    refuses("go.mod", "require (\n§)\n", "\texample.org/a v1.2.0\n", "\texample.org/a v1.3.0\n");
     refuses("settings.txt", "one\n§", "limit = 1\n", "limit = 2\n");
     assert_eq!(joined("a.py", "a = 1\n", "k = 1\na = 1\n", "a = 1\nk = 2\n"), None);
 }

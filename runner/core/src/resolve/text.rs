@@ -2,6 +2,8 @@
 
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
+const QUOTES: [char; 3] = ['"', '\'', '`'];
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     /// Sentences, in which commas, colons and brackets have no fixed meaning.
@@ -54,9 +56,50 @@ pub fn depth(text: &str) -> isize {
     text.matches(['(', '[', '{']).count().cast_signed() - text.matches([')', ']', '}']).count().cast_signed()
 }
 
+/// Whether the lines close as many brackets as they open, with or without those in strings and comments.
+pub fn is_balanced(lines: &[&str]) -> bool {
+    depth(&lines.concat()) == 0
+        || lines.iter().map(|line| depth(&without_strings_and_comment(line))).sum::<isize>() == 0
+}
+
+fn without_strings_and_comment(line: &str) -> String {
+    let mut code = String::new();
+    let mut rest = line;
+    while let Some(letter) = rest.chars().next().filter(|_| !rest.starts_with("# ") && !rest.starts_with("// ")) {
+        let string_length = Some(letter).filter(|letter| QUOTES.contains(letter)).and_then(|_| length_of_string(rest));
+        code.extend(Some(letter).filter(|_| string_length.is_none()));
+        rest = &rest[string_length.unwrap_or(letter.len_utf8())..];
+    }
+    code
+}
+
+/// Of the string with which the text begins, if that ends in it.
+fn length_of_string(text: &str) -> Option<usize> {
+    let mut bytes = text.bytes().enumerate();
+    let (_, quote) = bytes.next()?;
+    while let Some((at, byte)) = bytes.next() {
+        if byte == quote {
+            return Some(at + 1);
+        } else if byte == b'\\' {
+            bytes.next();
+        }
+    }
+    None
+}
+
 /// Whether a quotation is still open at the end of the text.
 pub fn is_in_quotes(text: &str) -> bool {
-    ['"', '\'', '`'].iter().any(|quote| text.matches(*quote).count() % 2 == 1)
+    let is_lifetime = |at: usize| text[..at].ends_with(['&', '<']) && text[at + 1..].starts_with(char::is_alphabetic);
+    let count = |quote| text.match_indices(quote).filter(|(at, _)| quote != '\'' || !is_lifetime(*at)).count();
+    QUOTES.into_iter().any(|quote| count(quote) % 2 == 1)
+}
+
+/// An option, a number or a truth value. In a list, its meaning depends on its neighbours.
+pub fn is_positional(item: &str) -> bool {
+    let item = item.trim_ascii();
+    let value = item.strip_prefix("- ").unwrap_or(item).trim_start_matches(QUOTES).trim_end_matches(',');
+    value.starts_with(|letter: char| letter == '-' || letter.is_ascii_digit())
+        || ["true", "false", "null", "none", "nil"].iter().any(|word| value.eq_ignore_ascii_case(word))
 }
 
 /// A `[section]` of a settings file.

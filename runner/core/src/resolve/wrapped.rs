@@ -1,7 +1,8 @@
 //! Joins two additions to a list that grew too long for its line, so that a side wrapped it to one item a line.
 
 use super::lists::clash;
-use super::text::{depth, is_in_quotes, lines};
+use super::order::may_follow_in_list;
+use super::text::{depth, is_in_quotes, is_positional, lines};
 
 /// How many of `new`'s first lines are the line `old`, wrapped: its start, its items and perhaps more, and its end.
 pub fn length(old: &str, new: &[&str]) -> Option<usize> {
@@ -26,8 +27,12 @@ pub fn join(base: &str, ahead: &str, behind: &str) -> Option<String> {
     }
     let mut items: Vec<&str> = Vec::new();
     for place in 0..=old.len() {
-        items.extend(&first[place]);
-        items.extend(second[place].iter().filter(|item| !first.iter().flatten().any(|other| other == *item)));
+        let is_new = |item: &&str| is_positional(item) || !first.iter().flatten().any(|other| other == item);
+        let mut added = [first[place].clone(), second[place].iter().copied().filter(is_new).collect()];
+        if added[0].last().zip(added[1].first()).is_some_and(|(last, next)| !may_follow_in_list(last, next)) {
+            added.reverse();
+        }
+        items.extend(added.concat());
         if let Some(item) = old.get(place) {
             items.push(item);
         }
