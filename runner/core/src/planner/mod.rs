@@ -14,6 +14,10 @@ use crate::probing::Probing;
 use crate::search::{Choices, Search};
 use crate::word::Purpose;
 
+/// After this many reds that probes have put down to others, a car's train takes no newcomers. Under steady load
+/// each would bring the next culprit, and nothing would land.
+const REDS_BEFORE_TRAIN_CLOSES: u32 = 2;
+
 /// The numbers of the policy that planning depends on.
 #[derive(Debug, Clone, Copy)]
 pub struct Settings {
@@ -82,6 +86,8 @@ pub(crate) struct Planner {
     probed_culprits: Vec<(EntryId, RunId)>,
     /// Cars that fail only behind others, and stay out of trains until something has landed.
     riding_later: HashSet<EntryId>,
+    /// For each car, the red trains that it was in and that probes have followed.
+    probed_reds: HashMap<EntryId, u32>,
     blame: Blame,
     now: Moment,
 }
@@ -176,6 +182,10 @@ impl Planner {
             line = riding_now;
         }
         line.truncate(max_cars.saturating_mul(slots + 1));
+        let has_waited_long = |car| self.probed_reds.get(car).is_some_and(|reds| *reds >= REDS_BEFORE_TRAIN_CLOSES);
+        if self.searching().is_empty() && line.iter().any(has_waited_long) {
+            line = without(&line, &self.parents, |car| !self.probed_reds.contains_key(car));
+        }
         let suspects = self.blame.suspects();
         self.search.next(Choices { line, parents: &self.parents, suspects, running: self.searching(), max_cars })
     }

@@ -32,6 +32,7 @@ impl Planner {
             probing: Probing::new(settings.retries),
             probed_culprits: Vec::new(),
             riding_later: HashSet::new(),
+            probed_reds: HashMap::new(),
             blame: Blame::new(settings.retries, health),
             now: Moment::default(),
         }
@@ -59,6 +60,7 @@ impl Planner {
         let is_queued = |car: &EntryId| parents.contains_key(car);
         self.blocked_by.retain(|car, blockers| is_queued(car) && blockers.iter().all(is_queued));
         self.areas.retain(|car, _| is_queued(car));
+        self.probed_reds.retain(|car, _| is_queued(car));
         self.greens.retain(|cars| is_train(cars, parents));
         self.search.keep_only(parents);
         self.probing.leave_out(|car| !is_queued(car), parents);
@@ -175,6 +177,9 @@ impl Planner {
         let is_explained = cars.iter().any(|car| self.blame.is_suspect(car) || self.is_blocked(*car));
         if !is_explained {
             let findings = self.probing.note_red(WholeRed { cars, run, failure, ended: self.now }, &self.parents);
+            for &car in self.probing.cars() {
+                *self.probed_reds.entry(car).or_default() += 1;
+            }
             self.take_findings(findings);
         }
     }
@@ -213,6 +218,7 @@ impl Planner {
                 }
                 Finding::FailsOnBase(check) => self.blame.doubt_base(check),
                 Finding::Unexplained(WholeRed { cars, run, failure, ended }) => {
+                    self.probed_reds.clear();
                     self.search.note_red(cars, run, failure, ended, self.blame.suspects());
                     self.collect_suspects();
                 }

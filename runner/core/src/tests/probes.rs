@@ -81,6 +81,15 @@ fn ten_culprits_among_sixty_four_take_two_whole_runs() {
 }
 
 #[test]
+fn culprits_that_keep_arriving_hold_no_good_car_up_for_long() {
+    let bad = (1..40).step_by(3).map(Test::broken_by);
+    let outcome = Suite { gap: 0.2, probe_time: Some(0.01), ..Suite::backlog(40, bad) }.play();
+    let whole_runs = Vec::from_iter(outcome.story.runs.iter().filter(|run| run.experiment.tests.is_empty()));
+    let rides = |car| whole_runs.iter().filter(|run| run.experiment.cars.contains(&EntryId(car))).count();
+    assert_eq!((outcome.landed.len(), (0..40).map(rides).max()), (27, Some(3)));
+}
+
+#[test]
 fn culprits_that_break_the_same_test_are_all_found_before_the_next_whole_run() {
     let test = Test { broken_by: vec![vec![2], vec![9], vec![10]], ..Test::default() };
     let outcome = Suite::backlog(16, [test]).play();
