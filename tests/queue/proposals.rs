@@ -127,10 +127,11 @@ fn each_part_of_a_mixed_project_gets_a_check_and_samples_get_none() {
     ];
     let Proposed { gate, setup, policy } = proposed(files);
     let (web, api) = (r#"cd "it's [web]" && npm"#, "cd services/api && uv");
-    assert_eq!(gate, ["npm test", "bundle exec rspec", &format!("{web} test"), &format!("{api} run python -m pytest")]);
+    let below = [&format!("{web} test"), "cd lib/helper && npm test", &format!("{api} run python -m pytest")];
+    assert_eq!(gate, [&["npm test", "bundle exec rspec"][..], &below].concat());
     assert_eq!(setup, format!("bundle install && ({web} ci) && ({api} sync --locked)"));
     assert!(policy.contains(&format!("paths = [\"services/api/uv.lock\"]\ncommand = \"{api} lock\"")), "{policy}");
-    assert_eq!(policy.matches("\nframework = ").count(), 3, "{policy}");
+    assert_eq!(policy.matches("\nframework = ").count(), 4, "{policy}");
 
     let given = proposed_with(files, &["--gate", "make -C services/api"]);
     assert_eq!((given.gate.len(), given.setup), (1, format!("bundle install && ({api} sync --locked)")));
@@ -171,4 +172,22 @@ fn a_command_of_ones_own_gets_a_virtual_environment_only_if_it_uses_one() {
     let files: Files<'_> = &[("requirements.txt", ""), PYTEST];
     assert_eq!(proposed_with(files, &["--gate", "tox"]).setup, "");
     assert!(proposed_with(files, &["--gate", ".venv/bin/pytest -x"]).setup.ends_with("-r requirements.txt"));
+}
+
+#[test]
+fn a_project_below_one_that_is_no_workspace_gets_a_check_of_its_own() {
+    let package = "[package]\nname = 'a'\n";
+    assert_eq!(proposed(&[("package.json", TESTED), ("web/package.json", TESTED)]).gate.len(), 2);
+    assert_eq!(proposed(&[("Cargo.toml", package), ("tool/Cargo.toml", package)]).gate.len(), 2);
+    assert_eq!(proposed(&[("Cargo.toml", "[workspace]\n"), ("tool/Cargo.toml", package)]).gate.len(), 1);
+}
+
+#[test]
+fn what_older_python_projects_need_for_their_tests_is_installed() {
+    let pytest = ".venv/bin/python -m pytest";
+    assert_proposals(&[
+        (&[("setup.py", "setup(extras_require={\"test\": [\"six\"]})"), PYTEST], pytest, "-e '.[test]'"),
+        (&[("setup.py", ""), ("setup.cfg", "[options.extras_require]\ndev =\n  six"), PYTEST], pytest, "-e '.[dev]'"),
+        (&[("requirements/dev.txt", "six"), PYTEST], pytest, "-r requirements/dev.txt"),
+    ]);
 }

@@ -47,8 +47,8 @@ pub(super) enum Results {
 #[derive(Clone, Copy)]
 pub(super) enum Covers {
     All,
-    /// A lock file of its own shows that a project is no member of the workspace.
-    ThoseWithoutLockFile,
+    /// Where the sign is, those without a lock file. One of its own shows that a project stands apart.
+    Members(Sign),
     None,
 }
 
@@ -59,10 +59,11 @@ pub(super) const ECOSYSTEMS: &[Ecosystem] = &[
     Ecosystem {
         language: "rust",
         fits: Has(&["Cargo.toml"]),
-        test: If(Holds("Cargo.toml", "[workspace"), "cargo test --workspace", "cargo test"),
+        test: If(CARGO_WORKSPACE, "cargo test --workspace", "cargo test"),
         results: Results::Framework(Framework::Cargo),
         lock_files: &["Cargo.lock"],
         relock: Run("cargo update --workspace"),
+        covers: Covers::Members(CARGO_WORKSPACE),
         ..PLAIN
     },
     Ecosystem {
@@ -115,6 +116,7 @@ pub(super) const ECOSYSTEMS: &[Ecosystem] = &[
         setup_inputs: &["**/deno.json", "**/deno.jsonc", "**/package.json", "deno.lock"],
         lock_files: &["deno.lock"],
         relock: Run("deno install --frozen=false"),
+        covers: PLAIN.covers,
         ..NPM
     },
     NPM,
@@ -208,9 +210,10 @@ const PLAIN: Ecosystem = Ecosystem {
     could_keep: &[],
     lock_files: &[],
     relock: Nothing,
-    covers: Covers::ThoseWithoutLockFile,
+    covers: Covers::Members(Always),
 };
 
+const CARGO_WORKSPACE: Sign = Holds("Cargo.toml", "[workspace");
 const TEST_SCRIPT: Sign = Ask(|folder| javascript::test_script(folder).is_some());
 const NPM_TEST_MEMBERS: &str = "npm test --workspaces --if-present";
 
@@ -224,6 +227,7 @@ const NPM: Ecosystem = Ecosystem {
     setup_inputs: &["**/package.json", "package-lock.json", "npm-shrinkwrap.json"],
     lock_files: javascript::NPM_LOCK_FILES,
     relock: Run("npm install --package-lock-only --ignore-scripts"),
+    covers: Covers::Members(Ask(javascript::is_workspace)),
     ..PLAIN
 };
 

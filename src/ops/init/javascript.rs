@@ -59,7 +59,7 @@ pub(super) fn test_script(folder: &Folder<'_>) -> Option<String> {
     (!script.split(['&', ';']).all(only_talks)).then_some(script)
 }
 
-fn is_workspace(folder: &Folder<'_>) -> bool {
+pub(super) fn is_workspace(folder: &Folder<'_>) -> bool {
     folder.read_json("package.json").get("workspaces").is_some()
         || Sign::Holds("pnpm-workspace.yaml", "packages:").is_in(folder)
 }

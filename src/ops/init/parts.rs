@@ -65,7 +65,7 @@ impl<'a> Part<'a> {
     fn covers(&self, other: &Self) -> bool {
         let is_covered = || match self.ecosystem.covers {
             Covers::All => true,
-            Covers::ThoseWithoutLockFile => self.test.is_some() && other.lock_files().is_empty(),
+            Covers::Members(sign) => self.test.is_some() && sign.is_in(&self.folder) && other.lock_files().is_empty(),
             Covers::None => false,
         };
         self.ecosystem.language == other.ecosystem.language && self.folder.is_above(&other.folder) && is_covered()

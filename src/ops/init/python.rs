@@ -20,6 +20,8 @@ pub(super) const REQUIREMENTS: &[&str] = &[
     "requirements-test.txt",
     "requirements_test.txt",
     "test-requirements.txt",
+    "requirements/base.txt",
+    "requirements/dev.txt",
     "requirements/test.txt",
     "requirements/tests.txt",
 ];
@@ -129,10 +131,22 @@ pub(super) fn pip_install(folder: &Folder<'_>) -> Option<String> {
     };
     setup.extend(REQUIREMENTS.iter().filter(|name| folder.has(name)).map(|name| format!(" -r {name}")));
     if is_installable(folder) {
-        let package = manifest.extra().map_or(".".into(), |extra| quote(&format!(".[{}]", extra.name)));
+        let extra = manifest.extra().map(|extra| extra.name).or_else(|| extra_of_setuptools(folder));
+        let package = extra.map_or(".".into(), |extra| quote(&format!(".[{extra}]")));
         setup += &format!(" -e {package}");
     }
     Some(setup)
+}
+
+/// `setup.py` is a program, so this only looks for the usual names. Pip merely warns of an extra that is not there.
+fn extra_of_setuptools(folder: &Folder<'_>) -> Option<String> {
+    let text = (folder.read("setup.py") + &folder.read("setup.cfg")).replace(['"', '\'', ' '], "");
+    let is_key = |name: &&str| {
+        ['\n', '\t', '{', '(', ',']
+            .iter()
+            .any(|before| [':', '='].iter().any(|after| text.contains(&format!("{before}{name}{after}"))))
+    };
+    FOR_TESTS.into_iter().find(is_key).filter(|_| text.contains("extras_require")).map(str::to_owned)
 }
 
 /// The options with which uv installs all that the tests need, and whether pytest is among that.
