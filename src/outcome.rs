@@ -1,7 +1,9 @@
 //! An entry as its author needs it: what happened, the evidence, and what to run next.
 
 use land_runner::clock::brief;
-use land_runner::model::{Entry, EntryState, FixState, Reason, Shipping, Standing, State, TargetId, WaitingFor};
+use land_runner::model::{
+    Entry, EntryId, EntryState, FixState, Reason, Shipping, Standing, State, TargetId, WaitingFor,
+};
 use land_runner::text::{quote, some_tests};
 use land_runner::train::how_to_bring_back;
 use land_runner::{Project, gate, queue};
@@ -23,9 +25,6 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// The way on after a red gate.
-    pub const FIX_IT: &str = "land sync, fix it, commit, then land enqueue";
-
     /// The entry with its message, its hint and an excerpt of its red log.
     pub fn of(entry: Entry) -> Self {
         let log = entry.rejection().and_then(|rejection| rejection.log.as_deref());
@@ -43,6 +42,11 @@ impl Outcome {
             excerpt: None,
             entry: entry.into(),
         }
+    }
+
+    /// Leaves `--why` out of the hint, for a reply that has the explanation.
+    pub fn note_as_explained(&mut self) {
+        self.hint = self.hint.take().map(|hint| hint.replace(&offer_to_explain(self.entry.id), ""));
     }
 
     /// Adds to a rejection what the fixer has done about it, or will do.
@@ -67,6 +71,11 @@ impl Outcome {
             });
             return Ok(());
         }
+        let is_authors_own = last.reverts.is_none() && last.backports.is_none() && last.fixes.is_none();
+        if is_authors_own && project.repo.branch_tip(&last.branch)?.is_none() {
+            let restore = format!("git switch -c {} {}", quote(&last.branch), last.head.short());
+            self.hint = self.hint.take().map(|hint| format!("its branch is gone, so first: {restore}; then {hint}"));
+        }
         let project = project.for_target(last.target);
         let fix = project.policy()?.policy.fix;
         let unless = "unless it is enqueued again or cancelled";
@@ -81,6 +90,10 @@ impl Outcome {
         };
         Ok(())
     }
+}
+
+fn offer_to_explain(id: EntryId) -> String {
+    format!(" (if it passes for you: land show {id} --why)")
 }
 
 fn standing(entry: &Entry) -> String {
@@ -154,7 +167,7 @@ fn hint(entry: &Entry) -> Option<String> {
                 )
             }
             Reason::Conflict => "land sync, settle the conflict, then land enqueue".into(),
-            Reason::Gate => format!("{} (if it passes for you: land show {id} --why)", Outcome::FIX_IT),
+            Reason::Gate => format!("land sync, fix it, commit, then land enqueue{}", offer_to_explain(*id)),
             Reason::Dependency => {
                 "take in the corrected branch (land sync --onto BRANCH) or drop its commits, then land enqueue".into()
             }

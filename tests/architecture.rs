@@ -158,7 +158,7 @@ fn a_circle_is_found_and_named_however_its_imports_are_written() {
 
 #[test]
 fn the_core_depends_on_no_crate_that_does_io() {
-    const WITHOUT_IO: [&str; 6] = ["humantime", "schemars", "serde", "serde_json", "similar", "thiserror"];
+    const WITHOUT_IO: [&str; 7] = ["humantime", "schemars", "serde", "serde_json", "similar", "strum", "thiserror"];
     let manifest =
         fs::read_to_string(Path::new(WORKSPACE).join("runner/core/Cargo.toml")).expect("the core's manifest");
     let manifest: DocumentMut = manifest.parse().expect("valid TOML");

@@ -7,6 +7,7 @@ use clap::Subcommand;
 use land_runner::clock::{WallClock, brief, parse_duration};
 
 use super::invocation::{Invocation, Render};
+use super::target::WholeTarget;
 use super::{Screen, Tone};
 use crate::ops::stats::{Hints, Stats, USUAL_PERIOD, stats};
 
@@ -21,13 +22,15 @@ pub enum Command {
         /// How far back to look [default: 7d]
         #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
         since: Option<Duration>,
+        #[command(flatten)]
+        target: WholeTarget,
     },
 }
 
 impl Command {
     pub fn run(self, invocation: &Invocation) -> ExitCode {
-        let Self::Stats { since } = self;
-        invocation.perform(|caller| stats(caller, since.unwrap_or(USUAL_PERIOD)))
+        let Self::Stats { since, target } = self;
+        invocation.perform_at(target.target.as_deref(), |caller| stats(caller, since.unwrap_or(USUAL_PERIOD)))
     }
 }
 

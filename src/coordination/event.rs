@@ -2,12 +2,14 @@
 
 use land_runner::model::{BranchName, CommitId, EventData};
 use serde::{Deserialize, Serialize};
+use strum::VariantNames;
 
 use super::tables::Severity;
 
 /// A change in claims, findings or notices, or the start of a review. A `detail` is a sentence for people.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, VariantNames)]
 #[serde(tag = "kind", content = "data", rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum CoordinationEvent {
     /// The `detail` is the intent.
     Claimed {

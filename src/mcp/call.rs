@@ -103,7 +103,7 @@ fn perform<T: Tool>(call: &Call<'_>, arguments: JsonObject) -> CallToolResult {
     }
     // A sandbox may have ended the runner that a shell command started.
     if T::EFFECT != Effect::Reads
-        && let Err(error) = revive_runner(&caller)
+        && let Err(error) = runner::revive(&caller, &[])
     {
         caller.warn(format!("no runner could be started: {error}"));
     }
@@ -112,6 +112,7 @@ fn perform<T: Tool>(call: &Call<'_>, arguments: JsonObject) -> CallToolResult {
     // Anyone may look at a file of another's worktree, and must not take its notices by that.
     let is_onlooker = placed == Placed::ByItsPaths && T::EFFECT == Effect::Reads;
     let notices = if is_read && !is_onlooker { take_notices(&caller) } else { json!([]) };
+    // Only now, since released clients may read a verdict from this very reply's notices.
     if let Some(reply) = reply.as_ref().ok().filter(|_| is_read) {
         crate::coordination::note_shown(&caller, &reply.verdicts());
     }
@@ -138,17 +139,6 @@ fn open<T: Tool>(call: &Call<'_>, mut arguments: JsonObject) -> Result<(Caller, 
         other => other,
     })?;
     Ok((caller, placed, arguments))
-}
-
-fn revive_runner(caller: &Caller) -> Result<()> {
-    for project in caller.project.every_target()? {
-        let (store, caller) = (&project.store, &caller.for_target(project.store.target()));
-        let has_work = store.has_unhandled_work()? || runner::can_do_better(&caller.project)?;
-        if has_work && !store.open_entries()?.is_empty() && !store.is_paused_for_person()? {
-            runner::start_unless_alive(caller)?;
-        }
-    }
-    Ok(())
 }
 
 fn take_notices(caller: &Caller) -> Value {

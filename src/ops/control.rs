@@ -168,8 +168,16 @@ fn resume_after_rewrite(caller: &Caller, way_out: AfterRewrite) -> Result<Option
         train::keep(project, &loaded, &rewrite, &caller.agent)?;
         return Ok(None);
     }
-    let train::Rebuilt { start, old_tip_ref, entries } = train::rebuild(project, &loaded, &rewrite, &caller.agent)?;
+    let train::Rebuilt { start, old_tip_ref, entries, left_behind } =
+        train::rebuild(project, &loaded, &rewrite, &caller.agent)?;
     crate::coordination::notices::tell_of_rebuild(project, &loaded, &entries)?;
+    if !left_behind.is_empty() {
+        let commits = Vec::from_iter(left_behind.iter().map(CommitId::short)).join(" ");
+        caller.warn(format!(
+            "staging had commits that no entry of this clone brought, and they are left behind\n  \
+             to land them, on a new branch from staging: git cherry-pick {commits}, then land enqueue"
+        ));
+    }
     if !wait_until(REBUILD_PATIENCE, || {
         project.store.pending_move(MoveKind::Rebuild).is_ok_and(|pending| pending.is_none())
     }) {

@@ -10,6 +10,7 @@ pub mod dismiss;
 pub mod doctor;
 mod duties;
 pub mod enqueue;
+mod event_kinds;
 pub mod events;
 pub mod hooks;
 pub mod init;
@@ -26,7 +27,6 @@ pub mod show;
 mod standby;
 pub mod stats;
 pub mod status;
-
 pub mod trial;
 pub mod wait;
 pub mod worktrees;

@@ -19,13 +19,12 @@ use land_runner::{Error, Project, Result};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::event_kinds::ATTENTION;
 use super::notifications::{self, Tried};
 use super::status::needs::{Need, needs};
 
 pub const DUTY: Duty = Duty { name: "notify", due, perform };
 
-/// The word in `notify.on` for all that needs a person. The others are kinds of event.
-const ATTENTION: &str = "attention";
 const TIMEOUT: Duration = Duration::from_secs(30);
 /// A message is dropped once it has been due for this long, so a command that never works keeps no runner for ever.
 const OLDEST_MESSAGE: Duration = Duration::from_secs(3 * 24 * 3600);

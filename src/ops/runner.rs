@@ -75,6 +75,20 @@ fn start_sleeper_if_needed(caller: &Caller) -> Result<()> {
     Ok(())
 }
 
+/// Starts a runner for each target that has work and none, as after a reboot. Those in `served` are left out.
+pub fn revive(caller: &Caller, served: &[TargetId]) -> Result<()> {
+    for project in caller.project.every_target()?.iter().filter(|project| !served.contains(&project.store.target())) {
+        let (store, caller) = (&project.store, &caller.for_target(project.store.target()));
+        let has_work = store.has_unhandled_work()? || can_do_better(project)?;
+        if has_work && !store.open_entries()?.is_empty() && !store.is_paused_for_person()? {
+            start_unless_alive(caller)?;
+        } else {
+            start_sleeper_if_needed(caller)?;
+        }
+    }
+    Ok(())
+}
+
 /// Where a detached runner writes.
 pub fn log_path(repo: &Repo) -> PathBuf {
     repo.state_dir().join("runner.log")

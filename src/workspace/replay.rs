@@ -95,7 +95,7 @@ impl Replay {
         let discarded = Vec::from_iter(commits.iter().filter(is_discarded).cloned());
         let is_dropped =
             |commit: &CommitId| done_with.contains(commit) || replaced.contains(commit) || rewritten.contains(commit);
-        let is_merge = |commit: &CommitId| graph.parents(commit).is_some_and(|parents| parents.len() > 1);
+        let is_merge = |commit: &CommitId| graph.is_merge(commit);
         // The branch's own work begins after the last commit that the records account for.
         let own = &commits[commits.iter().rposition(is_dropped).map_or(0, |last| last + 1)..];
         let comparison = Comparison::with(repo, onto);
@@ -141,17 +141,17 @@ impl Replay {
         branch: &str,
         own: &[CommitId],
     ) -> Result<Option<Repair>> {
-        let (Some(picked), [first, .., head]) = (&self.rehearsal.tree, own) else { return Ok(None) };
+        let [first, .., head] = own else { return Ok(None) };
         // A net change from there would lack the kept commits before it.
         if !self.rehearsal.overruled_drivers.is_empty() || !self.kept.iter().all(|commit| own.contains(commit)) {
             return Ok(None);
         }
         let Some(start) = comparison.parent_of(first)? else { return Ok(None) };
-        let Some(repair) = comparison.repair(picked, &start, head)? else { return Ok(None) };
+        let Some(repair) = comparison.repair(&self.rehearsal, &start, head)? else { return Ok(None) };
         let landed = Vec::from_iter(own.iter().take_while(|commit| self.dropped.contains(commit)));
         let parents = parent_heads(trunk.project, branch, own)?;
         match parents.iter().find(|parent| landed.contains(parent)) {
-            Some(parent) => comparison.repair(picked, parent, head),
+            Some(parent) => comparison.repair(&self.rehearsal, parent, head),
             None => Ok(Some(repair)),
         }
     }

@@ -74,3 +74,24 @@ fn reverted_commits_under_another_name_are_not_called_landed() {
     repo.land(["revert", "topic", "--wait"]).success();
     repo.branch_from("again", "topic").land(["enqueue", "--wait"]).exits(3).says("were reverted");
 }
+
+#[test]
+fn a_new_head_is_told_that_what_it_was_to_follow_has_failed() {
+    let repo = TestRepo::new();
+    repo.branch("first").write("first.txt", "BAD").enqueue();
+    let second = repo.branch("second").write("second.txt", "");
+    second.land(["enqueue", "--no-run", "--after", "first"]).success();
+    repo.land(["run"]).success();
+    let again = second.write("more.txt", "").land(["enqueue", "--no-run"]).success();
+    again.says("first (#1) is rejected already, so --after has no effect");
+}
+
+#[test]
+fn a_rejection_whose_branch_is_gone_says_how_to_get_it_back() {
+    let repo = TestRepo::new();
+    repo.enqueue_all(&repo.quick_branches([("gone", "BAD")]));
+    let head = repo.rev("gone");
+    repo.git(["branch", "--delete", "--force", "gone"]);
+    repo.land(["run"]).success();
+    repo.land(["show", "1"]).says(&format!("git switch -c gone {}", &head[..10]));
+}

@@ -85,3 +85,18 @@ fn a_merge_on_which_git_dies_is_the_cars_fault_only_if_others_work() {
     repo.land(["run"]).success();
     assert_eq!(repo.entry("second")["reason"], "unreplayable");
 }
+
+#[test]
+fn an_entry_whose_head_a_purge_has_pruned_is_rejected() {
+    let repo = TestRepo::new();
+    repo.enqueue_all(&repo.quick_branches([("purged", ""), ("good", "")]));
+    let pin = repo.git(["for-each-ref", "--format=%(refname)", "--points-at=purged", "refs/land"]);
+    for name in [pin.as_str(), "refs/heads/purged"] {
+        repo.git(["update-ref", "-d", name]);
+    }
+    repo.git(["reflog", "expire", "--expire=now", "--all"]);
+    repo.git(["gc", "--quiet", "--prune=now"]);
+    repo.land(["run"]).success();
+    assert_unreplayable(&repo, "purged", "git no longer has its head");
+    assert_eq!(repo.landed(), ["good"]);
+}

@@ -1,4 +1,4 @@
-//! Merge drivers and filters that never end.
+//! Merge drivers, filters and downloads that never end.
 
 use super::{land, list, with_list};
 use crate::support::{TestRepo, is_alive, wait_for, wait_until};
@@ -52,4 +52,28 @@ fn a_checkout_that_runs_over_is_red() {
     let repo = with_two_entries("timeout = '2s'");
     repo.git(["config", "filter.slow.smudge", HANG]);
     repo.land(["try", "needy"]).exits(3).says("checkout timed out after 2s");
+}
+
+#[test]
+fn a_clean_filter_that_runs_over_is_red() {
+    let repo = with_two_entries("timeout = '2s'");
+    repo.git(["config", "filter.slow.clean", &format!(r#"case "$PWD" in */slots/*) {HANG};; *) cat;; esac"#)]);
+    repo.commit_file(".land.toml", "[gate]\ncommand = 'touch a.big'\ntimeout = '2s'\n");
+    repo.land(["try", "needy"]).exits(3).says("timed out after 2s");
+}
+
+#[test]
+fn a_submodule_whose_server_never_answers_holds_up_no_other_entry() {
+    let repo = TestRepo::with_settings("timeout = '2s'");
+    repo.sandbox.set_env("GIT_SSH_COMMAND", HANG);
+    let needy =
+        repo.branch("needy").write(".gitmodules", "[submodule \"lib\"]\npath = lib\nurl = server.invalid:lib\n");
+    std::fs::create_dir(needy.path("lib")).unwrap();
+    needy.git(["update-index", "--add", "--cacheinfo", &format!("160000,{},lib", "1".repeat(40))]);
+    needy.git(["commit", "--quiet", "--message=Add a submodule"]);
+    repo.enqueue_all(&["needy".into()]);
+    repo.enqueue_all(&repo.quick_branches([("free", "")]));
+    repo.land(["run"]).success();
+    assert_eq!(repo.landed(), ["free"]);
+    repo.land(["show", "needy"]).says("timed out after 2s");
 }

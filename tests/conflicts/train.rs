@@ -151,6 +151,15 @@ fn a_hotfix_with_a_changelog_line_is_taken_in() {
 }
 
 #[test]
+fn a_pause_for_a_red_merge_of_main_names_what_was_settled() {
+    let gate = "[gate]\ncommand = 'test $(grep -c . CHANGES.md) -le 3'\n";
+    let repo = with_changelog(TestRepo::with_policy(&format!("{gate}{AUTO}")));
+    run(&repo, &[adding(&repo, 0)]);
+    repo.commit_file("CHANGES.md", changelog(&LINES[1..2]));
+    repo.land(["run"]).exits(4).says("after a conflict in CHANGES.md was settled");
+}
+
+#[test]
 fn the_rules_stay_out_while_main_may_have_an_edited_pull_request() {
     let (repo, origin) = crate::remotes::Origin::with_clone(AUTO);
     let repo = with_changelog(repo);

@@ -117,3 +117,16 @@ fn a_remote_with_a_relative_address_can_be_fetched_from() {
     repo.git(["remote", "add", "beside", "../beside.git"]);
     repo.branch("topic").write("a", "").land(["try"]).success();
 }
+
+#[test]
+fn a_filter_that_only_the_users_checkout_has_runs_in_a_slot() {
+    let repo = TestRepo::plain(&[]);
+    repo.sandbox.write_script(&repo.path(".git/info/turn"), "tr a-z n-za-m");
+    for key in ["filter.turn.clean", "filter.turn.smudge"] {
+        repo.git(["config", key, ".git/info/turn"]);
+    }
+    repo.save(".gitattributes", "turned filter=turn\n");
+    repo.save("turned", "plain\n");
+    repo.commit_all("Filter a file");
+    passes(&scripted(repo), "one", "grep -q plain turned");
+}

@@ -42,3 +42,10 @@ fn what_a_gate_does_with_git_inside_one_lasts_for_one_run() {
     passes(&repo, "two", script);
     assert_eq!(repo.at("lib").git(["tag"]), "");
 }
+
+#[test]
+fn a_list_of_submodules_that_git_cannot_read_is_red_in_a_warm_slot_too() {
+    let repo = scripted(TestRepo::plain(&[]));
+    passes(&repo, "warming", "true");
+    repo.branch("marked").write(".gitmodules", "<<<<<<< HEAD\n").land(["try"]).exits(3).says("bad config line");
+}

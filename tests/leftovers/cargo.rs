@@ -24,7 +24,8 @@ fn the_build_stays_warm_but_outputs_do_not_outlive_their_sources() {
         ("src/bin/tool.rs", MAIN),
         ("examples/demo.rs", MAIN),
         ("dep/Cargo.toml", "[package]\nname = 'dep'\nedition = '2021'\n"),
-        ("dep/src/lib.rs", ""),
+        ("dep/src/lib.rs", "mod part;"),
+        ("dep/src/part.rs", ""),
     ];
     let repo = project(policy, &files);
     use_this_toolchain(&repo);
@@ -34,6 +35,7 @@ fn the_build_stays_warm_but_outputs_do_not_outlive_their_sources() {
     assert!(!is_green(&repo, "no-code", "echo 'fn main() {}' >build.rs"));
     assert!(is_green(&repo, "whole-again", "true"), "{}", repo.sandbox.read("said"));
     assert_eq!(count(&repo, "cold"), 1);
+    assert!(!is_green(&repo, "module-twice", "mkdir dep/src/part; touch dep/src/part/mod.rs"));
 }
 
 /// The sandbox has a home of its own, where rustup would find no toolchain.

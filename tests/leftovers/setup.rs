@@ -117,3 +117,20 @@ fn a_retry_installs_for_its_own_tree() {
     assert!(is_green(&repo, "first", "true"));
     repo.branch("good").write("wanted/more", "").land(["enqueue", "--wait"]).success();
 }
+
+#[test]
+fn a_file_that_an_install_script_names_is_an_input() {
+    let files = [("package.json", r#"{"scripts": {"postinstall": "sh tools/after.sh"}}"#), ("tools/after.sh", "true")];
+    let repo = project("[gate]\nsetup = 'sh tools/$(echo after).sh'\ncommand = 'true'", &files);
+    assert!(is_green(&repo, "whole", "true"));
+    assert!(!is_green(&repo, "gone", "rm tools/after.sh"));
+}
+
+#[test]
+fn a_new_file_in_a_folder_that_the_set_up_copies_is_copied_too() {
+    let policy = "[gate]\nsetup = 'mkdir node_modules && cp -r plug node_modules/'\n\
+                  command = 'cat node_modules/plug/*.sh | sh -e'";
+    let repo = project(policy, &[(".gitignore", "node_modules\n"), ("plug/a.sh", "true\n")]);
+    assert!(is_green(&repo, "whole", "true"));
+    assert!(!is_green(&repo, "more", "echo false >plug/b.sh"));
+}

@@ -47,6 +47,14 @@ fn a_rejection_is_listed_until_it_is_enqueued_again_or_dismissed() {
 }
 
 #[test]
+fn a_misspelt_kind_is_pointed_out() {
+    let repo = TestRepo::with_settings(&format!("{NOTIFY}on = ['attention', 'claimed', 'landed', 'promotd']"));
+    for command in ["status", "doctor"] {
+        repo.land([command]).says(r#"notify.on has "promotd""#).says("promoted");
+    }
+}
+
+#[test]
 fn an_unanswered_rejection_is_told_once_and_as_text() {
     let repo = TestRepo::with_settings(&format!("{AT_ONCE}{NOTIFY}"));
     let name = "it's-$(touch${IFS}oops)-%s";

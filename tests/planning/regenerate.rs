@@ -159,3 +159,21 @@ fn an_outage_shows_under_a_gate_that_tests_only_what_changed() {
     repo.land(["run"]).exits(4);
     assert_eq!(repo.entry("b")["state"], "queued");
 }
+
+#[test]
+fn a_new_file_is_kept_in_a_folder_that_is_tracked_though_ignored() {
+    let build = "rm -rf dist; mkdir dist; touch dist/app-$(ls deps | wc -l | tr -d \" \"); ls deps >dist/list";
+    let repo = TestRepo::plain(&[]);
+    repo.commit_file(".gitignore", "dist\n");
+    let repo = repo.managed(&format!("[gate]\n{GATE}\n[[regenerate]]\npaths = ['dist/**']\ncommand = '{build}'"));
+    for name in ["a", "b"] {
+        let branch = repo.branch(name);
+        branch.save("dist/list", name);
+        branch.save(&format!("deps/{name}"), "");
+        branch.git(["add", "--force", "dist"]);
+        branch.commit_all(name);
+        branch.enqueue();
+    }
+    repo.land(["run"]).success();
+    assert_eq!(repo.git(["ls-tree", "-r", "--name-only", "staging", "dist"]), "dist/app-2\ndist/list");
+}

@@ -221,3 +221,41 @@ fn a_watching_runner_makes_the_rebuild_and_a_kill_does_not_lose_it() {
     repo.land(["resume", "--rebuild"]).success();
     assert_eq!((repo.rev("staging"), &repo.json(["status"])["paused"]), (repo.rev("main"), &json!(null)));
 }
+
+#[test]
+fn a_purge_that_git_has_pruned_before_any_runner_looked_holds_too() {
+    let repo = TestRepo::new();
+    let leaker = leak(&repo);
+    repo.git(["reset", "--quiet", "--hard", "HEAD~"]);
+    repo.git(["branch", "--force", "staging", "main"]);
+    for name in repo.git(["for-each-ref", "--format=%(refname)", "refs/land"]).lines() {
+        repo.git(["update-ref", "-d", name]);
+    }
+    repo.git(["reflog", "expire", "--expire=now", "--all"]);
+    repo.git(["gc", "--quiet", "--prune=now"]);
+    leaker.write("more.txt", "").enqueue();
+    repo.land(["run"]).success();
+    assert!(repo.file_on("staging", "more.txt").is_some());
+    assert_never_had_the_key(&repo, "staging");
+}
+
+#[test]
+fn a_branch_on_work_that_was_dropped_from_staging_is_warned_of() {
+    let repo = TestRepo::new();
+    stage(&repo, &["dropped"]);
+    let child = repo.branch_from("child", "staging").write("child.txt", "");
+    repo.git(["branch", "--force", "staging", "main"]);
+    child.land(["enqueue", "--no-run"]).success().says("brings back dropped (#1)");
+}
+
+#[test]
+fn a_rebuild_names_the_commits_that_were_put_on_staging_by_hand() {
+    let repo = TestRepo::new();
+    leak(&repo);
+    repo.branch_from("entry", "staging").write("e.txt", "1").write("e.txt", "2").enqueue();
+    repo.land(["run"]).success();
+    let by_hand = repo.branch_from("by-hand", "staging").write("hand.txt", "").head();
+    repo.git(["branch", "--force", "staging", &by_hand]);
+    repo.git(["reset", "--quiet", "--hard", "HEAD~"]);
+    repo.land(["resume", "--rebuild", "--no-run"]).success().says(&format!("git cherry-pick {},", &by_hand[..10]));
+}

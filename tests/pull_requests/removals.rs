@@ -94,3 +94,15 @@ fn a_request_whose_work_is_all_reverted_is_to_be_closed() {
     team.land(["revert", "a", "--wait"]).success();
     team.land(["promote"]).success().says("close it, then: land promote --closed");
 }
+
+#[test]
+fn a_rebased_branch_does_not_bring_it_back_from_the_middle_of_a_stack() {
+    let team = taking_out(|team| {
+        let child = team.branch_from("child", "staging").write("child.txt", "mine\n");
+        team.on_main(|desk| drop(desk.commit_file("colleague.txt", "")));
+        team.git(["fetch", "--quiet"]);
+        child.git(["rebase", "--quiet", "origin/main"]);
+    });
+    team.land(["enqueue", "--wait", "child"]).success().says("without the commits of unwanted (#2)");
+    assert_eq!(team.git(["diff", "--name-only", &team.origin.rev("main"), "staging"]), "child.txt");
+}

@@ -1,4 +1,5 @@
 use super::{CART, WHOLE, WITH_PROBES, names, project};
+use crate::mcp::client::Client;
 use crate::support::Finished;
 
 #[test]
@@ -14,6 +15,8 @@ fn a_rejection_names_its_tests_wherever_it_is_told() {
     assert_eq!(failed[0]["message"], "one plus two is BAD");
     let command = failed[0]["command"].as_str().unwrap();
     branch.land(["notices"]).success().says("one plus two is BAD").says(command);
+    let by_mcp = Client::connect(&branch).call("land_status", serde_json::json!({}));
+    assert_eq!(&by_mcp["entries"][0]["failed_tests"], failed, "{by_mcp}");
     repo.land(["show", "bad"]).says("one plus two is BAD").says(command);
     repo.land(["wait", "bad"]).exits(3).says("a/cart.tests::total failed").says(command);
 }

@@ -139,3 +139,20 @@ fn another_test_of_the_same_name_is_no_move() {
     repo.land(["run"]).success();
     assert_eq!(losses(&repo), ["replaces: b/tax.tests::rounding"]);
 }
+
+#[test]
+fn a_merge_of_main_is_not_held_for_what_main_has_changed() {
+    let repo = project(&format!("{WHOLE}\n[review]\nlost_tests = true\npaths = ['ci/**']"));
+    repo.branch("landed").write("notes", "staging's").land(["enqueue", "--wait"]).success();
+    repo.wait_for_runner_to_end();
+    repo.git(["rm", "--quiet", "b/tax.tests"]);
+    repo.save("ci/steps", "");
+    repo.save("notes", "main's");
+    repo.commit_all("A hotfix");
+    repo.land(["run"]).exits(4);
+    let merge = repo.branch_from("merge", "staging");
+    merge.git(["merge", "--quiet", "--strategy-option=ours", "--no-edit", "main"]);
+    merge.enqueue();
+    repo.land(["run"]).success();
+    assert_eq!((repo.landed().len(), losses(&repo).len()), (2, 0));
+}

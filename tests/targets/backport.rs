@@ -27,6 +27,25 @@ fn it_brings_only_the_entrys_change_under_every_strategy_and_only_once() {
 }
 
 #[test]
+fn it_counts_in_the_stats_of_its_own_target() {
+    let repo = with_stable();
+    land_on_main(&repo, "one\n2\nthree\n");
+    repo.branch("other").write("other.txt", "").land(["enqueue", "--wait"]).success();
+    repo.land(BACKPORT).success();
+    assert_eq!(repo.json(["stats"])["landed"], 2);
+    assert_eq!(repo.json(["stats", "--target", "stable"])["landed"], 1);
+}
+
+#[test]
+fn the_explanation_of_a_red_one_keeps_the_way_to_mend_it() {
+    let repo = with_stable();
+    land_on_main(&repo, "one\n2\nthree\n");
+    commit_on_stable(&repo, ".land.toml", "[gate]\ncommand = 'test ! -e fix.txt'\n");
+    repo.land(BACKPORT).exits(3);
+    repo.land(["show", "2", "--why"]).says("git cherry-pick");
+}
+
+#[test]
 fn it_needs_a_landed_entry_of_another_target() {
     let repo = with_stable();
     repo.branch("fix").write("fix.txt", "").enqueue();

@@ -1,7 +1,9 @@
 //! Each target has its own queue, pause and promote.
 
 use super::{commit_on_stable, stable_fix, staged_for_stable, with_stable, with_stable_and};
+use crate::mcp::client::Client;
 use crate::support::wait_until;
+use crate::views::http::Server;
 
 #[test]
 fn one_run_lands_each_branch_on_its_own_target_and_each_promote_moves_one_main() {
@@ -125,4 +127,36 @@ fn a_watch_serves_every_target_until_it_is_stopped() {
     wait_until("the fix has landed", || repo.landed() == ["fix"]);
     watch.signal(nix::sys::signal::Signal::SIGTERM);
     watch.finish().success();
+}
+
+#[test]
+fn an_enqueue_starts_a_runner_for_another_target_that_has_none() {
+    let repo = with_stable();
+    stable_fix(&repo, "fix", "").enqueue();
+    repo.branch("feature").write("feature.txt", "").land(["enqueue", "--wait"]).success();
+    wait_until("the fix has landed too", || repo.entry("fix")["state"] == "landed");
+}
+
+#[test]
+fn a_rejected_branch_that_goes_to_another_target_is_left_to_nobody_for_the_first() {
+    let repo = with_stable();
+    let misdirected = repo.branch_from("misdirected", "cut").write("unreleased/file", "clashes");
+    misdirected.land(["enqueue", "--wait"]).exits(3);
+    assert_eq!(repo.json(["status"])["unanswered"][0], 1);
+    misdirected.land(["enqueue", "--wait", "--target", "stable"]).success().says("takes the place of #1");
+    assert_eq!(repo.json(["status"])["unanswered"], serde_json::json!([]));
+}
+
+#[test]
+fn mcp_and_the_api_take_a_target() {
+    let repo = with_stable();
+    let by_mcp = repo.branch_from("by-mcp", "cut").write("mcp.txt", "");
+    repo.branch_from("by-api", "cut").write("api.txt", "");
+    let reply = Client::connect(&by_mcp).call("enqueue_land", serde_json::json!({"target": "stable"}));
+    assert_eq!(reply["entries"][0]["target"], "stable");
+    let server = Server::start(&repo);
+    server.post("/v1/enqueue", serde_json::json!({"branches": ["by-api"], "target": "stable"}));
+    repo.land(["wait", "by-mcp", "by-api"]).success();
+    assert_eq!(server.get("/v1/stats?target=stable")["landed"], 2);
+    assert_eq!(server.get("/v1/stats")["landed"], 0);
 }

@@ -4,7 +4,7 @@ mod api;
 mod events;
 mod help;
 mod history;
-mod http;
+pub mod http;
 mod serve;
 mod show;
 mod status;

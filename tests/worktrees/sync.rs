@@ -208,3 +208,20 @@ fn an_edit_that_is_hidden_from_git_is_named_with_the_way_to_show_it() {
     mine.land(["sync"]).exits(3).says("README").says("--no-skip-worktree");
     assert_eq!(mine.read("README"), "hidden");
 }
+
+#[test]
+fn a_borrowed_change_that_was_given_back_stays_landed_though_another_file_conflicts() {
+    let repo = TestRepo::new();
+    let mine = repo.branch("mine").write("README", "fixed").write("other.txt", "mine");
+    mine.git(["checkout", "--quiet", "main", "--", "README"]);
+    mine.commit_all("Give the fix back");
+    let peer = repo.branch("peer");
+    peer.save("other.txt", "theirs");
+    peer.save("README", "fixed");
+    peer.commit_all("Fix it");
+    land(&peer);
+    mine.land(["sync"]).exits(3).says("a last commit keeps that change");
+    mine.save("other.txt", "both");
+    continue_rebase(&mine);
+    assert_eq!([mine.read("README"), mine.read("other.txt")], ["fixed", "both"]);
+}

@@ -2,6 +2,7 @@
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use strum::VariantNames;
 
 use crate::id::{CommitId, EntryId, RunId};
 use crate::name::{AgentName, BranchName, CheckName};
@@ -16,8 +17,9 @@ pub trait EventData: Serialize + DeserializeOwned {
 }
 
 /// A change in the queue. A `detail` is a sentence for people.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, VariantNames)]
 #[serde(tag = "kind", content = "data", rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum QueueEvent {
     Enqueued {
         branch: BranchName,

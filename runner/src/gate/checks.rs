@@ -43,14 +43,21 @@ pub(super) struct SlotRun<'a> {
     pub output: &'a mut dyn FnMut(&[u8]) -> Result<()>,
 }
 
-impl SlotRun<'_> {
+impl<'a> SlotRun<'a> {
     pub(super) fn run(mut self) -> Result<Report> {
         let (mut passed, mut checks) = (Vec::new(), Vec::new());
-        let verdict = self.steps(&mut passed, &mut checks)?;
+        let verdict = match self.steps(&mut passed, &mut checks) {
+            Err(error) if error.is_interrupted() => Verdict::Stopped,
+            verdict => verdict?,
+        };
         if verdict == Verdict::Green {
             self.slot.set_note(note::TRUSTED, if self.job.probe.is_some() { FOR_PROBES } else { "" })?;
         }
         Ok(Report { verdict, passed, checks, host: None })
+    }
+
+    fn limit_for_git(&self) -> Limit<'a> {
+        Limit::for_git(self.job.timeout.map(|limit| limit.0), self.should_stop)
     }
 
     fn is_slot_trusted(&self) -> bool {
@@ -65,10 +72,9 @@ impl SlotRun<'_> {
             slot.wipe()?;
         }
         slot.clear_note(note::TRUSTED);
-        let limit = Limit::for_git(job.timeout.map(|limit| limit.0), self.should_stop);
+        let limit = self.limit_for_git();
         match slot.check_out(&job.commit, limit) {
             Ok(()) => passed.push(Check::CHECKOUT.into()),
-            Err(error) if error.is_interrupted() => return Ok(Verdict::Stopped),
             // It may be the candidate's doing, as with a lost submodule commit; staging's own run will tell.
             Err(error) if error.is_git_failure() && self.repo.has_object(job.commit.as_str())? => {
                 return failed_checkout(&error, self.output);
@@ -98,7 +104,7 @@ impl SlotRun<'_> {
                 Verdict::Green => passed.push(Check::SETUP.into()),
                 other => return Ok(other),
             }
-            let built = swept.finish_setup(&started)?;
+            let built = swept.finish_setup(&started, limit)?;
             if !built.is_empty() {
                 self.say(&format!(
                     "the set-up will run again next time, since what it made may depend on any file: {}. \
@@ -209,7 +215,7 @@ impl SlotRun<'_> {
 
     /// A check that rewrites tracked files has not tested the tree that would land.
     fn tampering(&self) -> Result<Option<String>> {
-        let look = |checkout| changed_files(&checkout, &self.job.commit, &self.job.may_modify);
+        let look = |checkout| changed_files(&checkout, &self.job.commit, &self.job.may_modify, self.limit_for_git());
         let changed = match self.slot.checkout().and_then(look) {
             Ok(changed) => changed,
             Err(error)

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, GitError, IoContext, Result};
 use crate::git::{Checkout, GitDir, LfsPointer};
+use crate::process::Limit;
 
 /// The format's own limit.
 const LONGEST_POINTER: u64 = 1024;
@@ -79,7 +80,7 @@ pub(super) enum Filled {
 
 /// Replaces every pointer in a checkout with its contents, whatever the user's filter skips.
 /// `copies` are other repositories that may hold them.
-pub(super) fn fill(checkout: &Checkout, copies: &[PathBuf]) -> Result<Filled> {
+pub(super) fn fill(checkout: &Checkout, copies: &[PathBuf], limit: Limit<'_>) -> Result<Filled> {
     let mut unfilled = checkout.lfs_pointers()?;
     let is_still_unfilled = |pointer: &LfsPointer| is_unfilled(pointer, &checkout.work_tree);
     unfilled.retain(is_still_unfilled);
@@ -98,7 +99,7 @@ pub(super) fn fill(checkout: &Checkout, copies: &[PathBuf]) -> Result<Filled> {
     if unfilled.is_empty() {
         return Ok(Filled::FromThisMachine);
     }
-    let complaint = checkout.lfs_pull()?;
+    let complaint = checkout.lfs_pull(limit)?;
     unfilled.retain(is_still_unfilled);
     if !unfilled.is_empty() {
         return Err(missing(&unfilled, Some(complaint.to_string())));

@@ -2,6 +2,7 @@
 //!
 //! It is no `include`, because git would judge each `includeIf` by the slot's path.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
 
@@ -10,6 +11,7 @@ use crate::error::{IoContext, Result};
 use crate::git::{ConfigEntries, ConfigEntry, GitDir, Repo};
 use crate::model::CommitId;
 use crate::os;
+use crate::text::quote;
 
 /// Keys that begin like this say where the user's files, hooks and stores are, or how they are laid out.
 const NOT_COPIED: [&str; 10] = [
@@ -93,10 +95,34 @@ fn write_quoted(words: &[u8], text: &mut Vec<u8>) {
 pub(super) struct Settings(ConfigEntries);
 
 impl Settings {
-    pub(super) fn of(repo: &Repo) -> Result<Self> {
+    pub(super) fn of(repo: &Repo, commit: &CommitId) -> Result<Self> {
         let mut settings = Self(repo.config_entries()?);
         settings.make_remotes_absolute(repo)?;
+        settings.make_filters_absolute(repo, commit)?;
         Ok(settings)
+    }
+
+    /// A filter may name a file that only the user's checkout has, such as `.venv/bin/nbstripout`.
+    fn make_filters_absolute(&mut self, repo: &Repo, commit: &CommitId) -> Result<()> {
+        let mut overrides = Vec::new();
+        let filters = self.all().filter(|setting| setting.is_under("filter."));
+        let in_force = BTreeMap::from_iter(filters.filter_map(|setting| Some((&setting.key, setting.value.as_ref()?))));
+        for (key, command) in in_force.into_iter().filter(|(_, command)| command.contains(&b'/')) {
+            let Some(home) = repo.home_of_remotes()? else { break };
+            let mut words = Vec::new();
+            for word in String::from_utf8_lossy(command).split(' ') {
+                let path = word.trim_matches(['"', '\'']).trim_start_matches("./");
+                let is_there = word.contains('/') && Path::new(path).is_relative() && home.join(path).is_file();
+                let is_only_there = is_there && repo.entry_at(&repo.tree_of(commit)?, path.into())?.is_none();
+                let absolute = || quote(&home.join(path).to_string_lossy());
+                words.push(if is_only_there { absolute() } else { word.to_owned() });
+            }
+            if words.join(" ") != String::from_utf8_lossy(command) {
+                overrides.push(ConfigEntry { key: key.clone(), value: Some(words.join(" ").into()) });
+            }
+        }
+        self.0.local.extend(overrides);
+        Ok(())
     }
 
     /// A remote's address may be a path from the user's checkout, which leads nowhere from a slot.

@@ -10,6 +10,7 @@ use super::tree::remove_folder;
 use crate::error::{IoContext, Result};
 use crate::git::{Checkout, GitDir, Repo, Submodule};
 use crate::model::CommitId;
+use crate::process::Limit;
 
 /// The other checkouts of one repository or submodule.
 pub(super) struct Copies {
@@ -64,16 +65,25 @@ pub(super) fn clear_outdated(checkout: &Checkout, links: &[&str], wanted: &[Subm
 
 impl Submodule {
     /// Gives it a repository in `parent` that has its commit. `None` if it is left empty.
-    pub(super) fn obtain(&self, parent: &Checkout, copies: &Copies, may_stay_empty: bool) -> Result<Option<Checkout>> {
+    pub(super) fn obtain(
+        &self,
+        parent: &Checkout,
+        copies: &Copies,
+        may_stay_empty: bool,
+        limit: Limit<'_>,
+    ) -> Result<Option<Checkout>> {
         let git_dir = parent.git_dir.join("modules").join(&self.name);
         let own = Checkout { git_dir, work_tree: parent.work_tree.join(&self.path) };
         let is_in_place = Checkout::at(own.work_tree.clone()).is_some_and(|found| found.git_dir == own.git_dir);
         if is_in_place && own.is_ours() {
             own.restore_git_folder()?;
-            if GitDir(&own.git_dir).has_commit(&self.commit)
-                || own.fetch_commit(&self.commit, copies.holding(&self.commit)).is_ok()
-            {
+            if GitDir(&own.git_dir).has_commit(&self.commit) {
                 return Ok(Some(own));
+            }
+            match own.fetch_commit(&self.commit, copies.holding(&self.commit), limit) {
+                Ok(()) => return Ok(Some(own)),
+                Err(error) if error.is_cut_short() => return Err(error),
+                Err(_) => {}
             }
         }
 
@@ -82,7 +92,7 @@ impl Submodule {
         if copy.is_none() && self.is_optional {
             return Ok(None);
         }
-        match self.clone_into(parent, &own, copy) {
+        match self.clone_into(parent, &own, copy, limit) {
             Ok(()) => Ok(Some(own)),
             Err(error) if copy.is_none() && may_stay_empty && error.is_git_failure() => {
                 self.empty(parent, &own).map(|()| None)
@@ -97,8 +107,8 @@ impl Submodule {
         std::fs::create_dir_all(&own.work_tree).doing("create", &own.work_tree)
     }
 
-    fn clone_into(&self, parent: &Checkout, own: &Checkout, copy: Option<&Path>) -> Result<()> {
-        parent.clone_submodule(self, copy)?;
+    fn clone_into(&self, parent: &Checkout, own: &Checkout, copy: Option<&Path>, limit: Limit<'_>) -> Result<()> {
+        parent.clone_submodule(self, copy, limit)?;
         if let Some(copy) = copy {
             // Later commits and LFS contents may be on the server alone.
             own.take_origin_of(GitDir(copy))?;

@@ -64,7 +64,7 @@ impl Checkout {
         base: Option<&CommitId>,
         limit: Limit<'_>,
     ) -> Result<()> {
-        let settings = Settings::of(repo)?;
+        let settings = Settings::of(repo, commit)?;
         let rewrites_all = git_folder::refresh(&self.git_dir, repo, &settings, commit)?;
         let has_lfs = repo.common_dir().join("lfs").is_dir() || settings.has("lfs.storage");
         let mut downloads = Downloads { lfs_contents: !has_lfs, objects_into: None };
@@ -74,12 +74,12 @@ impl Checkout {
         }
         let copies = repo.file_at(commit, ".gitmodules")?.map(|_| Copies::of(repo));
         self.reset_level(&Level { commit, base, copies: copies.as_ref(), rewrites_all }, &downloads, limit)?;
-        if has_lfs && lfs::fill(self, &[repo.common_dir().to_owned()])? == lfs::Filled::FromServer {
+        if has_lfs && lfs::fill(self, &[repo.common_dir().to_owned()], limit)? == lfs::Filled::FromServer {
             lfs::hand_over(self, repo.common_dir())?;
         }
         if !has_lfs && self.git_dir.join("lfs").is_dir() {
             // The commit has the project's first LFS files, and the filter has downloaded them.
-            lfs::fill(self, &[])?;
+            lfs::fill(self, &[], limit)?;
             lfs::hand_over(self, repo.common_dir())?;
         }
         self.save_git_folder()
@@ -99,18 +99,19 @@ impl Checkout {
         self.force_to(commit, downloads, limit)?;
 
         let Some(copies) = copies.filter(|_| !wanted.is_empty()) else { return Ok(()) };
-        let on_base = base.map(|base| GitDir(&self.git_dir).submodules(base.as_str())).transpose()?;
+        // The commit may be the one that mends the base's `.gitmodules`.
+        let on_base = base.map(|base| GitDir(&self.git_dir).submodules(base.as_str()).unwrap_or_default());
         for submodule in &wanted {
             let copies = copies.inside(submodule);
             let may_stay_empty =
                 on_base.as_ref().is_none_or(|on_base| on_base.contains(submodule) && !copies.user_has_one());
-            let Some(inner) = submodule.obtain(self, &copies, may_stay_empty)? else { continue };
+            let Some(inner) = submodule.obtain(self, &copies, may_stay_empty, limit)? else { continue };
             let before = on_base.iter().flatten().find(|old| old.name == submodule.name);
             let base = base.map(|_| &before.unwrap_or(submodule).commit);
             let level = Level { commit: &submodule.commit, base, copies: Some(&copies), rewrites_all: false };
             // Its LFS contents may be in a copy alone, where the filter would not look.
             inner.reset_level(&level, &Downloads::default(), limit)?;
-            lfs::fill(&inner, &copies.git_dirs)?;
+            lfs::fill(&inner, &copies.git_dirs, limit)?;
             inner.save_git_folder()?;
         }
         Ok(())

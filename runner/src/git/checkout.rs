@@ -1,6 +1,6 @@
 //! Git in a checkout that is land's own: a slot, or a submodule in one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::command::Git;
@@ -95,6 +95,17 @@ impl Checkout {
         Ok(self.git().args(["ls-files", "--modified", "--others", "--exclude-standard", "-z"]).run()?.records())
     }
 
+    /// Lists the new, ignored files in the folders that have ignored files in the index, as after `git add --force dist`.
+    pub(crate) fn new_files_beside_forced_ones(&self) -> Result<Vec<String>> {
+        let ignored = |which: &str| self.git().args(["ls-files", which, "--ignored", "--exclude-standard", "-z", "--"]);
+        let forced = ignored("--cached").run()?.records();
+        let folders = BTreeSet::from_iter(forced.iter().filter_map(|path| Some(path.rsplit_once('/')?.0)));
+        if folders.is_empty() {
+            return Ok(Vec::new());
+        }
+        Ok(ignored("--others").env("GIT_LITERAL_PATHSPECS", "1").args(folders).run()?.records())
+    }
+
     /// Stages these paths as they are on disk.
     pub(crate) fn stage(&self, paths: &[String]) -> Result<()> {
         self.git().args(["update-index", "--add", "--remove", "-z", "--stdin"]).input(paths.join("\0")).run().map(drop)
@@ -187,11 +198,11 @@ impl TemporaryIndex<'_> {
     }
 
     /// Lists the tracked paths that differ on disk from `commit`.
-    pub(crate) fn modified_since(&self, commit: &CommitId) -> Result<Vec<(String, Modification)>> {
+    pub(crate) fn modified_since(&self, commit: &CommitId, limit: Limit<'_>) -> Result<Vec<(String, Modification)>> {
         let form = ["diff", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=untracked", "-z"];
         let diff = self.git().config("diff.autoRefreshIndex=true").args(form).args([commit.as_str(), "--"]);
         let mut modified = Vec::new();
-        for [summary, path] in diff.run()?.records().as_chunks().0 {
+        for [summary, path] in diff.run_within(limit)?.records().as_chunks().0 {
             let modification = match Vec::from_iter(summary.split(' '))[..] {
                 [":100644", "100644", ..] | [":100755", "100755", ..] => Modification::Contents,
                 [":160000", "160000", recorded, ..] => {
@@ -205,8 +216,8 @@ impl TemporaryIndex<'_> {
     }
 
     /// Writes these files of the index below `folder`, as a checkout would. One that git cannot write is left out.
-    pub(crate) fn write_files(&self, paths: &[String], folder: &Path) -> Result<()> {
+    pub(crate) fn write_files(&self, paths: &[String], folder: &Path, limit: Limit<'_>) -> Result<()> {
         let git = self.git().args(["checkout-index", "-z", "--stdin", "--prefix"]).arg(folder.join(""));
-        git.input(paths.join("\0")).output().map(drop)
+        git.input(paths.join("\0")).output_within(limit).map(drop)
     }
 }

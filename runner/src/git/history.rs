@@ -23,6 +23,10 @@ impl Graph {
         self.parents.contains_key(commit)
     }
 
+    pub fn is_merge(&self, commit: &CommitId) -> bool {
+        self.parents(commit).is_some_and(|parents| parents.len() > 1)
+    }
+
     pub fn extend(&mut self, other: Self) {
         self.parents.extend(other.parents);
     }
@@ -170,6 +174,10 @@ impl Repo {
 
     /// Git's words on an object that `head` needs beyond `base` and that is missing or damaged.
     pub fn missing_object(&self, head: &CommitId, base: &CommitId) -> Result<Option<String>> {
+        // The walk below takes a missing head for an empty history.
+        if !self.has_object(head.as_str())? && self.has_object(base.as_str())? {
+            return Ok(Some(format!("git no longer has its head, {}", head.short())));
+        }
         let walk = |range: &[&str]| {
             self.git().args(["rev-list", "--objects", "--quiet", "--missing=allow-promisor"]).args(range).output()
         };

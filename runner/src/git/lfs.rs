@@ -9,6 +9,7 @@ use super::command::Git;
 use super::git_dir::GitDir;
 use crate::error::{IoContext, Result};
 use crate::model::CommitId;
+use crate::process::Limit;
 
 /// A file that is kept in LFS, and the SHA-256 of its contents.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -84,8 +85,8 @@ impl Checkout {
     }
 
     /// Downloads what it can of the missing contents, and returns what `git lfs` said of the rest.
-    pub(crate) fn lfs_pull(&self) -> Result<String> {
-        let pull = self.git().args(["lfs", "pull", "--include=", "--exclude="]).output()?;
+    pub(crate) fn lfs_pull(&self, limit: Limit<'_>) -> Result<String> {
+        let pull = self.git().args(["lfs", "pull", "--include=", "--exclude="]).output_within(limit)?;
         Ok(pull.stderr.trim().to_owned())
     }
 }

@@ -45,7 +45,21 @@ pub struct Versions {
     pub theirs: Option<TreeEntry>,
 }
 
+/// Whether `path` belongs to the conflict in one of `files`. Git moves a file that conflicts with a folder aside, as `path~COMMIT`.
+pub fn is_in_conflict(path: &str, files: &[String]) -> bool {
+    let mut rests = files.iter().filter_map(|file| path.strip_prefix(file.as_str()));
+    rests.any(|rest| rest.is_empty() || rest.starts_with(['~', '/']))
+}
+
 impl Merged {
+    /// The tree, and the files that conflict in it.
+    pub fn parts(&self) -> (&TreeId, &[String]) {
+        match self {
+            Self::Clean(tree) => (tree, &[]),
+            Self::Conflict { tree, files, .. } => (tree, files),
+        }
+    }
+
     /// Reads git's records of the form `MODE OBJECT STAGE<tab>NAME`. It is `None` if one has another form.
     pub(super) fn read_conflict(tree: TreeId, records: impl Iterator<Item = String>) -> Option<Self> {
         let mut files = BTreeSet::new();

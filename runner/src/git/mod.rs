@@ -53,7 +53,7 @@ pub use hooks::{
     configured_hook_commands, exec_path, hooks_folder, hooks_path_is_per_worktree, hooks_paths_of_worktree,
 };
 pub(crate) use lfs::{LfsPointer, is_lfs_installed};
-pub use merge::{MergeReport, Merged, Merger, Remark, Versions};
+pub use merge::{MergeReport, Merged, Merger, Remark, Versions, is_in_conflict};
 pub use overlay::{ChangedFile, Draft, Overlay, TextMerge};
 pub use pins::{PINS, Pins};
 pub use rebase::{RebaseRequest, RebaseSteps, Rebaser, Stop};

@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use super::checkout::{Checkout, whole_tree};
-use super::command::Git;
+use super::command::{Git, failure};
 use super::git_dir::GitDir;
 use crate::error::{GitError, Result};
 use crate::folder::stays_inside;
 use crate::model::CommitId;
+use crate::process::Limit;
 
 /// A submodule, as one commit of its parent has it.
 #[derive(Debug, Clone, PartialEq)]
@@ -24,8 +25,11 @@ impl GitDir<'_> {
     /// Lists the submodules that the revision's `.gitmodules` names and its tree holds.
     pub(crate) fn submodules(self, revision: &str) -> Result<Vec<Submodule>> {
         let file = format!("{revision}:.gitmodules");
-        let settings =
-            self.git().args(["config", "--no-includes", "--blob", &file, "-z", "--list"]).output()?.records();
+        let listed = self.git().args(["config", "--no-includes", "--blob", &file, "-z", "--list"]).output()?;
+        if !listed.status.success() && self.git().args(["cat-file", "-e", &file]).output()?.status.success() {
+            return Err(failure("config", &listed));
+        }
+        let settings = listed.records();
         let settings: Vec<_> =
             settings.iter().filter_map(|record| record.strip_prefix("submodule.")?.split_once('\n')).collect();
         let paths: Vec<_> =
@@ -62,17 +66,17 @@ impl GitDir<'_> {
 
 impl Checkout {
     /// Fetches one commit from the git folder `copy`, or else from `origin`.
-    pub(crate) fn fetch_commit(&self, commit: &CommitId, copy: Option<&Path>) -> Result<()> {
+    pub(crate) fn fetch_commit(&self, commit: &CommitId, copy: Option<&Path>, limit: Limit<'_>) -> Result<()> {
         let fetch = ["fetch", "--quiet", "--no-recurse-submodules", "--update-shallow"];
         let git = match copy {
             Some(copy) => self.git().config("protocol.file.allow=always").args(fetch).arg(copy),
-            None => self.git().args(fetch).arg("origin"),
+            None => self.git().without_ssh_prompts().args(fetch).arg("origin"),
         };
-        git.arg(commit.as_str()).run().map(drop)
+        git.arg(commit.as_str()).run_within(limit).map(drop)
     }
 
     /// Clones one of this checkout's submodules from the git folder `copy`, or else from its own address.
-    pub(crate) fn clone_submodule(&self, submodule: &Submodule, copy: Option<&Path>) -> Result<()> {
+    pub(crate) fn clone_submodule(&self, submodule: &Submodule, copy: Option<&Path>, limit: Limit<'_>) -> Result<()> {
         let Submodule { name, path, .. } = submodule;
         let mut git = whole_tree(Git::without_hooks(&self.work_tree)).without_ssh_prompts();
         git = git.env("GIT_LFS_SKIP_SMUDGE", "1").config(&format!("submodule.{name}.active=true"));
@@ -80,7 +84,7 @@ impl Checkout {
             git = git.config("protocol.file.allow=always").config(&format!("submodule.{name}.url={}", copy.display()));
         }
         let update = ["submodule", "update", "--force", "--checkout", "--no-recommend-shallow", "--"];
-        git.args(update).arg(format!(":(literal){path}")).run().map(drop)
+        git.args(update).arg(format!(":(literal){path}")).run_within(limit).map(drop)
     }
 
     /// Gives this checkout the `origin` of another repository, if that has one.

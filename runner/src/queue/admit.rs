@@ -69,6 +69,14 @@ pub fn fork_among(
     Ok(fork)
 }
 
+/// The entries that `new` is to ride behind, by its own `--after` or an earlier head's, but that will not land.
+pub fn failed_parents_of(store: &Queries, new: &NewEntry) -> Result<Vec<Entry>> {
+    let after = with_settings_of(store, store.earlier_version_of(new)?.as_ref(), new)?.after;
+    let mut parents = after.into_iter().map(|id| store.entry(id)).collect::<Result<Vec<_>>>()?;
+    parents.retain(|parent| !parent.state.is_open() && parent.state != State::Landed);
+    Ok(parents)
+}
+
 fn with_settings_of(store: &Queries, earlier: Option<&Entry>, new: &NewEntry) -> Result<NewEntry> {
     let mut new = new.clone();
     let Some(earlier) = earlier else { return Ok(new) };

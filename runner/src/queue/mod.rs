@@ -12,7 +12,7 @@ mod review;
 mod settle;
 
 pub(crate) use admit::enqueue_again;
-pub use admit::{admit, fork_among};
+pub use admit::{admit, failed_parents_of, fork_among};
 pub(crate) use holds::lift_hold;
 pub use holds::{describe as describe_hold, hold};
 pub use pause::{end_pause, set_pause};

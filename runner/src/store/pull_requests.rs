@@ -75,10 +75,9 @@ impl Queries {
     /// The last entries that reviewers took out, newest first.
     pub(crate) fn last_taken_out(&self, limit: u32) -> Result<Vec<Entry>> {
         let clause = format!(
-            "id IN (SELECT entry FROM {TAKE_OUTS} ORDER BY id DESC LIMIT ?1)
-             AND +target = ?2 AND shipping = 'taken_out' ORDER BY id DESC"
+            "id IN (SELECT entry FROM {TAKE_OUTS} ORDER BY id DESC LIMIT ?) AND shipping = 'taken_out' ORDER BY id DESC"
         );
-        self.entries_where(&clause, (limit, self.target))
+        self.entries_where(&clause, [limit])
     }
 
     /// Whether reviewers have taken any entry out since this one landed.

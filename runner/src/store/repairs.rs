@@ -8,10 +8,14 @@ use crate::model::{CommitId, Entry, EntryId, FixResult, FixRun, Outage};
 
 /// True of a row of `entries` that is rejected and not dismissed, and whose work has not come back: neither as a later
 /// entry of its branch, which a repair is too, nor within another entry that is open or has landed.
+/// An author who sends the branch to another target after the rejection has answered it too.
 const IS_UNANSWERED: &str = "state = 'rejected' AND NOT dismissed
     AND NOT EXISTS (
         SELECT 1 FROM entries AS later INDEXED BY entries_by_branch
-        WHERE later.branch = entries.branch AND later.id > entries.id AND later.target = entries.target
+        WHERE later.branch = entries.branch AND later.id > entries.id AND (
+            later.target = entries.target
+            OR (later.enqueued_at >= entries.settled_at AND coalesce(later.fixes, later.follows, later.lands_again) IS NULL)
+        )
     )
     AND NOT EXISTS (
         SELECT 1 FROM entry_commits CROSS JOIN entries AS other ON other.id = entry_commits.entry

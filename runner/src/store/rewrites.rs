@@ -25,6 +25,13 @@ impl Queries {
         self.value("SELECT EXISTS (SELECT 1 FROM removed_commits WHERE target = ?)", [self.target])
     }
 
+    /// For each entry that has shipped: what it landed as, with each of its author's commits.
+    pub(crate) fn originals_of_shipped(&self) -> Result<Vec<(CommitId, CommitId)>> {
+        let sql = "SELECT landed_commit, commit_id FROM entries JOIN entry_commits ON entry = id
+                   WHERE shipping = 'shipped' AND target = ?";
+        self.all(sql, [self.target], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
     /// The commits with this origin that a person has removed from main.
     pub(crate) fn removed_with_origin(&self, origin: &str) -> Result<Vec<CommitId>> {
         let sql = "SELECT commit_id FROM removed_commits WHERE origin = ? AND target = ?";

@@ -23,8 +23,17 @@ pub struct ReplayedCar {
     pub landing: Landing,
     pub branch: BranchName,
     pub changed: BTreeSet<String>,
+    /// For a merge of main that lands as it is: the changed files that are just as main has them.
+    pub taken_from_main: BTreeSet<String>,
     /// The author's commits that it stands for.
     sources: Vec<CommitId>,
+}
+
+impl ReplayedCar {
+    /// The changed files that its author answers for.
+    pub fn own_changes(&self) -> impl Iterator<Item = &String> {
+        self.changed.difference(&self.taken_from_main)
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -149,9 +158,10 @@ impl<'a> Assembler<'a> {
     pub(super) fn unlanded_part(&mut self, base: &CommitId, entry: &Entry) -> Result<Unlanded> {
         self.walk(base, &[entry])?;
         let (train, sources) = (Train { base: base.clone(), cars: Vec::new() }, self.graph.reachable_from(&entry.head));
-        let mut unlanded = self.unlanded(&train, &Landed::on(self.project, base), entry, &sources)?.unwrap_or_default();
+        let landed = Landed::on(self.project, base);
+        let mut unlanded = self.unlanded(&train, &landed, entry, &sources)?.unwrap_or_default();
         self.leave_out_copies_of_removed(entry, &mut unlanded)?;
-        self.leave_out_copies_of_taken_out(entry, &mut unlanded)?;
+        self.leave_out_copies_of_taken_out(&landed, entry, &mut unlanded)?;
         Ok(unlanded)
     }
 
@@ -176,8 +186,8 @@ impl<'a> Assembler<'a> {
         })
     }
 
-    /// Makes this entry's own head the result of building it on `base`, as for a merge that must land as it is.
-    pub(super) fn keep_as_it_is(&mut self, base: &CommitId, entry: &Entry) -> Result<()> {
+    /// Makes this entry's own head the result of building it on `base`, as for a merge of `main` that must land as it is.
+    pub(super) fn keep_as_it_is(&mut self, base: &CommitId, main: &CommitId, entry: &Entry) -> Result<()> {
         let note = Some("it merges main and staging, so it landed as it is".into());
         let landing = Landing {
             entry: entry.id,
@@ -189,7 +199,12 @@ impl<'a> Assembler<'a> {
             note,
         };
         let changed = self.project.repo.changed_paths(base, &entry.head)?;
-        let replayed_car = ReplayedCar { landing, branch: entry.branch.clone(), changed, sources: Vec::new() };
+        let repo = &self.project.repo;
+        let fork = repo.merge_base(base, main)?.unwrap_or_else(|| base.clone());
+        let as_on_main = &changed - &repo.changed_paths(main, &entry.head)?;
+        let taken_from_main = &as_on_main & &repo.changed_paths(&fork, main)?;
+        let replayed_car =
+            ReplayedCar { landing, branch: entry.branch.clone(), changed, taken_from_main, sources: Vec::new() };
         self.replayed.insert((base.clone(), entry.id), Rc::new(replayed_car));
         Ok(())
     }
@@ -254,7 +269,7 @@ impl<'a> Assembler<'a> {
         if let Some(rejection) = self.leave_out_copies_of_removed(entry, &mut unlanded)? {
             return Ok(Err(rejection));
         }
-        let note_on_taken_out = self.leave_out_copies_of_taken_out(entry, &mut unlanded)?;
+        let note_on_taken_out = self.leave_out_copies_of_taken_out(landed, entry, &mut unlanded)?;
         // A backport, or an entry of the old staging, has others' commits below its own, and does not stand for those.
         let sources = if entry.starts_at_fork() { unlanded.commits.clone() } else { sources };
         // A repair also stands for the commits that it has replaced, so nothing stacked on those brings them again.
@@ -316,7 +331,13 @@ impl<'a> Assembler<'a> {
                     resolved,
                     note,
                 };
-                Ok(Ok(ReplayedCar { landing, branch: entry.branch.clone(), changed, sources }))
+                Ok(Ok(ReplayedCar {
+                    landing,
+                    branch: entry.branch.clone(),
+                    changed,
+                    taken_from_main: BTreeSet::new(),
+                    sources,
+                }))
             }
             Replayed::Conflict { files, note } => {
                 let involved = train.cars.iter().filter(|car| overlaps(&car.changed, &files));

@@ -9,8 +9,7 @@ use crate::model::{CommitId, Entry, LandedAs};
 pub fn has_landed_own_merges(repo: &Repo, entry: &Entry) -> Result<bool> {
     let Some(landed) = entry.landed().filter(|landed| landed.commit == entry.head) else { return Ok(false) };
     let graph = repo.graph(&[&landed.commit], &[&landed.on])?;
-    let is_merge = |commit: &CommitId| graph.parents(commit).is_some_and(|parents| parents.len() > 1);
-    Ok(graph.reachable_from(&landed.commit).iter().any(is_merge))
+    Ok(graph.reachable_from(&landed.commit).iter().any(|commit| graph.is_merge(commit)))
 }
 
 /// Copies of the commits that an entry landed as, parents first, on the commit that it landed on.

@@ -21,6 +21,8 @@ pub(super) struct Base {
     /// The upstreams as they were when this was worked out.
     pub upstreams: Vec<Upstream>,
     pub divergence: Option<Divergence>,
+    /// The files in which `commit` settles a conflict between staging and an upstream by rule.
+    pub resolved: Vec<String>,
 }
 
 /// An upstream that staging has to take in, but conflicts with.
@@ -45,7 +47,7 @@ impl Base {
         let repo = &project.repo;
         let staging = staging::ensure(project, loaded)?;
         let upstreams = upstream::all(repo, loaded)?;
-        let mut commit = staging.clone();
+        let (mut commit, mut all_resolved) = (staging.clone(), Vec::new());
         for upstream in &upstreams {
             if repo.is_ancestor(&upstream.tip, &commit)? {
                 continue;
@@ -72,13 +74,15 @@ impl Base {
                             &format!("\nA conflict in {} was settled by keeping both sides.\n", some_of(&resolved));
                     }
                     commit = Committer::new(repo)?.write_new(tree, vec![commit, upstream.tip.clone()], &message)?;
+                    all_resolved.extend(resolved);
                 }
                 Err(divergence) => {
-                    return Ok(Self { commit: staging.clone(), staging, upstreams, divergence: Some(divergence) });
+                    let (divergence, resolved) = (Some(divergence), Vec::new());
+                    return Ok(Self { commit: staging.clone(), staging, upstreams, divergence, resolved });
                 }
             }
         }
-        Ok(Self { staging, commit, upstreams, divergence: None })
+        Ok(Self { staging, commit, upstreams, divergence: None, resolved: all_resolved })
     }
 
     /// Staging has moved to `commit`, which was built on this base.
@@ -86,6 +90,7 @@ impl Base {
         self.staging = commit.clone();
         self.commit = commit.clone();
         self.divergence = None;
+        self.resolved.clear();
     }
 }
 

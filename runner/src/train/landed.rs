@@ -2,9 +2,10 @@
 //!
 //! The store says what landed once. Staging may have been reset since, or a revert may have landed.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 
+use super::removed::TakenOut;
 use crate::error::Result;
 use crate::model::{CommitId, Entry, EntryId, LandedAs, Shipping};
 use crate::project::Project;
@@ -23,11 +24,12 @@ pub struct Landed<'a> {
     project: &'a Project,
     staging: CommitId,
     in_history: RefCell<HashMap<EntryId, bool>>,
+    taken_out: OnceCell<TakenOut>,
 }
 
 impl<'a> Landed<'a> {
     pub fn on(project: &'a Project, staging: &CommitId) -> Self {
-        Self { project, staging: staging.clone(), in_history: RefCell::default() }
+        Self { project, staging: staging.clone(), in_history: RefCell::default(), taken_out: OnceCell::new() }
     }
 
     /// Whether staging's history has the entry's landing, reverted since or not.
@@ -82,6 +84,15 @@ impl<'a> Landed<'a> {
             Some(entry) if entry.shipping == Some(Shipping::TakenOut) && self.history_has(&entry)? => Ok(Some(entry)),
             _ => Ok(None),
         }
+    }
+
+    /// Those of `commits` that copy a commit of an entry that reviewers took out, each with that entry.
+    pub(super) fn copies_of_taken_out(&self, commits: &[CommitId]) -> Result<HashMap<CommitId, &Entry>> {
+        let taken_out = match self.taken_out.get() {
+            Some(known) => known,
+            None => TakenOut::read(self.project).map(|read| self.taken_out.get_or_init(|| read))?,
+        };
+        taken_out.copies_among(&self.project.repo, commits)
     }
 
     /// Like `has_commit`, but a commit that was reverted counts too.

@@ -33,12 +33,20 @@ pub(super) fn how_it_failed(run: &Run) -> String {
     format!("{step} {cause}")
 }
 
+fn how_it_failed_after(run: &Run, resolved: &[String]) -> String {
+    match resolved {
+        [] => how_it_failed(run),
+        _ => format!(
+            "{}, after a conflict in {} was settled by keeping both sides",
+            how_it_failed(run),
+            some_of(resolved)
+        ),
+    }
+}
+
 /// The rejection of an entry that was red in this run, in a tree in which `resolved` were settled by rule.
 pub(super) fn rejection_for_red(run: &Run, resolved: Vec<String>) -> Rejection {
-    let mut detail = how_it_failed(run);
-    if !resolved.is_empty() {
-        detail += &format!(", after a conflict in {} was settled by keeping both sides", some_of(&resolved));
-    }
+    let detail = how_it_failed_after(run, &resolved);
     let failed_tests = crate::gate::failed_tests_of(run);
     Rejection { log: Some(run.log.clone()), resolved, failed_tests, ..Rejection::new(Reason::Gate, detail) }
 }
@@ -53,7 +61,8 @@ pub(super) fn base_red(repo: &Repo, loaded: &Loaded, base: &Base, run: &Run, sta
         true => format!("{} itself", policy.target.staging),
         false => format!("{} with {}'s new commits", policy.target.staging, policy.target.main),
     };
-    let message = format!("{what} is red, so nobody is blamed: {}. {}", how_it_failed(run), whose_environment(starter));
+    let failure = how_it_failed_after(run, &base.resolved);
+    let message = format!("{what} is red, so nobody is blamed: {failure}. {}", whose_environment(starter));
     let lacking = upstream::missing_from(repo, loaded, &base.staging)?;
     let mut lacking: Vec<String> = lacking.iter().map(|upstream| format!(" {}", upstream.tip.short())).collect();
     lacking.dedup();

@@ -25,6 +25,8 @@ pub struct Rebuilt {
     pub start: CommitId,
     /// The new entries, one for each that had landed and was not promoted.
     pub entries: Vec<Entry>,
+    /// The unpromoted commits that somebody put on staging by hand. Only the old tip has them now.
+    pub left_behind: Vec<CommitId>,
 }
 
 /// Lets the dropped commits stay on staging, and so return to main.
@@ -45,7 +47,7 @@ pub fn rebuild(project: &Project, loaded: &Loaded, rewrite: &Rewrite, agent: &st
     let local_main = local_main_after(project, loaded, rewrite)?;
     let start = tip_of(&rewrite.upstreams, UpstreamKind::SharedStaging).unwrap_or(&local_main).clone();
     BranchMove { repo, branch: &policy.target.staging, from: &rewrite.staging, to: &start }.check()?;
-    let unpromoted = unpromoted_entries(project, rewrite)?;
+    let Unpromoted { entries: unpromoted, by_hand: left_behind } = Unpromoted::read(project, rewrite)?;
 
     let old_tip_ref = format!("{OLD_TIPS}/{}", rewrite.staging.short());
     repo.transaction(&[RefEdit::set(&old_tip_ref, rewrite.staging.as_str())]).because("before the rebuild").commit()?;
@@ -74,7 +76,7 @@ pub fn rebuild(project: &Project, loaded: &Loaded, rewrite: &Rewrite, agent: &st
         publish::finish_moves_of_staging(project, &lease, &|| false)?;
         lease.write(store, |tx| tx.release_lease())?;
     }
-    Ok(Rebuilt { old_tip_ref, start, entries })
+    Ok(Rebuilt { old_tip_ref, start, entries, left_behind })
 }
 
 fn resume(tx: &Tx<'_>, agent: &str) -> Result<()> {
@@ -127,21 +129,31 @@ fn local_main_after(project: &Project, loaded: &Loaded, rewrite: &Rewrite) -> Re
     Ok(new.clone())
 }
 
-/// The entries that are on staging and were never on main, oldest first, each with its commits on staging.
-fn unpromoted_entries(project: &Project, rewrite: &Rewrite) -> Result<Vec<(Entry, Vec<CommitId>)>> {
-    let Project { repo, store } = project;
-    let upstreams: Vec<&CommitId> =
-        rewrite.upstreams.iter().chain(&rewrite.old_tips).map(|upstream| &upstream.tip).collect();
-    let mut entries = Vec::new();
-    for commit in repo.graph(&[&rewrite.staging], &upstreams)?.reachable_from(&rewrite.staging) {
-        if !rewrite.dropped.contains_key(&commit)
-            && let Some(entry) = store.entry_landed_as(&commit)?
-            && !matches!(entry.shipping, Some(Shipping::Shipped | Shipping::TakenOut))
-            && let Some(landed) = entry.landed()
+/// What is on staging and was never on main, oldest first.
+struct Unpromoted {
+    /// Each with its commits on staging.
+    entries: Vec<(Entry, Vec<CommitId>)>,
+    by_hand: Vec<CommitId>,
+}
+
+impl Unpromoted {
+    fn read(Project { repo, store }: &Project, rewrite: &Rewrite) -> Result<Self> {
+        let upstreams = Vec::from_iter(rewrite.upstreams.iter().chain(&rewrite.old_tips).map(|upstream| &upstream.tip));
+        let graph = repo.graph(&[&rewrite.staging], &upstreams)?;
+        let (mut entries, mut by_hand) = (Vec::new(), Vec::new());
+        for commit in graph.reachable_from(&rewrite.staging).into_iter().filter(|id| !rewrite.dropped.contains_key(id))
         {
+            let entry = store.entry_landed_as(&commit)?;
+            let Some((entry, landed)) = entry.as_ref().and_then(|entry| Some((entry, entry.landed()?))) else {
+                by_hand.extend(Some(commit).filter(|commit| !graph.is_merge(commit)));
+                continue;
+            };
             let commits = repo.graph(&[&commit], &[&landed.on])?.reachable_from(&commit);
-            entries.push((entry, commits));
+            by_hand.retain(|other| !commits.contains(other));
+            if !matches!(entry.shipping, Some(Shipping::Shipped | Shipping::TakenOut)) {
+                entries.push((entry.clone(), commits));
+            }
         }
+        Ok(Self { entries, by_hand })
     }
-    Ok(entries)
 }

@@ -6,7 +6,7 @@ use super::affected;
 use crate::config::{Check, Policy, Regenerate};
 use crate::error::{Error, GateError, Result};
 use crate::gate::{self, Caches, Job, Log, Pool, Report, Slot, Verdict};
-use crate::git::Repo;
+use crate::git::{Repo, is_in_conflict};
 use crate::lock::{FairLock, LockRequest};
 use crate::model::{CommitId, EntryId, GateDigest, Purpose, TreeId};
 use crate::process::{Ending, Watch};
@@ -56,14 +56,10 @@ impl Regeneration {
             return Ok(None);
         }
         let tip_tree = repo.tree_of(tip)?;
-        // Git moves a file that conflicts with a folder aside, as `path~COMMIT`.
-        let is_part_of = |path: &str, file: &String| {
-            path.strip_prefix(file.as_str()).is_some_and(|rest| rest.is_empty() || rest.starts_with(['~', '/']))
-        };
         let mut tips_copies = BTreeMap::new();
         for change in repo.changes(Some(&tip_tree), merged)? {
             let path = change.path.to_string();
-            if files.iter().any(|file| is_part_of(&path, file)) {
+            if is_in_conflict(&path, files) {
                 tips_copies.insert(path, change.old);
             }
         }
@@ -193,7 +189,7 @@ impl Commands<'_> {
             }
         }
         let checkout = slot.checkout()?;
-        let mut touched = checkout.unstaged_files()?;
+        let mut touched = [checkout.unstaged_files()?, checkout.new_files_beside_forced_ones()?].concat();
         touched.retain(|path| self.rules.iter().any(|rule| rule.paths.matches(path)));
         checkout.stage(&touched)?;
         slot.write_tree().map(Ok)

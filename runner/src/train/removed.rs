@@ -17,7 +17,7 @@ pub(super) fn origin_of(repo: &Repo, id: &CommitId) -> Result<String> {
     Ok(sha256_hex([commit.author, commit.message].concat()))
 }
 
-/// Those of `commits` that copy a removed commit. One that was amended to add other lines is no copy.
+/// Those of `commits` that copy a removed commit.
 pub fn copies_of_removed(project: &Project, commits: &[CommitId]) -> Result<HashSet<CommitId>> {
     let Project { repo, store } = project;
     let mut copies = HashSet::new();
@@ -26,8 +26,7 @@ pub fn copies_of_removed(project: &Project, commits: &[CommitId]) -> Result<Hash
     }
     for commit in commits {
         for original in store.removed_with_origin(&origin_of(repo, commit)?)? {
-            // Once git has pruned the original, the origin is all that there is to go by.
-            if !repo.has_object(original.as_str())? || changed_lines(repo, &original)? == changed_lines(repo, commit)? {
+            if is_unchanged_copy(repo, &original, commit)? {
                 copies.insert(commit.clone());
             }
         }
@@ -35,29 +34,60 @@ pub fn copies_of_removed(project: &Project, commits: &[CommitId]) -> Result<Hash
     Ok(copies)
 }
 
-/// Those of `commits` that copy a commit of an entry that reviewers took out, each with that entry.
-pub(super) fn copies_of_taken_out(project: &Project, commits: &[CommitId]) -> Result<HashMap<CommitId, Entry>> {
-    let Project { repo, store } = project;
-    let (entries, mut copies) = (store.last_taken_out(TAKE_OUTS_SEARCHED)?, HashMap::new());
-    if entries.is_empty() {
-        return Ok(copies);
-    }
-    let origins = commits.iter().map(|commit| origin_of(repo, commit)).collect::<Result<Vec<_>>>()?;
-    for entry in entries {
-        let Some([from, to]) = entry.landed_change() else { continue };
-        if !repo.has_object(to.as_str())? {
-            continue;
-        }
-        for original in repo.graph(&[to], &[from])?.reachable_from(to) {
-            let origin = origin_of(repo, &original)?;
-            for (commit, _) in commits.iter().zip(&origins).filter(|(_, other)| **other == origin) {
-                if changed_lines(repo, &original)? == changed_lines(repo, commit)? {
-                    copies.entry(commit.clone()).or_insert_with(|| entry.clone());
+/// The commits of the entries that reviewers took out, by their origin.
+pub(super) struct TakenOut(HashMap<String, Vec<(CommitId, Entry)>>);
+
+impl TakenOut {
+    pub(super) fn read(Project { repo, store }: &Project) -> Result<Self> {
+        let mut by_origin = HashMap::<_, Vec<_>>::new();
+        for entry in store.last_taken_out(TAKE_OUTS_SEARCHED)? {
+            let Some([from, to]) = entry.landed_change() else { continue };
+            if repo.has_object(to.as_str())? {
+                for commit in repo.graph(&[to], &[from])?.reachable_from(to) {
+                    by_origin.entry(origin_of(repo, &commit)?).or_default().push((commit, entry.clone()));
                 }
             }
         }
+        Ok(Self(by_origin))
     }
-    Ok(copies)
+
+    pub(super) fn copies_among(&self, repo: &Repo, commits: &[CommitId]) -> Result<HashMap<CommitId, &Entry>> {
+        let mut copies = HashMap::new();
+        if self.0.is_empty() {
+            return Ok(copies);
+        }
+        for commit in commits {
+            for (original, entry) in self.0.get(&origin_of(repo, commit)?).into_iter().flatten() {
+                if is_unchanged_copy(repo, original, commit)? {
+                    copies.entry(commit.clone()).or_insert(entry);
+                }
+            }
+        }
+        Ok(copies)
+    }
+}
+
+/// The commit that `copy` copies, among `head` and the `depth` commits below it.
+pub(super) fn original_below(repo: &Repo, head: &CommitId, depth: usize, copy: &CommitId) -> Result<Option<CommitId>> {
+    let origin = origin_of(repo, copy)?;
+    let mut commit = head.clone();
+    for _ in 0..=depth {
+        if !repo.has_object(commit.as_str())? {
+            break;
+        }
+        if origin_of(repo, &commit)? == origin && is_unchanged_copy(repo, &commit, copy)? {
+            return Ok(Some(commit));
+        }
+        let Some(parent) = repo.commit(&commit)?.parents.into_iter().next() else { break };
+        commit = parent;
+    }
+    Ok(None)
+}
+
+/// For two commits of one origin. A copy that was amended to add other lines is new work.
+fn is_unchanged_copy(repo: &Repo, original: &CommitId, copy: &CommitId) -> Result<bool> {
+    // Once git has pruned the original, the origin is all that there is to go by.
+    Ok(!repo.has_object(original.as_str())? || changed_lines(repo, original)? == changed_lines(repo, copy)?)
 }
 
 /// Each file that the commit changes, with the lines that it adds there or takes away.

@@ -9,7 +9,7 @@ use super::regenerate::{Regenerated, Regeneration, RegenerationKey};
 use crate::config::Policy;
 use crate::conflicts::{self, ByRule};
 use crate::error::{Error, Result};
-use crate::git::{Commit, Committer, Fault, MergeReport, Merged, Merger, Remark};
+use crate::git::{Commit, Committer, Fault, MergeReport, Merged, Merger, Remark, is_in_conflict};
 use crate::model::{CommitId, Entry, Strategy, TreeId};
 use crate::project::Project;
 use crate::text::some_of;
@@ -269,20 +269,12 @@ impl Replay<'_> {
 
     /// The files in which a merge is sure of another result than the picked one.
     fn differences(&self, merged: &Merged, picked: &CommitId) -> Result<Vec<String>> {
-        let (tree, unsure) = match merged {
-            Merged::Clean(tree) => (tree, [].as_slice()),
-            Merged::Conflict { tree, files, .. } => (tree, files.as_slice()),
-        };
+        let (tree, unsure) = merged.parts();
         let repo = &self.project.repo;
         let changes = repo.changes(Some(tree), &repo.tree_of(picked)?)?;
         let is_generated = |path: &String| self.has_regenerated && self.policy.is_generated(path);
-        // Git moves a conflicting file aside as `path~COMMIT`.
-        let is_unsure = |path: &String| {
-            let rests = unsure.iter().filter_map(|file| path.strip_prefix(file.as_str()));
-            rests.into_iter().any(|rest| rest.is_empty() || rest.starts_with(['~', '/']))
-        };
         let paths = changes.iter().map(|change| change.path.to_string());
-        Ok(paths.filter(|path| !is_unsure(path) && !is_generated(path)).collect())
+        Ok(paths.filter(|path| !is_in_conflict(path, unsure) && !is_generated(path)).collect())
     }
 
     /// The newest commit that the branch was stacked on, and all of whose change the tip has under other hashes.

@@ -59,7 +59,12 @@ pub fn find(project: &Project, loaded: &Loaded) -> Result<Option<Rewrite>> {
         }
         let by_other_clones = shared_note.as_ref().filter(|_| now.kind == UpstreamKind::RemoteMain);
         for old in taken_in.get(&now.name).into_iter().chain(by_other_clones) {
-            if *old != now.tip && !is_step_forward(project, now.kind, Some(old), &now.tip)? {
+            if *old == now.tip {
+                continue;
+            }
+            if !repo.has_object(old.as_str())? {
+                dropped.extend(originals_of_pruned_landings(project)?);
+            } else if !is_step_forward(project, now.kind, Some(old), &now.tip)? {
                 dropped.extend(repo.graph(&[old], &[&now.tip])?.reachable_from(old));
                 old_tips.push(Upstream { tip: old.clone(), ..now.clone() });
             }
@@ -102,6 +107,17 @@ pub fn find(project: &Project, loaded: &Loaded) -> Result<Option<Rewrite>> {
     tracing::info!(dropped = dropped.len(), ?old_tips, "an upstream was rewritten");
     let dropped = dropped.into_iter().map(|id| Ok((id.clone(), origin_of(repo, &id)?))).collect::<Result<_>>()?;
     Ok(Some(Rewrite { upstreams, old_tips, dropped, still_in, staging, is_in_staging, taken_in }))
+}
+
+/// Git can no longer say what a pruned tip had. But its entries' authors may still have the commits that those were made from.
+fn originals_of_pruned_landings(Project { repo, store }: &Project) -> Result<Vec<CommitId>> {
+    let mut originals = Vec::new();
+    for (landed, original) in store.originals_of_shipped()? {
+        if !repo.has_object(landed.as_str())? && repo.has_object(original.as_str())? {
+            originals.push(original);
+        }
+    }
+    Ok(originals)
 }
 
 impl Rewrite {
@@ -241,7 +257,7 @@ pub(super) fn note_taken_in(
 /// Whether an upstream has lost nothing between these tips.
 fn is_step_forward(project: &Project, kind: UpstreamKind, old: Option<&CommitId>, new: &CommitId) -> Result<bool> {
     let Project { repo, store } = project;
-    // One that git has pruned can no longer come back.
+    // `find` deals with one that git has pruned.
     let Some(old) = old else { return Ok(true) };
     if !repo.has_object(old.as_str())? || repo.is_ancestor(old, new)? {
         return Ok(true);

@@ -18,6 +18,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Reply;
+use super::event_kinds::check_notify_on;
 use crate::error::{Error, InstallError, Result};
 use crate::problem::{NextStep, Problem};
 
@@ -95,6 +96,9 @@ pub fn doctor(folder: &Path, whole_gate: bool, should_stop: &dyn Fn() -> bool) -
     let repo = Repo::discover(folder)?;
     let loaded = config::load(&repo).and_then(Loaded::with_gate).map_err(Error::from);
     checkup.add("policy", loaded.clone().and_then(|loaded| policy(&repo, &loaded)));
+    if let Some(message) = loaded.as_ref().ok().and_then(|loaded| check_notify_on(&loaded.policy.notify)) {
+        checkup.add("notify", warning(message, format!("correct notify.on in {POLICY_FILE}")));
+    }
     if !repo.state_file().exists() {
         checkup.add("store", failure("land has no state in this clone", "land init"));
         return Ok(checkup);

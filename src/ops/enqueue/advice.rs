@@ -68,19 +68,43 @@ pub(super) fn warn_of_conflict(caller: &Caller, loaded: &Loaded, staging: &Commi
     }
 }
 
-/// Of commits that were reverted or withdrawn, and would land with this branch.
-pub(super) fn warn_of_comebacks(caller: &Caller, NewEntry { branch, commits, .. }: &NewEntry) -> Result<()> {
+pub(super) fn warn_of_failed_parents(caller: &Caller, new: &NewEntry) -> Result<()> {
+    for parent in queue::failed_parents_of(&caller.project.store, new)? {
+        let message = format!("{} is {} already, so --after has no effect", parent.label(), parent.state);
+        caller.warn(format!("{message}\n  if it must not land without that: land cancel {}", quote(&new.branch)));
+    }
+    Ok(())
+}
+
+/// Of commits that were reverted, dropped from staging or withdrawn, and would land with this branch.
+pub(super) fn warn_of_comebacks(
+    caller: &Caller,
+    staging: &CommitId,
+    NewEntry { branch, commits, .. }: &NewEntry,
+) -> Result<()> {
     let store = &caller.project.store;
     let undo = format!("if that is not meant: land cancel {}", quote(branch));
     if let Some(reverted) = store.reverted_among(commits)? {
         caller.warn(format!("{branch} has commits of {}, which was reverted\n  {undo}", reverted.label()));
     }
+    let landed = train::Landed::on(&caller.project, staging);
     for commit in commits {
-        if let Some(old) =
-            store.entries_that_brought(commit)?.pop().filter(|old| old.shipping == Some(Shipping::TakenOut))
-        {
+        let Some(old) = store.entries_that_brought(commit)?.pop().or(store.entry_landed_as(commit)?) else { continue };
+        if old.shipping == Some(Shipping::TakenOut) {
             let message = format!("{branch} is built on {}, which reviewers took out and which stays out", old.label());
             caller.warn(format!("{message}\n  to bring it back: {}", train::how_to_bring_back(&old)));
+            break;
+        }
+        let is_coming_anyway = store.latest_entry_of(&old.branch)?.is_some_and(|latest| latest.state.is_open());
+        if old.branch != *branch
+            && !is_coming_anyway
+            && !landed.history_has(&old)?
+            && train::removed_among(&caller.project, commits)?.is_empty()
+        {
+            caller.warn(format!(
+                "{branch} brings back {}, which somebody has dropped from staging\n  {undo}",
+                old.label()
+            ));
             break;
         }
     }

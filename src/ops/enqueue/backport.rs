@@ -52,7 +52,7 @@ pub fn backport(caller: &Caller, name: &str, no_run: bool) -> Result<Entries> {
     admit(&[(caller, Arrival::New(Box::new(new)))], pins, no_run)
 }
 
-/// In what the original's own target no longer has it as it landed.
+/// A warning if the entry has since been reverted, or reviewers have edited it or taken it out.
 fn fate_since_landing(store: &Store, original: &Entry) -> Result<Option<String>> {
     let (label, main) = (original.label(), &original.target_main);
     if let Some(revert) = store.for_target(original.target).revert_of(original.id)? {

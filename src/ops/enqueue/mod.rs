@@ -16,7 +16,9 @@ use land_runner::project::targets::Targets;
 use land_runner::store::NewEntry;
 use land_runner::{Project, queue, train};
 
-use self::advice::{check_committed, warn_of_comebacks, warn_of_conflict, warn_of_flattening, warn_of_pause};
+use self::advice::{
+    check_committed, warn_of_comebacks, warn_of_conflict, warn_of_failed_parents, warn_of_flattening, warn_of_pause,
+};
 pub use self::backport::backport;
 use self::stacks::{Span, Stacks};
 pub(super) use self::targets::check_fit;
@@ -94,7 +96,8 @@ fn arrivals_of(
                     warn_of_conflict(caller, loaded, staging, &new);
                 }
                 warn_of_flattening(caller, loaded, &new)?;
-                warn_of_comebacks(caller, &new)?;
+                warn_of_failed_parents(caller, &new)?;
+                warn_of_comebacks(caller, staging, &new)?;
                 warn_of_other_queue(caller, &loaded.policy.target, &new.branch)?;
                 Arrival::New(Box::new(new))
             }
@@ -189,7 +192,7 @@ enum Arrival {
 fn admit(arrivals: &[(&Caller, Arrival)], pins: Pins<'_>, no_run: bool) -> Result<Entries> {
     let mut callers = Vec::from_iter(arrivals.iter().map(|(caller, _)| *caller));
     callers.dedup_by_key(|caller| caller.project.store.target());
-    let Some(caller) = callers.first() else { return Ok(Entries::accepted(Vec::new())) };
+    let Some(&caller) = callers.first() else { return Ok(Entries::accepted(Vec::new())) };
     if train::is_called_by_fixer(&caller.project.repo) {
         return Err(UsageError::InsideFixer.into());
     }
@@ -220,6 +223,10 @@ fn admit(arrivals: &[(&Caller, Arrival)], pins: Pins<'_>, no_run: bool) -> Resul
     })?;
     drop(arriving);
 
+    let served = Vec::from_iter(callers.iter().map(|caller| caller.project.store.target()));
+    if !no_run && let Err(error) = runner::revive(caller, &served) {
+        caller.warn(format!("no runner could be started for another target: {error}\n  next: land run"));
+    }
     for caller in callers {
         warn_of_pause(caller, &entries)?;
         if !no_run
@@ -281,9 +288,6 @@ fn ids_of(caller: &Caller, loaded: &Loaded, names: &[String]) -> Result<Vec<Entr
                 own: own.main.clone(),
             };
             return Err(error.into());
-        }
-        if !entry.state.is_open() && entry.state != State::Landed {
-            caller.warn(format!("{} is {} already, so --after has no effect", entry.label(), entry.state));
         }
         ids.push(entry.id);
     }

@@ -52,13 +52,21 @@ pub fn check_fit(caller: &Caller, targets: &Targets<'_>, target: &Target, branch
 
 /// A branch may be wanted on two targets, but more often its first enqueue was a mistake.
 pub(super) fn warn_of_other_queue(caller: &Caller, target: &Target, branch: &str) -> Result<()> {
-    if let Some(other) = caller.project.store.latest_entry_of_any_target(branch)?
-        && other.target != target.id
-        && other.state.is_open()
-    {
-        let (id, main) = (other.id, other.target_main);
+    let store = &caller.project.store;
+    let Some(other) = store.latest_entry_of_any_target(branch)?.filter(|other| other.target != target.id) else {
+        return Ok(());
+    };
+    let (id, main) = (other.id, other.target_main);
+    if other.state.is_open() {
         caller.warn(format!(
             "{branch} is also in the queue of {main}, as #{id}\n  if that is not meant: land cancel {id}"
+        ));
+    } else if store.is_unanswered(id)? {
+        caller.warn(format!(
+            "this takes the place of #{id}, which was rejected for {main}\n  \
+             if it is wanted there too, once it has landed: land backport {} --target {}",
+            quote(branch),
+            quote(&main)
         ));
     }
     Ok(())

@@ -15,6 +15,7 @@ use land_runner::Project;
 use land_runner::git::Repo;
 use land_runner::store::Store;
 
+pub use self::overrides::HookEvent;
 pub use self::speaker::Speaker;
 use super::Caller;
 use crate::error::Result;

@@ -8,6 +8,7 @@ use land_runner::git::Repo;
 use land_runner::model::EventData;
 use land_runner::text::shorten;
 use serde::{Deserialize, Serialize};
+use strum::VariantNames;
 
 use crate::error::Result;
 use crate::ops::Caller;
@@ -15,9 +16,10 @@ use crate::ops::Caller;
 const LONGEST_REASON: usize = 4000;
 
 /// What hooks write into the record.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, VariantNames)]
 #[serde(tag = "kind", content = "data", rename_all = "snake_case")]
-enum HookEvent {
+#[strum(serialize_all = "snake_case")]
+pub enum HookEvent {
     /// `detail` says what the hook would have refused.
     Override {
         hook: String,

@@ -5,7 +5,7 @@ pub mod log;
 mod rivals;
 pub mod run;
 
-use land_runner::model::{EntryId, QueueEvent, Reason, State};
+use land_runner::model::{EntryId, QueueEvent, State};
 use land_runner::store::{Event, EventFilter};
 use land_runner::text::shorten;
 use schemars::JsonSchema;
@@ -126,8 +126,8 @@ pub fn show(caller: &Caller, request: &Show, should_stop: &dyn Fn() -> bool) -> 
             entry: Outcome::of(entry),
         })
     })?;
-    if story.why.is_some() && story.entry.entry.reason == Some(Reason::Gate) && story.entry.entry.reverts.is_none() {
-        story.entry.hint = Some(Outcome::FIX_IT.into());
+    if story.why.is_some() {
+        story.entry.note_as_explained();
     }
     story.entry = story.entry.with_repairs(&caller.project);
     // It is only advice, which must not hide the story.

@@ -25,6 +25,7 @@ pub use targets::{TargetStatus, status};
 
 use self::rejections::Rejections;
 use super::coordination::{self, Claim, Finding};
+use super::event_kinds::check_notify_on;
 use super::{Caller, Reply};
 use crate::error::Result;
 use crate::json::{self, Entry, Pause, Run};
@@ -130,6 +131,7 @@ pub fn of_one_target(caller: &Caller, all: bool) -> Result<Status> {
         // That is when people look.
         Err(fault) => (project.stand_in_policy(), Some(fault)),
     };
+    check_notify_on(&policy.notify).into_iter().for_each(|warning| caller.warn(warning));
     let tip = |branch: &str| {
         Ok::<_, land_runner::Error>(Tip { branch: branch.into(), commit: project.repo.branch_tip(branch)? })
     };

@@ -1,5 +1,7 @@
 //! Each thing that needs a person, and from when. `notify.command` is told of each once.
 
+use std::cell::LazyCell;
+
 use land_runner::clock::{Timestamp, WallClock};
 use land_runner::config::Loaded;
 use land_runner::model::{EntryId, FixState, PauseReason, WaitingFor};
@@ -34,7 +36,9 @@ pub fn needs(
     let mut needs = Vec::new();
     let mut add = |key, due, entry, attention| needs.push(Need { key, due, entry, attention });
 
-    if let Some(pause) = store.pause()? {
+    let pause = store.pause()?;
+    let is_paused_by_hand = pause.as_ref().is_some_and(|pause| pause.reason == PauseReason::Manual);
+    if let Some(pause) = pause {
         let due = match pause.reason {
             PauseReason::MainRewritten => Some(pause.since),
             // Whoever paused it knows, but may have forgotten.
@@ -77,13 +81,12 @@ pub fn needs(
     for (id, entry) in entries.into_iter().filter(|(id, _)| waiting.get(id) == Some(&WaitingFor::Review)) {
         add(format!("review {id}"), entry.enqueued_at, Some(id), attention::review_needed(&entry.into(), 0));
     }
-    let is_paused_by_hand = store.pause()?.is_some_and(|pause| pause.reason == PauseReason::Manual);
-    let is_fixer_held_up = || is_paused_by_hand || starter::obstacle(project).is_some();
+    let is_fixer_held_up = LazyCell::new(|| is_paused_by_hand || starter::obstacle(project).is_some());
     for entry in store.unanswered_rejections_since(since.minus(chance))? {
         let (id, rejected_at) = (entry.id, entry.state.settled_at().unwrap_or(now));
         let fixer = queue::fix_state(store, &policy.fix, &entry)?;
         let (key, due) = match fixer {
-            FixState::Due(at) if is_fixer_held_up() => (format!("rejection {id}"), at.plus(chance)),
+            FixState::Due(at) if *is_fixer_held_up => (format!("rejection {id}"), at.plus(chance)),
             FixState::Due(_) | FixState::AtWork => continue,
             FixState::GaveUp => (format!("given up {id}"), rejected_at),
             FixState::Idle | FixState::Stopped => (format!("rejection {id}"), rejected_at.plus(chance)),

@@ -1,11 +1,11 @@
 //! What the files say of a branch's commits, where the queue has no record of them.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use land_runner::Result;
 use land_runner::config::Policy;
 use land_runner::conflicts::settle_by_rule;
-use land_runner::git::{Committer, MergeReport, Merged, Merger, Remark, Repo};
+use land_runner::git::{Committer, MergeReport, Merged, Merger, Remark, Repo, is_in_conflict};
 use land_runner::model::{CommitId, TreeId};
 use land_runner::text::some_of;
 
@@ -90,15 +90,22 @@ impl<'a> Comparison<'a> {
         Ok(remarks.is_empty() && matches!(merged, Merged::Clean(tree) if tree == wanted))
     }
 
-    /// Picks the commits without touching a file, as far as they apply or the rules settle them.
+    /// Picks the commits without touching a file. A conflict that the rules do not settle stays in its file.
     pub(super) fn rehearse(&self, policy: &Policy, commits: &[CommitId]) -> Result<Rehearsal> {
         let mut tip = self.onto.clone();
         let mut rehearsal = Rehearsal::default();
         for commit in commits {
             let Some(parent) = self.parent_of(commit)? else { return Ok(rehearsal) };
             let MergeReport { merged, remarks } = self.merger.outcome_of_applying(&parent, &tip, commit)?;
-            let Merged::Clean(tree) = settle_by_rule(self.repo, policy, merged)?.merged else { return Ok(rehearsal) };
-            let becomes_empty = tree == self.repo.tree_of(&tip)?;
+            let merged = settle_by_rule(self.repo, policy, merged)?.merged;
+            let (tree, conflicts) = merged.parts();
+            rehearsal.conflicts.extend_from_slice(conflicts);
+            let before = std::mem::replace(&mut tip, self.repo.scaffold_commit(tree, &[])?);
+            if !rehearsal.conflicts.is_empty() {
+                // What a driver does from here on depends on how the author settles that.
+                continue;
+            }
+            let becomes_empty = *tree == self.repo.tree_of(&before)?;
             for remark in remarks {
                 if becomes_empty && remark.dropped_the_change {
                     rehearsal.overruled_drivers.insert(remark.driver);
@@ -107,23 +114,26 @@ impl<'a> Comparison<'a> {
                     rehearsal.remarks.push(remark);
                 }
             }
-            tip = self.repo.scaffold_commit(&tree, &[])?;
         }
         rehearsal.tree = Some(self.repo.tree_of(&tip)?);
         Ok(rehearsal)
     }
 
-    /// `None` if the picks give what the net change from `start` to `head` gives.
-    pub(super) fn repair(&self, picked: &TreeId, start: &CommitId, head: &CommitId) -> Result<Option<Repair>> {
-        let repo = self.repo;
-        let Merged::Clean(net) = self.merger.apply(start, self.onto, head)? else { return Ok(None) };
-        let files = Vec::from_iter(repo.changes(Some(picked), &net)?.iter().map(|change| change.path.to_string()));
-        if files.is_empty() {
+    /// `None` if the picks give what the net change from `start` to `head` gives, in every file that does not conflict.
+    pub(super) fn repair(&self, rehearsal: &Rehearsal, start: &CommitId, head: &CommitId) -> Result<Option<Repair>> {
+        let (repo, Some(picked)) = (self.repo, &rehearsal.tree) else { return Ok(None) };
+        let net = self.merger.apply(start, self.onto, head)?;
+        let (net, conflicts) = net.parts();
+        let changes = repo.changes(Some(picked), net)?.into_iter();
+        let mut edits = BTreeMap::from_iter(changes.map(|change| (change.path.to_string(), change.new)));
+        edits.retain(|path, _| !is_in_conflict(path, conflicts) && !is_in_conflict(path, &rehearsal.conflicts));
+        if edits.is_empty() {
             return Ok(None);
         }
+        let files = Vec::from_iter(edits.keys().cloned());
         let message = format!("Keep the landed change to {}\n", some_of(&files));
-        let commit = Committer::new(repo)?.write_new(net, vec![repo.scaffold_commit(picked, &[])?], &message)?;
-        Ok(Some(Repair { commit, files }))
+        let (tree, parent) = (repo.edit_tree(picked, &edits)?, repo.scaffold_commit(picked, &[])?);
+        Ok(Some(Repair { commit: Committer::new(repo)?.write_new(tree, vec![parent], &message)?, files }))
     }
 }
 
@@ -136,8 +146,10 @@ struct Step {
 
 #[derive(Default)]
 pub struct Rehearsal {
-    /// `None` if a commit conflicts.
-    pub(super) tree: Option<TreeId>,
+    /// `None` if a commit has no parent.
+    tree: Option<TreeId>,
+    /// The files of `tree` that are left to the author.
+    conflicts: Vec<String>,
     pub remarks: Vec<Remark>,
     /// The merge drivers that would leave nothing of a commit, so that git would drop it.
     pub overruled_drivers: BTreeSet<String>,

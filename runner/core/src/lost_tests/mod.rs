@@ -41,12 +41,12 @@ pub fn pair_variants(gone: &mut Vec<TestName>, new: &mut Vec<TestName>) {
 /// Of the tests that are gone with one car, leaves those that none of its `new` tests stands for: by having much the
 /// same body, or the same name in another place where the bodies cannot be compared.
 pub fn without_renamed(mut gone: Vec<TestName>, mut new: Vec<TestName>, car: &CarChanges) -> Vec<TestName> {
-    let mut namesakes = Vec::new();
+    let mut not_renamed = Vec::new();
     if gone.len() <= MOST_BODIES_COMPARED {
-        namesakes.extend(gone.extract_if(.., |test| has_only_namesakes(test, &new, car)));
+        not_renamed.extend(gone.extract_if(.., |test| is_name_only_reused(test, &new, car)));
     }
     pair_by(&mut gone, &mut new, |test| function_of(test).to_owned());
-    gone.append(&mut namesakes);
+    gone.append(&mut not_renamed);
     if gone.is_empty() || gone.len().min(new.len()) > MOST_BODIES_COMPARED {
         return gone;
     }
@@ -64,8 +64,8 @@ pub fn without_renamed(mut gone: Vec<TestName>, mut new: Vec<TestName>, car: &Ca
     gone
 }
 
-/// Whether each new test of that name plainly has another body.
-fn has_only_namesakes(test: &TestName, new: &[TestName], car: &CarChanges) -> bool {
+/// Whether no new test with this test's name has its body, so that the name alone must not pair them.
+fn is_name_only_reused(test: &TestName, new: &[TestName], car: &CarChanges) -> bool {
     let Some(body) = car.body_before(test) else { return false };
     let mut of_that_name = new.iter().filter(|other| function_of(other) == function_of(test));
     of_that_name.all(|other| car.body_after(other).is_some_and(|other| !is_same_body(&body, &other)))

@@ -103,16 +103,18 @@ impl Guards<'_> {
 
     fn interprets(&self, path: &str) -> bool {
         let words = Vec::from_iter(self.words().filter(|word| !word.is_empty() && !word.starts_with('-')));
-        let is_the_file = |word: &str| word == path || word.ends_with(&format!("/{path}"));
-        words.windows(2).any(|pair| INTERPRETERS.contains(&name_of(pair[0])) && is_the_file(pair[1]))
+        words.windows(2).any(|pair| INTERPRETERS.contains(&name_of(pair[0])) && self.stands_for(pair[1], path))
+    }
+
+    fn names(&self, path: &str) -> bool {
+        self.words().any(|word| self.stands_for(word, path))
+            || (path.contains(' ') && self.commands.iter().any(|command| command.contains(path)))
     }
 
     /// A command may put a folder before the path, as in `$PWD/check.sh`, or enter one first.
-    fn names(&self, path: &str) -> bool {
+    fn stands_for(&self, word: &str, path: &str) -> bool {
         let ends_with = |whole: &str, end: &str| whole.strip_suffix(end).is_some_and(|folder| folder.ends_with('/'));
-        let changes_folder = self.has_word("cd");
-        self.words().any(|word| word == path || ends_with(word, path) || (changes_folder && ends_with(path, word)))
-            || (path.contains(' ') && self.commands.iter().any(|command| command.contains(path)))
+        word == path || ends_with(word, path) || (ends_with(path, word) && self.has_word("cd"))
     }
 }
 

@@ -71,6 +71,12 @@ fn without_hash(path: &Path) -> Option<&str> {
     if hash.len() == 16 && hash.bytes().all(|byte| byte.is_ascii_hexdigit()) { Some(name) } else { None }
 }
 
+/// Whether a changed file makes a pair of `name.rs` and `name/mod.rs`. Cargo watches only the one that it has compiled.
+pub(super) fn has_module_twice(changed: &BTreeSet<String>, listing: &Listing) -> bool {
+    let mut modules = changed.iter().filter_map(|path| path.strip_suffix("/mod.rs").or(path.strip_suffix(".rs")));
+    modules.any(|name| [".rs", "/mod.rs"].iter().all(|end| listing.tracked.contains_key(&format!("{name}{end}"))))
+}
+
 /// The folders of the project's own build scripts that are about to run again. Cargo would leave in them
 /// the files that the script no longer writes.
 pub(super) fn outdated_script_outputs(

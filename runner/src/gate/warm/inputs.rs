@@ -1,7 +1,10 @@
 //! The files that decide what the set-up installs.
 
+use std::path::Path;
+
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
+use super::installed::read_json;
 use super::kinds::MANIFESTS;
 use super::listing::Listing;
 use crate::config::CommandLine;
@@ -11,18 +14,28 @@ use crate::text::sha256_hex;
 /// Programs that read their script from a file which the command does not name.
 const IMPLIED_SCRIPTS: [(&str, &str); 2] = [("make", "{GNUmakefile,[Mm]akefile}"), ("just", "[Jj]ustfile")];
 
-/// Stands for the set-up's command and all its inputs.
-pub(super) fn digest(job: &Job, listing: &Listing) -> String {
-    let named = job.setup.as_ref().map(files_named_in).unwrap_or_default();
+/// The scripts of a `package.json` that an install runs.
+const INSTALL_SCRIPTS: [&str; 4] = ["preinstall", "install", "postinstall", "prepare"];
+
+/// Stands for the set-up's command and all its inputs, as they are in the checkout at `root`.
+pub(super) fn digest(job: &Job, root: &Path, listing: &Listing) -> String {
+    let with_scripts = |setup: &CommandLine| [setup.argv(), install_scripts(root, listing)].concat();
+    let named = files_named_in(&job.setup.as_ref().map(with_scripts).unwrap_or_default());
     let is_input = |path: &str| job.setup_inputs.matches(path) || MANIFESTS.matches(path) || named.is_match(path);
     let files: Vec<_> = listing.tracked.iter().filter(|(path, _)| is_input(path)).collect();
     sha256_hex(serde_json::json!([job.setup, job.env, job.keep, files]).to_string())
 }
 
-/// Matches the paths that end in a word of the command, since it may change folders before it uses the word.
-fn files_named_in(command: &CommandLine) -> GlobSet {
+fn install_scripts(root: &Path, listing: &Listing) -> Vec<String> {
+    let manifests = listing.named("package.json").map(|path| read_json(&root.join(path)));
+    let scripts = manifests.flat_map(|manifest| INSTALL_SCRIPTS.map(|name| manifest["scripts"][name].clone()));
+    scripts.filter_map(|script| Some(script.as_str()?.to_owned())).collect()
+}
+
+/// Matches the paths that end in a word of a command, since that may change folders before it uses the word.
+fn files_named_in(arguments: &[String]) -> GlobSet {
     let mut globs = GlobSetBuilder::new();
-    for argument in command.argv() {
+    for argument in arguments {
         let words = argument.split(|letter: char| letter.is_whitespace() || "'\"`;&|()<>=,:".contains(letter));
         // A name with a space in it stands between quotes.
         for word in words.chain(argument.split(['\'', '"'])) {
@@ -48,7 +61,7 @@ mod tests {
     #[test]
     fn a_command_names_files_however_it_spells_them_but_not_whole_folders() {
         let script = r#"cd web && ./setup.sh; sh "$PWD/ci/two words.sh" --from=deps/*.list|make deps; echo '*'"#;
-        let named = files_named_in(&CommandLine::Shell(script.into()));
+        let named = files_named_in(&[script.into()]);
         for path in ["web/setup.sh", "ci/two words.sh", "deps/a.list", "Makefile"] {
             assert!(named.is_match(path), "{path}");
         }

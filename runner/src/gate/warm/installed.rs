@@ -26,6 +26,7 @@ pub(super) fn copies_any_of(changed: &BTreeSet<String>, root: &Path, listing: &L
 }
 
 /// The tracked files that are in `folders` too, with the same name and contents, whatever put them there.
+/// A folder that was copied whole is listed too, since a new file in it would be copied as well.
 pub(super) fn copied_files<'a>(
     root: &Path,
     listing: &Listing,
@@ -55,6 +56,16 @@ pub(super) fn copied_files<'a>(
             }
         }
     }
+    let folders_above =
+        |path: &String| Vec::from_iter(path.match_indices('/').map(|(slash, _)| path[..slash].to_owned()));
+    let mut folders = BTreeSet::from_iter(copied.iter().flat_map(folders_above));
+    folders.retain(|folder| {
+        let inside = format!("{folder}/");
+        let mut files =
+            listing.tracked.range(inside.clone()..).map(|(path, _)| path).take_while(|path| path.starts_with(&inside));
+        files.all(|path| copied.contains(path) || size_of_file(&root.join(path)) == Some(0))
+    });
+    copied.append(&mut folders);
     copied
 }
 
@@ -84,7 +95,7 @@ fn size_of_file(path: &Path) -> Option<u64> {
     path.symlink_metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len())
 }
 
-fn read_json(path: &Path) -> Value {
+pub(super) fn read_json(path: &Path) -> Value {
     serde_json::from_slice(&fs::read(path).unwrap_or_default()).unwrap_or_default()
 }
 

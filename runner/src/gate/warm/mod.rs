@@ -30,6 +30,7 @@ use super::tree::remove_folder;
 use crate::error::Result;
 use crate::git::{ConfigEntry, Repo};
 use crate::model::CommitId;
+use crate::process::Limit;
 
 pub(super) use clock::wait_until_changes_show;
 
@@ -48,7 +49,7 @@ enum Setup {
     Unfinished,
     /// It built something that goes after each run, so it has to run each time.
     Builds,
-    /// All that it `made` stays. That holds copies of the tracked files in `copied`.
+    /// All that it `made` stays. That holds copies of the tracked files and folders in `copied`.
     Installed { made: Vec<String>, copied: BTreeSet<String>, git: GitChanges },
 }
 
@@ -82,7 +83,7 @@ impl<'a> SweptSlot<'a> {
     pub(super) fn sweep(repo: &Repo, slot: &'a Slot<'a>, job: &'a Job, copies: &'a [String]) -> Result<Self> {
         let root = &slot.work_tree;
         let listing = Listing::of(&slot.checkout()?)?;
-        let inputs = inputs::digest(job, &listing);
+        let inputs = inputs::digest(job, root, &listing);
         let last = Record::of(slot);
         // Git may have pruned the last candidate. Then nothing is known of what it left.
         let changed = last.as_ref().and_then(|last| repo.changed_paths(&last.commit, &job.commit).ok());
@@ -93,7 +94,7 @@ impl<'a> SweptSlot<'a> {
         let mut setup = Setup::Unfinished;
         if let (Some(last), Some(changed), Some(inventory)) = (last, &changed, &inventory) {
             let is_half_installed = job.setup.is_some() && matches!(last.setup, Setup::Unfinished);
-            let has_old_copy = matches!(&last.setup, Setup::Installed { copied, .. } if !copied.is_disjoint(changed));
+            let has_old_copy = matches!(&last.setup, Setup::Installed { copied, .. } if is_any_within(changed, copied));
             if last.inputs == inputs
                 && !job.force_setup
                 && !is_half_installed
@@ -110,7 +111,9 @@ impl<'a> SweptSlot<'a> {
             (Some(inventory), Some(added)) => Dependencies::Accounted { inventory, added },
             _ => Dependencies::None,
         };
-        rules.keeps_caches = changed.as_ref().is_some_and(|changed| !has_link(changed, root));
+        rules.keeps_caches = changed
+            .as_ref()
+            .is_some_and(|changed| !has_link(changed, root) && !cargo::has_module_twice(changed, &listing));
         let survey = Survey::of(root, &listing, &rules);
 
         let outdated = cargo::outdated_script_outputs(root, &listing, &survey.kept, &changed.unwrap_or_default());
@@ -139,7 +142,7 @@ impl<'a> SweptSlot<'a> {
     }
 
     /// Notes that the set-up has passed. Returns what it made that the next run will not find.
-    pub(super) fn finish_setup(&mut self, started: &StartedSetup) -> Result<Vec<String>> {
+    pub(super) fn finish_setup(&mut self, started: &StartedSetup, limit: Limit<'_>) -> Result<Vec<String>> {
         let root = &self.slot.work_tree;
         let checkout = self.slot.checkout()?;
         let rules =
@@ -149,7 +152,7 @@ impl<'a> SweptSlot<'a> {
         let needed = survey.leftovers.iter().filter(|path| !path.ends_with(kinds::MADE_ON_DEMAND));
         let mut built: Vec<String> = needed.map(|path| path.to_string_lossy().into_owned()).collect();
         if !self.job.may_modify.is_empty() {
-            built.extend(changed_files(&checkout, &self.job.commit, &MANIFESTS)?);
+            built.extend(changed_files(&checkout, &self.job.commit, &MANIFESTS, limit)?);
         }
         let git = GitChanges::note(self.slot, &checkout, &started.git_settings_before)?;
         built.extend(git.not_covered(&checkout));
@@ -170,6 +173,11 @@ impl<'a> SweptSlot<'a> {
         self.record.save(self.slot)?;
         Ok(built)
     }
+}
+
+fn is_any_within(changed: &BTreeSet<String>, copied: &BTreeSet<String>) -> bool {
+    let mut with_folders = changed.iter().flat_map(|path| Path::new(path).ancestors());
+    with_folders.any(|path| copied.contains(&*path.to_string_lossy()))
 }
 
 /// Tools take a link's time from the file behind it, so a link that now leads to an older file looks unchanged.

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::git::Fault;
 use crate::model::{CommitId, Entry, Reason, Rejection};
 use crate::train::landed::{Landed, how_to_bring_back};
-use crate::train::removed::{copies_of_removed, copies_of_taken_out};
+use crate::train::removed::{copies_of_removed, original_below};
 use crate::train::replay::Unlanded;
 
 impl Assembler<'_> {
@@ -75,13 +75,24 @@ impl Assembler<'_> {
     /// Copies that another branch is merely built on are left out. Any others were meant. It gives a note on either.
     pub(super) fn leave_out_copies_of_taken_out(
         &self,
+        landed: &Landed<'_>,
         entry: &Entry,
         unlanded: &mut Unlanded,
     ) -> Result<Option<String>> {
-        let copies = copies_of_taken_out(self.project, &unlanded.commits)?;
+        let copies = landed.copies_of_taken_out(&unlanded.commits)?;
         let Some(first) = unlanded.commits.iter().find_map(|commit| copies.get(commit)) else { return Ok(None) };
-        let is_of_another = |commit: &&CommitId| copies.get(commit).is_some_and(|old| old.branch != entry.branch);
-        let leading = unlanded.commits.iter().take_while(is_of_another).count();
+        let mut leading = 0;
+        for (position, commit) in unlanded.commits.iter().enumerate() {
+            if copies.get(commit).is_some_and(|old| old.branch != entry.branch) {
+                leading = position + 1;
+                continue;
+            }
+            // The branch may begin with copies of landed work that the entry which was taken out was stacked on.
+            let original = original_below(&self.project.repo, &first.head, unlanded.commits.len(), commit)?;
+            if copies.contains_key(commit) || !original.map_or(Ok(false), |original| landed.has_commit(&original))? {
+                break;
+            }
+        }
         if unlanded.has_merges || leading == 0 || leading == unlanded.commits.len() {
             return Ok(Some(format!("it brings back {}, which reviewers took out", first.label())));
         }

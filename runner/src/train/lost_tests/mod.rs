@@ -65,7 +65,11 @@ impl TestChanges {
             let runs = Runs { project, policy, train, check: &check, epoch, should_stop };
             changes.compare(&runs, &sources, now, &mut of_unknown_origin)?;
         }
-        for (car, source) in changes.cars.iter_mut().zip(&sources) {
+        for ((car, source), replayed) in changes.cars.iter_mut().zip(&sources).zip(&train.cars) {
+            if !replayed.taken_from_main.is_empty() {
+                // Any other loss is taken to be main's.
+                car.lost.retain(|test| source.changes_file_of(&test.name));
+            }
             car.leave_out_renamed(source, &of_unknown_origin);
         }
         Ok(Some(changes))
@@ -185,5 +189,5 @@ fn changes_of(repo: &Repo, car: &ReplayedCar) -> Result<CarChanges> {
     };
     let Landing { on, commit, .. } = &car.landing;
     let read = |path: &String| Ok(ChangedFile::new(path.clone(), text_at(on, path)?, text_at(commit, path)?));
-    car.changed.iter().map(read).collect::<Result<_>>().map(CarChanges)
+    car.own_changes().map(read).collect::<Result<_>>().map(CarChanges)
 }

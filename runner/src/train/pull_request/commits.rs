@@ -59,8 +59,8 @@ impl Work {
     /// Whether it has a merge that took main in.
     pub(super) fn has_merges_of_main(&self, proposer: &Proposer<'_>) -> Result<bool> {
         let carried = self.carried_by_merges(proposer)?;
-        let is_merge = |commit: &CommitId| self.graph.parents(commit).is_some_and(|parents| parents.len() > 1);
-        Ok(self.commits().iter().any(|id| is_merge(id) && self.merged_by(id).is_none() && !carried.contains(id)))
+        let takes_main_in = |id| self.graph.is_merge(id) && self.merged_by(id).is_none() && !carried.contains(id);
+        Ok(self.commits().iter().any(takes_main_in))
     }
 
     /// The authors' own commits of the entries that landed as merges.

@@ -169,7 +169,7 @@ impl<'a> Session<'a> {
             if needed.iter().all(|tip| project.repo.is_ancestor(tip, &entry.head).unwrap_or(false))
                 && !rewrite::has_removed_commits(project, &entry.head, &needed)?
             {
-                self.assembler.keep_as_it_is(&self.base.commit, entry)?;
+                self.assembler.keep_as_it_is(&self.base.commit, &divergence.upstream.tip, entry)?;
                 return Ok(Some(entry.id));
             }
         }

@@ -12,7 +12,7 @@ use crate::train::Train;
 pub(super) fn missing_holds(store: &Queries, policy: &Policy, train: &Train) -> Result<Vec<(EntryId, Hold)>> {
     let mut holds = Vec::new();
     for car in &train.cars {
-        let files = Vec::from_iter(car.changed.iter().filter(|file| policy.review.paths.matches(file)).cloned());
+        let files = Vec::from_iter(car.own_changes().filter(|file| policy.review.paths.matches(file)).cloned());
         if !files.is_empty() && !has_been_approved(store, &store.entry(car.landing.entry)?)? {
             holds.push((car.landing.entry, Hold::Paths(files)));
         }
