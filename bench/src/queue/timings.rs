@@ -77,6 +77,8 @@ fn large_tree(queues: &Queues) -> Result<[Row; 2]> {
             // Git reads every file again until its index is a second newer than they are.
             std::thread::sleep(Duration::from_millis(1100));
             yard.sandbox.land(["try", "car1"]).run()?;
+            // Within the same second, the slot would wait before it changes a file and not its size.
+            std::thread::sleep(Duration::from_millis(1100));
         }
         yard.enqueue_all().and_then(|()| drain(&yard))
     };

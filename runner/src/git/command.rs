@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::path::Path;
 use std::process::Command;
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use crate::error::{Error, GitError, Result, SetupError};
 use crate::model::CommitId;
@@ -62,9 +62,6 @@ const COMMANDS_WITH_HOOKS: [&str; 13] = [
     "worktree",
     "write-tree",
 ];
-
-/// Git 2.54 brought hooks in the configuration, and only 2.55 a way to switch off all those of an event.
-static HOOKS_GO_OFF_BY_NAME: LazyLock<bool> = LazyLock::new(|| version().is_ok_and(|found| found.starts_with("2.54.")));
 
 const OLDEST_VERSION: (u32, u32) = (2, 38);
 
@@ -135,7 +132,7 @@ impl Git {
     pub(super) fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
         if self.subcommand.is_none() {
             let subcommand = arg.as_ref().to_string_lossy().into_owned();
-            if !self.runs_hooks && COMMANDS_WITH_HOOKS.contains(&subcommand.as_str()) && *HOOKS_GO_OFF_BY_NAME {
+            if !self.runs_hooks && COMMANDS_WITH_HOOKS.contains(&subcommand.as_str()) && hooks_go_off_by_name() {
                 for hook in self.configured_hooks() {
                     self = self.config(&format!("{hook}.enabled=false"));
                 }
@@ -245,11 +242,24 @@ pub(super) fn unreadable(subcommand: &str, answer: &str) -> Error {
 
 /// Returns the installed git's version, such as `2.47.3`.
 pub fn version() -> Result<String> {
+    static FOUND: OnceLock<String> = OnceLock::new();
+    match FOUND.get() {
+        Some(version) => Ok(version.clone()),
+        None => ask_for_version().map(|version| FOUND.get_or_init(|| version).clone()),
+    }
+}
+
+fn ask_for_version() -> Result<String> {
     let output = Git::as_user(Path::new("/"))
         .arg("version")
         .output()
         .map_err(|error| Error::from(SetupError::GitMissing { cause: Box::new(error) }))?;
     output.text().split_whitespace().nth(2).map(str::to_owned).ok_or_else(|| failure("version", &output))
+}
+
+/// Git 2.54 brought hooks in the configuration, and only 2.55 a way to switch off all those of an event.
+fn hooks_go_off_by_name() -> bool {
+    version().is_ok_and(|found| found.starts_with("2.54."))
 }
 
 /// Fails if git is missing or too old.

@@ -216,6 +216,14 @@ impl Queries {
         Ok(None)
     }
 
+    /// Whether any entry has had one of these commits, or has landed as one. It is quicker than reading entries.
+    pub fn knows_any_of(&self, commits: &[CommitId]) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM json_each(?) AS given WHERE
+                       EXISTS (SELECT 1 FROM entry_commits WHERE commit_id = given.value)
+                       OR EXISTS (SELECT 1 FROM entries WHERE head = given.value OR landed_commit = given.value))";
+        self.value(sql, [to_json(&commits)])
+    }
+
     /// The newest entry that `new` is a later version of. A revert and somebody's branch may have the same name.
     pub(crate) fn earlier_version_of(&self, new: &NewEntry) -> Result<Option<Entry>> {
         let clause = "branch = ? AND reverts IS ? AND lands_again IS NULL ORDER BY id DESC LIMIT 1";

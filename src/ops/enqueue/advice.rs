@@ -83,6 +83,9 @@ pub(super) fn warn_of_comebacks(
     NewEntry { branch, commits, .. }: &NewEntry,
 ) -> Result<()> {
     let store = &caller.project.store;
+    if !store.knows_any_of(commits)? {
+        return Ok(());
+    }
     let undo = format!("if that is not meant: land cancel {}", quote(branch));
     if let Some(reverted) = store.reverted_among(commits)? {
         caller.warn(format!("{branch} has commits of {}, which was reverted\n  {undo}", reverted.label()));
