@@ -44,6 +44,12 @@ impl Project {
         Self { repo: self.repo.clone(), store: self.store.for_target(target) }
     }
 
+    /// Whether the policy no longer lists this target.
+    pub fn is_target_dropped(&self) -> bool {
+        let target = self.store.target();
+        target != TargetId::DEFAULT && self.policy_of_default_target().for_target(target).is_none()
+    }
+
     /// The default target, then each other one that has been used and is in the policy or has open entries.
     pub fn every_target(&self) -> Result<Vec<Self>> {
         let mut projects = vec![self.for_target(TargetId::DEFAULT)];

@@ -77,7 +77,8 @@ fn start_sleeper_if_needed(caller: &Caller) -> Result<()> {
 
 /// Starts a runner for each target that has work and none, as after a reboot. Those in `served` are left out.
 pub fn revive(caller: &Caller, served: &[TargetId]) -> Result<()> {
-    for project in caller.project.every_target()?.iter().filter(|project| !served.contains(&project.store.target())) {
+    let may_need_one = |project: &&Project| !served.contains(&project.store.target()) && !project.is_target_dropped();
+    for project in caller.project.every_target()?.iter().filter(may_need_one) {
         let (store, caller) = (&project.store, &caller.for_target(project.store.target()));
         let has_work = store.has_unhandled_work()? || can_do_better(project)?;
         if has_work && !store.open_entries()?.is_empty() && !store.is_paused_for_person()? {

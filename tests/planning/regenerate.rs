@@ -162,10 +162,12 @@ fn an_outage_shows_under_a_gate_that_tests_only_what_changed() {
 
 #[test]
 fn a_new_file_is_kept_in_a_folder_that_is_tracked_though_ignored() {
-    let build = "rm -rf dist; mkdir dist; touch dist/app-$(ls deps | wc -l | tr -d \" \"); ls deps >dist/list";
+    let build = "rm -rf dist; mkdir dist; touch dist/app-$(ls deps | wc -l | tr -d \" \"); ls deps >dist/list; touch gen/new.log";
     let repo = TestRepo::plain(&[]);
-    repo.commit_file(".gitignore", "dist\n");
-    let repo = repo.managed(&format!("[gate]\n{GATE}\n[[regenerate]]\npaths = ['dist/**']\ncommand = '{build}'"));
+    repo.commit_file("gen/sample.log", "");
+    repo.commit_file(".gitignore", "dist\n*.log\n");
+    let repo =
+        repo.managed(&format!("[gate]\n{GATE}\n[[regenerate]]\npaths = ['dist/**', 'gen/**']\ncommand = '{build}'"));
     for name in ["a", "b"] {
         let branch = repo.branch(name);
         branch.save("dist/list", name);
@@ -175,5 +177,8 @@ fn a_new_file_is_kept_in_a_folder_that_is_tracked_though_ignored() {
         branch.enqueue();
     }
     repo.land(["run"]).success();
-    assert_eq!(repo.git(["ls-tree", "-r", "--name-only", "staging", "dist"]), "dist/app-2\ndist/list");
+    assert_eq!(
+        repo.git(["ls-tree", "-r", "--name-only", "staging", "dist", "gen"]),
+        "dist/app-2\ndist/list\ngen/sample.log"
+    );
 }

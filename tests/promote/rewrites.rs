@@ -226,7 +226,12 @@ fn a_watching_runner_makes_the_rebuild_and_a_kill_does_not_lose_it() {
 fn a_purge_that_git_has_pruned_before_any_runner_looked_holds_too() {
     let repo = TestRepo::new();
     let leaker = leak(&repo);
-    repo.git(["reset", "--quiet", "--hard", "HEAD~"]);
+    // It keeps the landed commit from being pruned, unlike the next.
+    let bystander = repo.branch("bystander").write("bystander.txt", "");
+    repo.branch_from("later", "main~2").write("later.txt", "").enqueue();
+    repo.land(["run"]).success();
+    repo.land(["promote"]).success();
+    repo.git(["reset", "--quiet", "--hard", "HEAD~2"]);
     repo.git(["branch", "--force", "staging", "main"]);
     for name in repo.git(["for-each-ref", "--format=%(refname)", "refs/land"]).lines() {
         repo.git(["update-ref", "-d", name]);
@@ -234,8 +239,10 @@ fn a_purge_that_git_has_pruned_before_any_runner_looked_holds_too() {
     repo.git(["reflog", "expire", "--expire=now", "--all"]);
     repo.git(["gc", "--quiet", "--prune=now"]);
     leaker.write("more.txt", "").enqueue();
+    repo.branch_from("child", "later").write("child.txt", "").enqueue();
+    bystander.enqueue();
     repo.land(["run"]).success();
-    assert!(repo.file_on("staging", "more.txt").is_some());
+    assert_eq!(repo.git(["diff", "--name-only", "main", "staging"]), "bystander.txt\nchild.txt\nmore.txt");
     assert_never_had_the_key(&repo, "staging");
 }
 

@@ -156,3 +156,20 @@ fn a_merge_of_main_is_not_held_for_what_main_has_changed() {
     repo.land(["run"]).success();
     assert_eq!((repo.landed().len(), losses(&repo).len()), (2, 0));
 }
+
+#[test]
+fn a_merge_of_main_is_held_if_it_drops_a_test_of_staging() {
+    let repo = project(&format!("{WHOLE}\n[review]\nlost_tests = true"));
+    repo.branch("landed").write("a/cart.tests", format!("{CART}rights\tonly the owner pays\n")).enqueue();
+    repo.land(["run"]).success();
+    repo.commit_file("a/cart.tests", format!("{CART}coupon\thalf is taken off\n"));
+    repo.land(["run"]).exits(4);
+    let merge = repo.branch_from("merge", "staging");
+    merge.git(["merge", "--quiet", "--strategy-option=theirs", "--no-edit", "main"]);
+    merge.enqueue();
+    repo.land(["run"]);
+    assert_eq!(
+        (repo.in_state("queued"), losses(&repo)),
+        (vec!["merge".into()], vec!["merge: a/cart.tests::rights".into()])
+    );
+}

@@ -225,3 +225,17 @@ fn a_borrowed_change_that_was_given_back_stays_landed_though_another_file_confli
     continue_rebase(&mine);
     assert_eq!([mine.read("README"), mine.read("other.txt")], ["fixed", "both"]);
 }
+
+#[test]
+fn a_landed_fix_follows_a_file_that_was_renamed_and_then_grew() {
+    let repo = TestRepo::new();
+    let lines = |range: std::ops::Range<u32>| String::from_iter(range.map(|number| format!("line {number}\n")));
+    repo.commit_file("old.txt", lines(0..10));
+    let mine = repo.branch("mine");
+    mine.git(["mv", "old.txt", "new.txt"]);
+    mine.commit_all("Rename it");
+    mine.write("new.txt", lines(0..100));
+    land(&repo.branch("peer").write("old.txt", lines(0..10).replace("line 1\n", "fixed\n")));
+    mine.land(["sync"]).success();
+    assert_eq!(mine.read("new.txt"), lines(0..100).replace("line 1\n", "fixed\n"));
+}

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use super::tree::remove_folder;
 use crate::error::{IoContext, Result};
-use crate::git::{ConfigEntries, ConfigEntry, GitDir, Repo};
+use crate::git::{ConfigEntries, ConfigEntry, GitDir, Repo, is_tracked_in};
 use crate::model::CommitId;
 use crate::os;
 use crate::text::quote;
@@ -113,7 +113,9 @@ impl Settings {
             for word in String::from_utf8_lossy(command).split(' ') {
                 let path = word.trim_matches(['"', '\'']).trim_start_matches("./");
                 let is_there = word.contains('/') && Path::new(path).is_relative() && home.join(path).is_file();
-                let is_only_there = is_there && repo.entry_at(&repo.tree_of(commit)?, path.into())?.is_none();
+                let is_only_there = is_there
+                    && !is_tracked_in(&home, path.as_ref()).unwrap_or(false)
+                    && repo.entry_at(&repo.tree_of(commit)?, path.into())?.is_none();
                 let absolute = || quote(&home.join(path).to_string_lossy());
                 words.push(if is_only_there { absolute() } else { word.to_owned() });
             }

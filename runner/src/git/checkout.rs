@@ -95,14 +95,16 @@ impl Checkout {
         Ok(self.git().args(["ls-files", "--modified", "--others", "--exclude-standard", "-z"]).run()?.records())
     }
 
-    /// Lists the new, ignored files in the folders that have ignored files in the index, as after `git add --force dist`.
-    pub(crate) fn new_files_beside_forced_ones(&self) -> Result<Vec<String>> {
+    /// Lists the new files in the folders that are tracked though they are ignored, as after `git add --force dist`.
+    pub(crate) fn new_files_in_forced_folders(&self) -> Result<Vec<String>> {
+        const ANY_FILE: &str = "/any-file";
         let ignored = |which: &str| self.git().args(["ls-files", which, "--ignored", "--exclude-standard", "-z", "--"]);
         let forced = ignored("--cached").run()?.records();
         let folders = BTreeSet::from_iter(forced.iter().filter_map(|path| Some(path.rsplit_once('/')?.0)));
-        if folders.is_empty() {
-            return Ok(Vec::new());
-        }
+        let samples = String::from_iter(folders.iter().map(|folder| format!("./{folder}{ANY_FILE}\0")));
+        let check = self.git().args(["check-ignore", "--no-index", "-z", "--stdin"]).input(samples);
+        let Some(samples) = check.ask()?.map(|output| output.records()) else { return Ok(Vec::new()) };
+        let folders = samples.iter().filter_map(|sample| sample.strip_suffix(ANY_FILE));
         Ok(ignored("--others").env("GIT_LITERAL_PATHSPECS", "1").args(folders).run()?.records())
     }
 

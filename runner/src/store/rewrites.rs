@@ -25,10 +25,10 @@ impl Queries {
         self.value("SELECT EXISTS (SELECT 1 FROM removed_commits WHERE target = ?)", [self.target])
     }
 
-    /// For each entry that has shipped: what it landed as, with each of its author's commits.
+    /// For each entry that has shipped, newest first: what it landed as, with each of its author's commits.
     pub(crate) fn originals_of_shipped(&self) -> Result<Vec<(CommitId, CommitId)>> {
         let sql = "SELECT landed_commit, commit_id FROM entries JOIN entry_commits ON entry = id
-                   WHERE shipping = 'shipped' AND target = ?";
+                   WHERE shipping = 'shipped' AND target = ? ORDER BY settled_at DESC, id DESC";
         self.all(sql, [self.target], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 

@@ -23,7 +23,7 @@ pub struct ReplayedCar {
     pub landing: Landing,
     pub branch: BranchName,
     pub changed: BTreeSet<String>,
-    /// For a merge of main that lands as it is: the changed files that are just as main has them.
+    /// For a merge of main that lands as it is: the files that only main has changed.
     pub taken_from_main: BTreeSet<String>,
     /// The author's commits that it stands for.
     sources: Vec<CommitId>,
@@ -202,7 +202,7 @@ impl<'a> Assembler<'a> {
         let repo = &self.project.repo;
         let fork = repo.merge_base(base, main)?.unwrap_or_else(|| base.clone());
         let as_on_main = &changed - &repo.changed_paths(main, &entry.head)?;
-        let taken_from_main = &as_on_main & &repo.changed_paths(&fork, main)?;
+        let taken_from_main = &as_on_main - &repo.changed_paths(&fork, base)?;
         let replayed_car =
             ReplayedCar { landing, branch: entry.branch.clone(), changed, taken_from_main, sources: Vec::new() };
         self.replayed.insert((base.clone(), entry.id), Rc::new(replayed_car));

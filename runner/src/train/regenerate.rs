@@ -189,7 +189,7 @@ impl Commands<'_> {
             }
         }
         let checkout = slot.checkout()?;
-        let mut touched = [checkout.unstaged_files()?, checkout.new_files_beside_forced_ones()?].concat();
+        let mut touched = [checkout.unstaged_files()?, checkout.new_files_in_forced_folders()?].concat();
         touched.retain(|path| self.rules.iter().any(|rule| rule.paths.matches(path)));
         checkout.stage(&touched)?;
         slot.write_tree().map(Ok)

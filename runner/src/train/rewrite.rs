@@ -63,7 +63,7 @@ pub fn find(project: &Project, loaded: &Loaded) -> Result<Option<Rewrite>> {
                 continue;
             }
             if !repo.has_object(old.as_str())? {
-                dropped.extend(originals_of_pruned_landings(project)?);
+                dropped.extend(lost_with_pruned_tip(project, [&now.tip, &staging::ensure(project, loaded)?])?);
             } else if !is_step_forward(project, now.kind, Some(old), &now.tip)? {
                 dropped.extend(repo.graph(&[old], &[&now.tip])?.reachable_from(old));
                 old_tips.push(Upstream { tip: old.clone(), ..now.clone() });
@@ -109,15 +109,22 @@ pub fn find(project: &Project, loaded: &Loaded) -> Result<Option<Rewrite>> {
     Ok(Some(Rewrite { upstreams, old_tips, dropped, still_in, staging, is_in_staging, taken_in }))
 }
 
-/// Git can no longer say what a pruned tip had. But its entries' authors may still have the commits that those were made from.
-fn originals_of_pruned_landings(Project { repo, store }: &Project) -> Result<Vec<CommitId>> {
-    let mut originals = Vec::new();
+/// Git can no longer say what a pruned tip had. So this gives what is left of the last shipped entries that the
+/// `tips` of main and staging lack: the commits that they landed as, or else their authors' own.
+fn lost_with_pruned_tip(Project { repo, store }: &Project, tips: [&CommitId; 2]) -> Result<Vec<CommitId>> {
+    let mut lost = Vec::new();
     for (landed, original) in store.originals_of_shipped()? {
-        if !repo.has_object(landed.as_str())? && repo.has_object(original.as_str())? {
-            originals.push(original);
+        if repo.has_object(landed.as_str())? {
+            let beyond_tips = repo.graph(&[&landed], &tips)?.reachable_from(&landed);
+            if beyond_tips.is_empty() {
+                break;
+            }
+            lost.extend(beyond_tips);
+        } else if repo.has_object(original.as_str())? {
+            lost.push(original);
         }
     }
-    Ok(originals)
+    Ok(lost)
 }
 
 impl Rewrite {

@@ -119,14 +119,19 @@ impl<'a> Comparison<'a> {
         Ok(rehearsal)
     }
 
-    /// `None` if the picks give what the net change from `start` to `head` gives, in every file that does not conflict.
+    /// `None` if the picks give what the net change from `start` to `head` gives.
     pub(super) fn repair(&self, rehearsal: &Rehearsal, start: &CommitId, head: &CommitId) -> Result<Option<Repair>> {
         let (repo, Some(picked)) = (self.repo, &rehearsal.tree) else { return Ok(None) };
         let net = self.merger.apply(start, self.onto, head)?;
         let (net, conflicts) = net.parts();
         let changes = repo.changes(Some(picked), net)?.into_iter();
         let mut edits = BTreeMap::from_iter(changes.map(|change| (change.path.to_string(), change.new)));
-        edits.retain(|path, _| !is_in_conflict(path, conflicts) && !is_in_conflict(path, &rehearsal.conflicts));
+        let conflicts = [conflicts, &rehearsal.conflicts].concat();
+        if !conflicts.is_empty() {
+            // A merge that conflicts may have missed a rename, so it speaks only for the files with no net change.
+            let changed = repo.changed_paths(start, head)?;
+            edits.retain(|path, _| !changed.contains(path) && !is_in_conflict(path, &conflicts));
+        }
         if edits.is_empty() {
             return Ok(None);
         }

@@ -1,9 +1,10 @@
 //! Joins what the two sides inserted at one place.
 
 use super::names::defined;
-use super::order::{first_heading, may_follow};
+use super::order::{first_heading, may_follow, takes_comment_of};
 use super::text::{
-    Kind, indent, is_balanced, is_blank, is_bullet, is_closer, is_import, is_positional, is_preamble, shared, words,
+    Kind, indent, is_balanced, is_blank, is_bullet, is_closer, is_import, is_option, is_plain_value, is_preamble,
+    shared, words,
 };
 
 /// Each block of one insertion is compared with each of the other, up to this many pairs.
@@ -35,7 +36,8 @@ pub fn join(kind: Kind, ahead: &[&str], behind: &[&str], needs_comma: bool) -> O
     let mut rest: Vec<&str> = Vec::new();
     for block in behind_blocks {
         let is_repeat = ahead_blocks.iter().any(|other| content(other) == content(block));
-        let stands_once = are_lists || (kind == Kind::Code && is_import(&content(block)));
+        let stands_once = (are_lists && (kind == Kind::Prose || !is_plain_value(&content(block))))
+            || (kind == Kind::Code && is_import(&content(block)));
         if !(is_repeat && stands_once) {
             rest.extend(block);
         }
@@ -48,7 +50,9 @@ pub fn join(kind: Kind, ahead: &[&str], behind: &[&str], needs_comma: bool) -> O
     }
 
     let orders = [(ahead, rest.as_slice()), (rest.as_slice(), ahead)];
-    let (first, second) = orders.into_iter().find(|(first, second)| may_follow(kind, first, second))?;
+    let allowed = orders.into_iter().filter(|(first, second)| may_follow(kind, first, second));
+    let (first, second) =
+        allowed.min_by_key(|(first, second)| kind == Kind::Code && takes_comment_of(first, second))?;
     let mut joined = first.concat();
     let lacks_comma = needs_comma && !joined.trim_ascii_end().ends_with(',');
     if lacks_comma {
@@ -116,7 +120,7 @@ fn content(block: &[&str]) -> String {
 fn is_item(kind: Kind, block: &[&str]) -> bool {
     let mut lines = block.iter().filter(|line| !is_blank(line) && !is_preamble(line));
     let Some(first) = lines.next() else { return false };
-    if is_closer(first) || (kind == Kind::Code && is_positional(first)) {
+    if is_closer(first) || (kind == Kind::Code && is_option(first)) {
         return false;
     }
     let is_listed = is_bullet(first) || block.concat().trim_ascii_end().ends_with(',');

@@ -3,7 +3,7 @@
 use super::insertions::nearly_the_same;
 use super::names::defined;
 use super::order::may_follow_in_list;
-use super::text::{depth, is_import, is_in_quotes, is_positional, is_preamble};
+use super::text::{depth, is_import, is_in_quotes, is_option, is_plain_value, is_preamble};
 use super::wrapped;
 
 /// Longer lines are data or generated code.
@@ -22,10 +22,11 @@ impl Addition {
 
     /// Leaves out the items that `other` adds too, if they mean no more for being there twice.
     fn without_items_of(self, other: &Self) -> Self {
-        let is_repeat = |piece: &&str| {
-            let item = piece.trim_ascii();
-            other.items().any(|added| added == item) && is_whole(item) && !is_positional(item)
-        };
+        // A piece that is not whole shows a comma within an item.
+        if !self.items().chain(other.items()).all(|item| is_whole(item) && !is_option(item) && !is_plain_value(item)) {
+            return self;
+        }
+        let is_repeat = |piece: &&str| other.items().any(|added| added == piece.trim_ascii());
         let text = Vec::from_iter(self.text.split(',').filter(|piece| !is_repeat(piece))).join(",");
         let leads_an_item = !self.text.starts_with(',');
         Self { text: if leads_an_item { text.trim_ascii_start().to_owned() } else { text }, ..self }
@@ -68,7 +69,8 @@ fn is_whole(text: &str) -> bool {
 /// Whether `at` is inside a `[]` that is a value, and no part of a type or a subscript.
 fn is_empty_list_at(line: &str, at: usize) -> bool {
     let (before, after) = line.split_at(at);
-    ["= [", "=[", ": ["].iter().any(|start| before.ends_with(start)) && after.starts_with(']')
+    ["= [", "=[", ": ["].iter().any(|start| before.ends_with(start))
+        && after.strip_prefix(']').is_some_and(|rest| matches!(rest.trim_ascii(), "" | "," | ";"))
 }
 
 /// Whether two items have one name, or are nearly the same.
@@ -85,7 +87,8 @@ fn addition(base: &str, new: &str) -> Option<Addition> {
             return None;
         }
         if is_empty_list_at(base, at) {
-            return Some(Addition { at, text: format!(", {text}") });
+            let has_only_items = !text.contains(" for ") && !text.contains(';') && !text.ends_with(',');
+            return has_only_items.then(|| Addition { at, text: format!(", {text}") });
         }
         let last = before.trim_ascii_end();
         let next = after.trim_ascii_start();

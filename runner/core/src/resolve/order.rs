@@ -1,9 +1,10 @@
 //! Which of two additions at one place may stand first, so that each still means what it did alone.
 
-use super::text::{Kind, indent, is_blank, is_preamble, is_section};
+use super::text::{Kind, indent, is_blank, is_closer, is_preamble, is_section};
 
-/// Words that go on with the statement above.
-const CONTINUATIONS: [&str; 8] = ["else", "elif", "elsif", "except", "finally", "catch", "rescue", "ensure"];
+/// Words that go on with the statement above, in the order in which they have to stand. Only the first kind repeats.
+const CONTINUATIONS: [&[&str]; 3] =
+    [&["elif", "elsif", "except", "catch", "rescue"], &["else"], &["finally", "ensure"]];
 /// Words after which nothing more of a block runs.
 const JUMPS: [&str; 7] = ["return", "raise", "throw", "break", "continue", "goto", "exit"];
 
@@ -17,13 +18,39 @@ pub fn may_follow(kind: Kind, first: &[&str], second: &[&str]) -> bool {
     }
     let Some(end) = first.iter().rfind(|line| !is_blank(line)).filter(|_| kind == Kind::Code) else { return true };
     let is_level = outermost(first) == Some(indent(start));
-    let takes_their_preamble =
-        first.last().is_some_and(|last| describes_next_line(last)) && !second.iter().all(|line| is_annotation(line));
-    let continues_their_statement = is_level && begins_with(start, &CONTINUATIONS);
-    let never_runs = is_level && indent(end) == indent(start) && begins_with(end, &JUMPS);
+    let is_last_statement = is_level && indent(end) == indent(start);
+    let takes_their_decorator =
+        is_last_statement && first.last().is_some_and(|last| is_decorator(last)) && has_code(second);
+    let continues_their_statement = is_level && continuation(start).is_some_and(|next| !may_continue(first, next));
+    let never_runs = is_last_statement && always_jumps(end);
     let are_items = [end, start].iter().all(|line| line.trim_ascii_end().ends_with(','));
     let is_misplaced_item = are_items && indent(end) == indent(start) && !may_follow_in_list(end, start);
-    !(takes_their_preamble || continues_their_statement || never_runs || is_misplaced_item)
+    !(takes_their_decorator || continues_their_statement || never_runs || is_misplaced_item)
+}
+
+/// Whether `first` ends in a comment, which may be meant for the line that it stood above, and not for `second`.
+pub fn takes_comment_of(first: &[&str], second: &[&str]) -> bool {
+    let Some(last) = first.last() else { return false };
+    let is_comment = ["//", "/*", "# "].iter().any(|start| last.trim_ascii_start().starts_with(start));
+    let describes_next_line = last.trim_ascii() == "*/" || (is_comment && outermost(first) == Some(indent(last)));
+    describes_next_line && has_code(second)
+}
+
+fn continuation(line: &str) -> Option<usize> {
+    CONTINUATIONS.iter().position(|words| begins_with(line, words))
+}
+
+/// Whether these lines only go on with the statement above, in a way that the continuation `next` may follow.
+fn may_continue(lines: &[&str], next: usize) -> bool {
+    let level = outermost(lines);
+    let is_statement = |line: &&&str| Some(indent(line)) == level && has_code(&[line]) && !is_closer(line);
+    lines.iter().filter(is_statement).all(|line| continuation(line).is_some_and(|own| own < next || own == 0))
+}
+
+/// Ruby and Perl put a jump's condition behind it.
+fn always_jumps(line: &str) -> bool {
+    let has_condition = line.contains(" unless ") || (line.contains(" if ") && !line.contains(" else "));
+    begins_with(line, &JUMPS) && !has_condition
 }
 
 /// Whether the item `second` may stand after `first`. A signature has its defaults late, and its catch-all last.
@@ -47,16 +74,16 @@ fn begins_with(line: &str, words: &[&str]) -> bool {
     words.contains(&word) && !is_key
 }
 
-/// A preamble, or a line of a `/* … */` comment.
-fn is_annotation(line: &str) -> bool {
-    is_preamble(line) || line.trim_ascii_start().starts_with('*')
+/// Whether any line is more than a decorator or a part of a comment.
+fn has_code(lines: &[&str]) -> bool {
+    !lines.iter().all(|line| is_blank(line) || is_preamble(line) || line.trim_ascii_start().starts_with('*'))
 }
 
-/// A comment, decorator or attribute, but no directive such as `#endif`.
-fn describes_next_line(line: &str) -> bool {
+/// Such as `@cached` or `#[test]`, but not `@import "a.css";` or Ruby's `@name = value`.
+fn is_decorator(line: &str) -> bool {
     let line = line.trim_ascii();
-    let is_directive = line.strip_prefix('#').is_some_and(|rest| rest.starts_with(char::is_alphabetic));
-    line == "*/" || (is_preamble(line) && !is_directive && !line.ends_with(';'))
+    let name = line.split('(').next().unwrap_or(line);
+    line.starts_with("#[") || (line.starts_with('@') && !name.contains(' ') && !line.ends_with(';'))
 }
 
 fn outermost(lines: &[&str]) -> Option<usize> {

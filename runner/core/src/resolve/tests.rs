@@ -77,6 +77,7 @@ fn each_addition_goes_where_it_still_means_the_same() {
         ("a.js", "go()\n§function old() {}\n", "function young() {}\n", "/**\n * Text.\n */\n"),
         ("a.py", "if x:\n    a()\n§z()\n", "else:\n    fallback()\n", "if debug:\n    log()\n"),
         ("a.py", "def f(x):\n    a(x)\n§", "    audit(x)\n", "    return x\n"),
+        ("a.py", "if x:\n    a()\n§", "elif y:\n    b()\n", "else:\n    stop()\n"),
         ("a.py", "def f(a§):\n", ", limit=3", ", **kwargs"),
         ("a.py", "def f(a§):\n", ", limit", ", strict=False"),
         ("a.py", "def f(\n    a,\n§):\n", "    limit=3,\n", "    **kwargs,\n"),
@@ -86,6 +87,11 @@ fn each_addition_goes_where_it_still_means_the_same() {
     }
     keeps_both("a.py", "import os\n§def f():\n    go()\n", "@cached\n", "@logged\n");
     keeps_both("a.h", "int a;\n§", "#ifdef B\nint b;\n#endif\n", "#if C\nlong c;\n#endif\n");
+    keeps_both("a.rb", "def f(u)\n§end\n", "  return unless u.admin?\n", "  wipe_cache(u)\n");
+    keeps_both("Makefile", "a:\n\tx\n§", "lint:\n\t@ruff\n", "docs:\n\t@mkdocs\n");
+    keeps_both("a.py", "import os\n§", "one()\n# end of the first\n", "other()\n# that was all\n");
+    keeps_both("a.py", "if x:\n    a()\n§", "elif y:\n    b()\n", "elif z > 1:\n    stop()\n");
+    refuses("a.py", "if x:\n    a()\n§", "else:\n    b()\n", "else:\n    stop()\n");
     refuses("a.py", "def f(x):\n    a(x)\n§", "    return x\n", "    raise Stop\n");
 }
 
@@ -94,6 +100,10 @@ fn an_item_whose_meaning_depends_on_its_neighbours_stays_twice() {
     keeps_both("a.py", "cmd = [\n§]\n", "  '-v',\n  '/cache',\n", "  '-v',\n  '/data',\n");
     keeps_both("a.yml", "args:\n  - run\n§", "  - --tag\n  - fast\n", "  - --tag\n  - nightly\n");
     keeps_both("a.py", "widths = [\n§]\n", "  20,\n  5,\n", "  30,\n  5,\n");
+    refuses("a.py", "x = [a§]\n", ", '--env', 'prod'", ", '--profile', 'prod'");
+    refuses("a.py", "x = [a§]\n", ", route('/a', admin, one)", ", route('/b', admin, other)");
+    let kinds = at_one_place("a.rs", "enum A {\n§}\n", "    Text,\n    Null,\n", "    Text,\n    Bytes,\n");
+    assert_eq!(kinds.as_deref(), Some("    Text,\n    Null,\n    Bytes,\n"));
 }
 
 #[test]
@@ -147,6 +157,8 @@ fn two_additions_to_a_list_on_one_line_are_joined() {
     ] {
         assert_eq!(at_one_place("a.code", file, ahead, behind).as_deref(), Some(both));
     }
+    refuses("a.py", "x = [§]\n", "u for u in users", "root");
+    refuses("a.go", "x := [§]byte{}\n", "16", "32");
     refuses("a.py", "f(a§)\n", ", 1, b", ", 1, c");
     refuses("a.py", "def f(a§):\n", ", b=1", ", b=2");
     refuses("a.py", "f(§)\n", "a", "b");

@@ -94,12 +94,21 @@ pub fn is_in_quotes(text: &str) -> bool {
     QUOTES.into_iter().any(|quote| count(quote) % 2 == 1)
 }
 
-/// An option, a number or a truth value. In a list, its meaning depends on its neighbours.
-pub fn is_positional(item: &str) -> bool {
-    let item = item.trim_ascii();
-    let value = item.strip_prefix("- ").unwrap_or(item).trim_start_matches(QUOTES).trim_end_matches(',');
-    value.starts_with(|letter: char| letter == '-' || letter.is_ascii_digit())
-        || ["true", "false", "null", "none", "nil"].iter().any(|word| value.eq_ignore_ascii_case(word))
+/// An item such as `"-v",`. A list that has one is a command line, where each item depends on its neighbours.
+pub fn is_option(item: &str) -> bool {
+    value_of(item).trim_start_matches(QUOTES).starts_with('-')
+}
+
+/// A number or a truth value, which a list may well need twice.
+pub fn is_plain_value(item: &str) -> bool {
+    let value = value_of(item);
+    let is_number = value.starts_with(|letter: char| letter.is_ascii_digit()) && value.parse::<f64>().is_ok();
+    is_number || ["true", "false", "null", "nil", "True", "False", "None"].contains(&value)
+}
+
+fn value_of(item: &str) -> &str {
+    let item = item.trim_ascii().trim_end_matches(',');
+    item.strip_prefix("- ").unwrap_or(item)
 }
 
 /// A `[section]` of a settings file.

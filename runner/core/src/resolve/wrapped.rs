@@ -2,7 +2,7 @@
 
 use super::lists::clash;
 use super::order::may_follow_in_list;
-use super::text::{depth, is_in_quotes, is_positional, lines};
+use super::text::{depth, is_in_quotes, is_option, is_plain_value, lines};
 
 /// How many of `new`'s first lines are the line `old`, wrapped: its start, its items and perhaps more, and its end.
 pub fn length(old: &str, new: &[&str]) -> Option<usize> {
@@ -25,9 +25,11 @@ pub fn join(base: &str, ahead: &str, behind: &str) -> Option<String> {
     if first.iter().flatten().any(|one| second.iter().flatten().any(|other| one != other && clash(one, other))) {
         return None;
     }
+    let has_options = first.iter().chain(&second).flatten().any(|item| is_option(item));
     let mut items: Vec<&str> = Vec::new();
     for place in 0..=old.len() {
-        let is_new = |item: &&str| is_positional(item) || !first.iter().flatten().any(|other| other == item);
+        let is_new =
+            |item: &&str| has_options || is_plain_value(item) || !first.iter().flatten().any(|other| other == item);
         let mut added = [first[place].clone(), second[place].iter().copied().filter(is_new).collect()];
         if added[0].last().zip(added[1].first()).is_some_and(|(last, next)| !may_follow_in_list(last, next)) {
             added.reverse();

@@ -57,7 +57,11 @@ impl TestChanges {
         if reported.is_empty() || train.cars.is_empty() {
             return Ok(None);
         }
-        let sources = train.cars.iter().map(|car| changes_of(&project.repo, car)).collect::<Result<Vec<_>>>()?;
+        let sources = train
+            .cars
+            .iter()
+            .map(|car| changes_of(&project.repo, car, car.own_changes()))
+            .collect::<Result<Vec<_>>>()?;
         let cars = train.landings().into_iter().map(|landing| CarTests { landing, lost: Vec::new(), new: Vec::new() });
         let mut changes = Self { cars: cars.collect(), rosters: Vec::new() };
         let mut of_unknown_origin = Vec::new();
@@ -66,10 +70,8 @@ impl TestChanges {
             changes.compare(&runs, &sources, now, &mut of_unknown_origin)?;
         }
         for ((car, source), replayed) in changes.cars.iter_mut().zip(&sources).zip(&train.cars) {
-            if !replayed.taken_from_main.is_empty() {
-                // Any other loss is taken to be main's.
-                car.lost.retain(|test| source.changes_file_of(&test.name));
-            }
+            let by_main = changes_of(&project.repo, replayed, replayed.taken_from_main.iter())?;
+            car.lost.retain(|test| !by_main.changes_file_of(&test.name) || source.changes_file_of(&test.name));
             car.leave_out_renamed(source, &of_unknown_origin);
         }
         Ok(Some(changes))
@@ -181,7 +183,7 @@ impl CarTests {
     }
 }
 
-fn changes_of(repo: &Repo, car: &ReplayedCar) -> Result<CarChanges> {
+fn changes_of<'a>(repo: &Repo, car: &ReplayedCar, files: impl Iterator<Item = &'a String>) -> Result<CarChanges> {
     let text_at = |commit: &CommitId, path: &str| {
         let text =
             |bytes: Vec<u8>| if bytes.len() > LARGEST_SOURCE { String::new() } else { decode_lossy(&bytes).into() };
@@ -189,5 +191,5 @@ fn changes_of(repo: &Repo, car: &ReplayedCar) -> Result<CarChanges> {
     };
     let Landing { on, commit, .. } = &car.landing;
     let read = |path: &String| Ok(ChangedFile::new(path.clone(), text_at(on, path)?, text_at(commit, path)?));
-    car.own_changes().map(read).collect::<Result<_>>().map(CarChanges)
+    files.map(read).collect::<Result<_>>().map(CarChanges)
 }

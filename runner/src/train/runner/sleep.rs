@@ -8,7 +8,7 @@ use super::duties::Duties;
 use crate::clock::{Timestamp, WallClock};
 use crate::error::Result;
 use crate::failpoint;
-use crate::model::{PauseReason, TargetId};
+use crate::model::PauseReason;
 use crate::process::Stop;
 use crate::project::Project;
 use crate::queue;
@@ -41,11 +41,8 @@ pub fn next_retry(project: &Project) -> Result<Option<Timestamp>> {
     let Some(pause) = store.pause()?.filter(|pause| !pause.reason.needs_a_person()) else { return Ok(None) };
     // No gate is spent on a red base that nobody waits for. The next entry gets its try.
     // Nor is a target tried again that the policy has dropped.
-    let is_dropped = || {
-        store.target() != TargetId::DEFAULT && project.policy_of_default_target().for_target(store.target()).is_none()
-    };
     let is_fixer_awaited = || project.policy().map_or(Ok(false), |now| queue::is_fixer_awaited(store, &now.policy.fix));
-    if (pause.reason == PauseReason::BaseRed || is_dropped())
+    if (pause.reason == PauseReason::BaseRed || project.is_target_dropped())
         && store.open_entries()?.is_empty()
         && !is_fixer_awaited()?
     {
