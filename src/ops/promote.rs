@@ -125,7 +125,8 @@ fn check_proposal(caller: &Caller, policy: &Policy, branch: &str) -> Result<()> 
     if policy.remote.is_none() {
         return Err(PromoteError::NoRemote.into());
     }
-    if !is_branch_name(branch) || policy.is_branch_of_a_target(branch) || policy.protected.matches(branch) {
+    let is_plain_name = is_branch_name(branch) && !branch.starts_with("refs/heads/");
+    if !is_plain_name || policy.is_branch_of_a_target(branch) || policy.protected.matches(branch) {
         return Err(PromoteError::BadProposalName { branch: branch.to_string() }.into());
     }
     let default = caller.project.for_target(TargetId::DEFAULT).policy()?.policy;

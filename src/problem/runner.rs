@@ -271,7 +271,8 @@ fn of_move(error: &MoveError) -> Problem {
         MoveError::NotTheMerge { .. } => refused(
             error,
             "not_the_merge",
-            "land promote --merged COMMIT, with the commit that the forge made; if it made none: land promote --closed",
+            "git fetch, then land promote --merged COMMIT, with the commit that the forge made; \
+             if it made none: land promote --closed",
         ),
         MoveError::ChangedMeanwhile { .. } => refused(error, "changed_meanwhile", "land promote"),
         MoveError::StagingIsMoving { .. } => {

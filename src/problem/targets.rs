@@ -10,7 +10,8 @@ pub(super) fn of_target(error: &TargetError) -> Problem {
         TargetError::CarriesAnother { branch, to, from, .. } => {
             let (branch, to, from) = (quote(branch), quote(to), quote(from));
             let hint = format!(
-                "on {branch}: land sync --target {to}, which keeps only its own commits, then land enqueue; \
+                "on {branch}: land sync --target {to}, which keeps only its own commits or says how to, \
+                 then land enqueue; \
                  or, if it is meant for {from}: land sync --target {from}, then land enqueue; \
                  only if {to} is to get all of those commits: land enqueue {branch} --target {to}"
             );

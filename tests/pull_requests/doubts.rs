@@ -126,3 +126,21 @@ fn the_queue_goes_on_while_the_forge_is_away() {
     team.settle();
     assert_eq!(team.with_flag("shipped"), ["a", "b"]);
 }
+
+#[test]
+fn an_amended_request_is_found_though_it_was_opened_by_hand_and_its_branch_is_gone() {
+    let team = Team::around(crate::remotes::Origin::with_clone(""), &format!("[promote]\nbranch = '{BRANCH}'"));
+    team.land_each(&["a", "b"]);
+    team.land(["promote", "--branch", "refs/heads/main"]).exits(2);
+    team.land(["promote"]).success();
+    team.review(|desk| {
+        desk.save("b.txt", "b hello\n");
+        desk.git(["commit", "--quiet", "--all", "--amend", "--no-edit"]);
+    });
+    team.origin.git(["update-ref", "refs/pull/1/head", BRANCH]);
+    team.merge(Style::Squash);
+    team.delete_branch();
+    team.settle();
+    assert_eq!(team.with_flag("shipped"), ["a", "b"]);
+    assert_eq!(team.git(["show", "staging:b.txt"]), "b hello");
+}

@@ -1,6 +1,7 @@
 //! What reviewers took out stays out, and its author knows.
 
 use super::{BRANCH, Style, Team, commit_named, drop_commit};
+use crate::support::TestRepo;
 
 /// Reviewers take `unwanted` out of a request that also has `kept`. `meanwhile` happens while it is open.
 fn taking_out(meanwhile: impl FnOnce(&Team)) -> Team {
@@ -105,4 +106,44 @@ fn a_rebased_branch_does_not_bring_it_back_from_the_middle_of_a_stack() {
     });
     team.land(["enqueue", "--wait", "child"]).success().says("without the commits of unwanted (#2)");
     assert_eq!(team.git(["diff", "--name-only", &team.origin.rev("main"), "staging"]), "child.txt");
+}
+
+/// The author of `child` rebases it with git, does `then`, and lands only `child.txt`.
+#[track_caller]
+fn assert_rebased_child_lands_alone(team: &Team, child: &TestRepo, then: &[&str]) {
+    team.merge(Style::Squash);
+    team.settle();
+    child.git(["rebase", "--quiet", &team.origin.rev("main")]);
+    child.git(then);
+    child.land(["enqueue", "--wait"]).success().says("without the commits of unwanted");
+    assert_eq!(team.git(["diff", "--name-only", &team.origin.rev("main"), "staging"]), "child.txt");
+}
+
+#[test]
+fn a_rebased_branch_brings_back_neither_a_squashed_entry_nor_one_dropped_commit() {
+    for (keys, removed) in [("[train]\nstrategy = 'squash'", &["one.txt", "two.txt"][..]), ("", &["two.txt"])] {
+        let team = Team::with(keys);
+        let unwanted = team.branch("unwanted").write("one.txt", "one\n").write("two.txt", "two\n");
+        let child = team.branch_from("child", "unwanted").write("child.txt", "mine\n");
+        team.land_each(&["kept"]);
+        unwanted.land(["enqueue", "--wait"]).success();
+        team.land(["promote"]).success();
+        team.review(|desk| {
+            desk.git([&["rm", "--quiet"], removed].concat());
+            desk.commit_all("Do without");
+        });
+        assert_rebased_child_lands_alone(&team, &child, &["status"]);
+    }
+}
+
+#[test]
+fn a_copy_is_known_beside_a_like_line_of_a_peer_and_under_a_merge() {
+    let team = Team::new();
+    let unwanted = team.branch("unwanted").write("NEWS", "unwanted\nthe end\nNews\n\n- the start\n");
+    let child = team.branch_from("child", "unwanted").write("child.txt", "mine\n");
+    team.land_files("kept", &[("NEWS", "News\n\n- the start\nthe end\n")]);
+    unwanted.land(["enqueue", "--wait"]).success();
+    team.land(["promote"]).success();
+    team.review(|desk| drop(desk.git(["reset", "--quiet", "--hard", "HEAD^"])));
+    assert_rebased_child_lands_alone(&team, &child, &["merge", "--quiet", "--no-edit", "staging"]);
 }

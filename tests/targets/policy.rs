@@ -38,6 +38,8 @@ fn a_branch_with_two_roles_is_a_broken_policy() {
         ("[[targets]]\nmain = 'old'\nstaging = 'staging-stable'", "both the staging of stable and the staging of old"),
         ("[[targets]]\nmain = 'main'", "main is both"),
         ("[[targets]]\nmain = 'a..b'", "does not accept"),
+        ("staging = 'staging/stable'", "git cannot have both staging (the staging of main) and staging/stable"),
+        ("staging = 'refs/heads/main'", "write only the branch's name, main"),
     ] {
         let repo = TestRepo::new();
         repo.commit_file(".land.toml", format!("[gate]\n{GATE}\n{STABLE}{keys}\n"));

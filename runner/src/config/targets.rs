@@ -105,6 +105,12 @@ impl Policy {
             if !is_branch_name(name) {
                 return Err(format!("{role} is {name:?}, which git does not accept as a branch name"));
             }
+            if let Some(short) = name.strip_prefix("refs/heads/") {
+                return Err(format!("{role} is {name}; write only the branch's name, {short}"));
+            }
+            if let Some((inner, its_role)) = roles.iter().find(|(other, _)| other.starts_with(&format!("{name}/"))) {
+                return Err(format!("git cannot have both {name} ({role}) and {inner} ({its_role}); rename one"));
+            }
             if !names.insert(name)
                 && let Some((_, first)) = roles.iter().find(|(other, _)| other == name)
             {

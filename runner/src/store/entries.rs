@@ -158,6 +158,11 @@ impl Queries {
         self.entries_where(clause, [source])
     }
 
+    /// The author's commits that an entry stands for.
+    pub(crate) fn commits_of(&self, id: EntryId) -> Result<Vec<CommitId>> {
+        self.all("SELECT commit_id FROM entry_commits WHERE entry = ?", [id], |row| row.get(0))
+    }
+
     /// Whether a revert of any entry has landed since this one did.
     pub(crate) fn has_any_revert_since(&self, landed: &Entry) -> Result<bool> {
         let sql = "SELECT count(*) > 0 FROM entries INDEXED BY entries_by_reverted

@@ -8,9 +8,9 @@ use crate::clock::{Timestamp, WallClock};
 use crate::error::Result;
 use crate::model::{BranchName, CommitId, Entry, EntryId, Shipping};
 
-/// The events of entries that were taken out. The index is used only if its own condition is spelt out.
-const TAKE_OUTS: &str = "events INDEXED BY events_after_landing
-                         WHERE kind IN ('taken_out', 'edited', 'flaky_test') AND kind = 'taken_out'";
+/// The events of entries that have landed already. The index is used only if its own condition is spelt out.
+const AFTER_LANDING: &str =
+    "events INDEXED BY events_after_landing WHERE kind IN ('taken_out', 'edited', 'flaky_test')";
 
 fn read_request(row: &Row<'_>) -> rusqlite::Result<PullRequest> {
     Ok(PullRequest {
@@ -72,17 +72,19 @@ impl Queries {
         self.all(sql, [self.target], |row| row.get(0))
     }
 
-    /// The last entries that reviewers took out, newest first.
-    pub(crate) fn last_taken_out(&self, limit: u32) -> Result<Vec<Entry>> {
+    /// The last entries that reviewers took out or changed, newest first.
+    pub(crate) fn last_taken_out_or_edited(&self, limit: u32) -> Result<Vec<Entry>> {
         let clause = format!(
-            "id IN (SELECT entry FROM {TAKE_OUTS} ORDER BY id DESC LIMIT ?) AND shipping = 'taken_out' ORDER BY id DESC"
+            "id IN (SELECT entry FROM {AFTER_LANDING} AND kind <> 'flaky_test' ORDER BY id DESC LIMIT ?)
+             AND shipping IN ('taken_out', 'shipped') ORDER BY id DESC"
         );
         self.entries_where(&clause, [limit])
     }
 
     /// Whether reviewers have taken any entry out since this one landed.
     pub(crate) fn has_any_take_out_since(&self, landed: &Entry) -> Result<bool> {
-        self.value(&format!("SELECT EXISTS (SELECT 1 FROM {TAKE_OUTS} AND at >= ?)"), [landed.state.settled_at()])
+        let sql = format!("SELECT EXISTS (SELECT 1 FROM {AFTER_LANDING} AND kind = 'taken_out' AND at >= ?)");
+        self.value(&sql, [landed.state.settled_at()])
     }
 
     pub(crate) fn draft(&self) -> Result<Option<Proposal>> {

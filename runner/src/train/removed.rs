@@ -1,6 +1,6 @@
 //! Finds copies of the commits that a person has removed from main or from a pull request. A rebase or a cherry-pick makes those.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::error::Result;
 use crate::git::{Repo, TreeEntry};
@@ -8,7 +8,7 @@ use crate::model::{CommitId, Entry};
 use crate::project::Project;
 use crate::text::sha256_hex;
 
-/// A branch that is older than this many removals by reviewers is unlikely to be enqueued.
+/// A branch that is older than this many removals and edits by reviewers is unlikely to be enqueued.
 const TAKE_OUTS_SEARCHED: u32 = 50;
 
 /// Stands for what a commit has in common with its copies: the author, the time of writing and the message.
@@ -34,16 +34,19 @@ pub fn copies_of_removed(project: &Project, commits: &[CommitId]) -> Result<Hash
     Ok(copies)
 }
 
-/// The commits of the entries that reviewers took out, by their origin.
+/// The commits of the entries that reviewers took out, wholly or perhaps in part, by their origin.
 pub(super) struct TakenOut(HashMap<String, Vec<(CommitId, Entry)>>);
 
 impl TakenOut {
     pub(super) fn read(Project { repo, store }: &Project) -> Result<Self> {
         let mut by_origin = HashMap::<_, Vec<_>>::new();
-        for entry in store.last_taken_out(TAKE_OUTS_SEARCHED)? {
+        for entry in store.last_taken_out_or_edited(TAKE_OUTS_SEARCHED)? {
             let Some([from, to]) = entry.landed_change() else { continue };
-            if repo.has_object(to.as_str())? {
-                for commit in repo.graph(&[to], &[from])?.reachable_from(to) {
+            // A branch has the author's commits or the landed ones, and those differ after a squash.
+            let written = store.commits_of(entry.id)?;
+            let landed = commits_down_from(repo, to, written.len())?;
+            for commit in landed.into_iter().take_while(|commit| commit != from).chain(written) {
+                if repo.has_object(commit.as_str())? {
                     by_origin.entry(origin_of(repo, &commit)?).or_default().push((commit, entry.clone()));
                 }
             }
@@ -70,18 +73,25 @@ impl TakenOut {
 /// The commit that `copy` copies, among `head` and the `depth` commits below it.
 pub(super) fn original_below(repo: &Repo, head: &CommitId, depth: usize, copy: &CommitId) -> Result<Option<CommitId>> {
     let origin = origin_of(repo, copy)?;
-    let mut commit = head.clone();
-    for _ in 0..=depth {
-        if !repo.has_object(commit.as_str())? {
-            break;
-        }
+    for commit in commits_down_from(repo, head, depth)? {
         if origin_of(repo, &commit)? == origin && is_unchanged_copy(repo, &commit, copy)? {
             return Ok(Some(commit));
         }
-        let Some(parent) = repo.commit(&commit)?.parents.into_iter().next() else { break };
-        commit = parent;
     }
     Ok(None)
+}
+
+/// `head` and up to `depth` first parents below it, as far as git has them.
+fn commits_down_from(repo: &Repo, head: &CommitId, depth: usize) -> Result<Vec<CommitId>> {
+    let (mut commits, mut next) = (Vec::new(), Some(head.clone()));
+    while let Some(commit) = next
+        && commits.len() <= depth
+        && repo.has_object(commit.as_str())?
+    {
+        next = repo.commit(&commit)?.parents.into_iter().next();
+        commits.push(commit);
+    }
+    Ok(commits)
 }
 
 /// For two commits of one origin. A copy that was amended to add other lines is new work.
@@ -90,17 +100,24 @@ fn is_unchanged_copy(repo: &Repo, original: &CommitId, copy: &CommitId) -> Resul
     Ok(!repo.has_object(original.as_str())? || changed_lines(repo, original)? == changed_lines(repo, copy)?)
 }
 
-/// Each file that the commit changes, with the lines that it adds there or takes away.
-fn changed_lines(repo: &Repo, id: &CommitId) -> Result<BTreeSet<(String, BTreeSet<Vec<u8>>)>> {
-    let lines_of = |entry: Option<TreeEntry>| -> Result<BTreeSet<Vec<u8>>> {
-        let Some(file) = entry.filter(|entry| !entry.mode.is_commit()) else { return Ok(BTreeSet::new()) };
-        Ok(repo.read_blob(file.id)?.split(|&byte| byte == b'\n').map(<[u8]>::to_vec).collect())
+/// For each file and line: how many more or fewer of that line the file has after the commit.
+/// This is the same wherever the commit is applied.
+fn changed_lines(repo: &Repo, id: &CommitId) -> Result<BTreeMap<String, HashMap<Vec<u8>, isize>>> {
+    let text_of = |entry: Option<TreeEntry>| {
+        entry.filter(|entry| !entry.mode.is_commit()).map_or(Ok(Vec::new()), |file| repo.read_blob(file.id))
     };
     let commit = repo.commit(id)?;
     let before = commit.parents.first().map(|parent| repo.tree_of(parent)).transpose()?;
-    let mut files = BTreeSet::new();
+    let mut files = BTreeMap::new();
     for change in repo.changes(before.as_ref(), &commit.tree)? {
-        files.insert((change.path.to_string(), &lines_of(change.old)? ^ &lines_of(change.new)?));
+        let mut counts = HashMap::new();
+        for (text, step) in [(text_of(change.old)?, -1), (text_of(change.new)?, 1)] {
+            for line in text.split(|&byte| byte == b'\n') {
+                *counts.entry(line.to_vec()).or_default() += step;
+            }
+        }
+        counts.retain(|_, count| *count != 0);
+        files.insert(change.path.to_string(), counts);
     }
     Ok(files)
 }

@@ -56,6 +56,8 @@ pub(super) fn warn_of_conflict(caller: &Caller, loaded: &Loaded, staging: &Commi
             .within(Limit::for_git(Some(TIME_FOR_WARNING), &|| false))
             .apply(fork, staging, &new.head)?;
         match land_runner::conflicts::settle_by_rule(repo, &loaded.policy, merged)?.merged {
+            // It has merged staging, and so has settled that.
+            Merged::Conflict { .. } if repo.is_ancestor(staging, &new.head)? => Ok(Vec::new()),
             Merged::Conflict { files, .. } if has_landed || repo.is_ancestor(fork, staging)? => Ok(files),
             _ => Ok(Vec::new()),
         }

@@ -105,6 +105,7 @@ fn an_entry_is_traced_among_its_neighbours_lines() {
     assert_eq!(trace("x\na\nb\nC\nd\n"), Trace::Part);
     assert_eq!(trace("x\na\nB and C\nd\n"), Trace::Rewritten);
     assert_eq!(trace("x\na\nd\n"), Trace::Gone);
+    assert_eq!(trace("A heading\nx\na\nd\n"), Trace::Gone);
     assert_eq!(["x\nb\n", "x\na\n"].map(|merged| changelog(merged).has_most_additions()), [true, false]);
 }
 

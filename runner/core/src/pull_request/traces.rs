@@ -4,6 +4,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use similar::{Algorithm, DiffTag, capture_diff_slices};
+
 /// The contents of one file that an entry changed. A missing file is empty.
 #[derive(Debug, Clone, Copy)]
 pub struct FileHistory<'a> {
@@ -36,16 +38,20 @@ pub enum Fate {
     TakenOut,
 }
 
-/// How often each line occurs. Blank lines and lone brackets are left out, since any change may have brought them.
+/// Blank lines and lone brackets are left out, since any change may have brought them.
+fn telling_lines(text: &[u8]) -> Vec<&[u8]> {
+    let lines = text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+    lines.filter(|line| line.iter().any(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii())).collect()
+}
+
+/// How often each line occurs.
 struct Lines<'a>(HashMap<&'a [u8], usize>);
 
 impl<'a> Lines<'a> {
     fn of(text: &'a [u8]) -> Self {
         let mut counts = HashMap::new();
-        for line in text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii) {
-            if line.iter().any(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii()) {
-                *counts.entry(line).or_default() += 1;
-            }
+        for line in telling_lines(text) {
+            *counts.entry(line).or_default() += 1;
         }
         Self(counts)
     }
@@ -95,8 +101,8 @@ impl FileHistory<'_> {
         !added.is_empty() && added.iter().filter(|&&is_followed| is_followed).count() * 2 >= added.len()
     }
 
-    /// Whether reviewers wrote a line that may stand for this entry's. One that is more like another line that they
-    /// took away stands for that.
+    /// Whether reviewers wrote a line that may stand for this entry's: it is in their place, or much like them.
+    /// One that is more like another line that they took away stands for that.
     fn has_lines_of_reviewers(&self) -> bool {
         let [before, after, proposed, on_main, merged] =
             [self.before, self.after, self.proposed, self.on_main, self.merged].map(Lines::of);
@@ -104,9 +110,18 @@ impl FileHistory<'_> {
         let own = pieces(before.all().chain(after.all()).filter(|line| is_own(line)));
         let of_others = pieces(proposed.all().filter(|line| merged.count(line) == 0 && !is_own(line)));
         let is_new = |line: &&[u8]| [&before, &proposed, &on_main].iter().all(|lines| lines.count(line) == 0);
+        let (old_lines, new_lines) = (telling_lines(self.proposed), telling_lines(self.merged));
+        let mut in_place = HashSet::<&[u8]>::new();
+        for change in capture_diff_slices(Algorithm::Myers, &old_lines, &new_lines) {
+            let (old, new) = (&old_lines[change.old_range()], &new_lines[change.new_range()]);
+            if change.tag() != DiffTag::Equal && old.iter().chain(new).any(|line| is_own(line)) {
+                in_place.extend(new);
+            }
+        }
         merged.all().filter(is_new).any(|line| {
             let new = pieces([line].into_iter());
-            new.intersection(&own).count() >= new.intersection(&of_others).count()
+            let shared = new.intersection(&own).count();
+            (in_place.contains(line) || shared * 2 > new.len()) && shared >= new.intersection(&of_others).count()
         })
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::{Assembler, Train};
 use crate::error::Result;
 use crate::git::Fault;
-use crate::model::{CommitId, Entry, Reason, Rejection};
+use crate::model::{CommitId, Entry, Reason, Rejection, Shipping};
 use crate::train::landed::{Landed, how_to_bring_back};
 use crate::train::removed::{copies_of_removed, original_below};
 use crate::train::replay::Unlanded;
@@ -72,7 +72,8 @@ impl Assembler<'_> {
         Ok(Some(Rejection::new(Reason::Unreplayable, detail)))
     }
 
-    /// Copies that another branch is merely built on are left out. Any others were meant. It gives a note on either.
+    /// Copies that a branch is merely built on are left out. Any others were meant, as are those with which an author
+    /// offers the whole entry again. It gives a note on either.
     pub(super) fn leave_out_copies_of_taken_out(
         &self,
         landed: &Landed<'_>,
@@ -81,9 +82,10 @@ impl Assembler<'_> {
     ) -> Result<Option<String>> {
         let copies = landed.copies_of_taken_out(&unlanded.commits)?;
         let Some(first) = unlanded.commits.iter().find_map(|commit| copies.get(commit)) else { return Ok(None) };
+        let is_out = |old: &Entry| old.shipping == Some(Shipping::TakenOut);
         let mut leading = 0;
         for (position, commit) in unlanded.commits.iter().enumerate() {
-            if copies.get(commit).is_some_and(|old| old.branch != entry.branch) {
+            if copies.get(commit).is_some_and(|old| old.branch != entry.branch || !is_out(old)) {
                 leading = position + 1;
                 continue;
             }
@@ -93,11 +95,13 @@ impl Assembler<'_> {
                 break;
             }
         }
-        if unlanded.has_merges || leading == 0 || leading == unlanded.commits.len() {
-            return Ok(Some(format!("it brings back {}, which reviewers took out", first.label())));
+        let (label, fate) = (first.label(), if is_out(first) { "took out" } else { "changed" });
+        if leading == 0 || leading == unlanded.commits.len() {
+            let brings = if is_out(first) { "brings back" } else { "repeats commits of" };
+            return Ok(Some(format!("it {brings} {label}, which reviewers {fate}")));
         }
         unlanded.landed_heads.extend(unlanded.commits.drain(..leading));
-        Ok(Some(format!("it was replayed without the commits of {}, which reviewers took out", first.label())))
+        Ok(Some(format!("it was replayed without the commits of {label}, which reviewers {fate}")))
     }
 
     /// A head in staging's history has nothing to replay, yet its change may have been reverted.

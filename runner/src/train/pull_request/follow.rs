@@ -1,6 +1,6 @@
 //! Looking at the open requests, and recording what has become of them.
 
-use land_core::pull_request::{Fate, ForgeRef, MergedRequest, PullRequest, Sighting};
+use land_core::pull_request::{Fate, ForgeRef, MergedRequest, Proposal, PullRequest, Sighting};
 
 use super::Proposer;
 use super::merges::{Judgement, Merge};
@@ -135,7 +135,7 @@ impl Proposer<'_> {
         })
     }
 
-    /// For a request that was opened, added to and deleted between two looks, and whose address is unknown.
+    /// For a request that was opened, changed and deleted between two looks, and whose address is unknown.
     fn only_request_built_on_ours<'a>(
         &self,
         remote: &Remote<'_>,
@@ -149,11 +149,21 @@ impl Proposer<'_> {
         remote.download(newer.iter().map(|found| (found.name.as_str(), &found.tip)))?;
         let mut built_on_ours = Vec::new();
         for found in newer {
-            if repo.has_object(found.tip.as_str())? && repo.holds(&found.tip, &request.first.head)? {
+            if repo.has_object(found.tip.as_str())? && self.has_all_commits_of(&request.first, &found.tip)? {
                 built_on_ours.push(found);
             }
         }
         Ok(built_on_ours.pop().filter(|_| built_on_ours.is_empty()))
+    }
+
+    /// Amended and rebased copies count.
+    fn has_all_commits_of(&self, proposal: &Proposal, head: &CommitId) -> Result<bool> {
+        if self.project.repo.holds(head, &proposal.head)? {
+            return Ok(true);
+        }
+        let Some(base) = &proposal.base else { return Ok(false) };
+        let ours = self.origins(&proposal.head, base)?;
+        Ok(!ours.is_empty() && ours.is_subset(&self.origins(head, base)?))
     }
 
     fn conclude(&self, request: &PullRequest, head: Head, main: Option<&CommitId>) -> Result<()> {
