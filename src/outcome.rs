@@ -83,7 +83,7 @@ impl Outcome {
             FixState::Idle => return Ok(()),
             _ if self.entry.reason == Some(Reason::Dependency) => "; it follows if the fixer repairs that".into(),
             FixState::Due(_) if last.fixes.is_some() => format!("; the fixer tries again, {unless}"),
-            FixState::Due(_) => format!("; the fixer takes it up after {}, {unless}", brief(fix.after.0)),
+            FixState::Due(_) => format!("; the fixer takes it up after {}, {unless}", brief(fix.after)),
             FixState::AtWork => "; the fixer is at work on it, and ends if it is enqueued again or cancelled".into(),
             FixState::Stopped => "; the fixer has stopped, until land resume".into(),
             FixState::GaveUp => "; the fixer has given up".into(),

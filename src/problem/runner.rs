@@ -181,8 +181,8 @@ fn of_store(error: &StoreError) -> Problem {
 fn of_starter(error: &StarterError) -> Problem {
     let hint = match error {
         StarterError::LacksVariables { .. } => {
-            "run land wait in a shell that sets it (a path into a worktree does not count), or put it in \
-             gate.env_file. To forward it to MCP servers: land install, then restart the client"
+            "run land wait in a shell that sets it, or put it in gate.env_file; a path into a worktree counts only in \
+             gate.env. To forward it to MCP servers: land install, then restart the client"
         }
         StarterError::CacheUnusable { .. } => {
             "go on outside the sandbox: call the MCP tool land_status, or run land wait as a command of its own, \

@@ -92,3 +92,32 @@ fn the_brief_names_the_failed_test_and_a_repair_that_skips_it_is_held() {
     assert!(repo.sandbox.read("brief").contains("The tests that failed:\n    cases::sum\n      It is bad"));
     assert_eq!(repo.entry("bad")["held_for"], json!(["it skips or removes tests that passed without it: cases::sum"]));
 }
+
+#[test]
+fn a_repair_that_silences_the_entrys_own_failed_test_is_held_and_one_that_mends_it_is_not() {
+    for (script, held_for) in [
+        (": >cases/new", json!(["the fixer skipped or removed tests that failed: cases::new"])),
+        ("echo fine >cases/new", json!(null)),
+    ] {
+        let repo = TestRepo::plain(&[]);
+        repo.commit_file("cases/sum", "fine\n");
+        repo.sandbox.write("report.sh", REPORTING_GATE);
+        let repo = playing(script, repo.managed(&format!("[gate]\ncommand = 'sh \"$SANDBOX/report.sh\"'\n{FIX}")));
+        repo.branch("bad").write("cases/new", "BAD\n").enqueue();
+        repo.land(["run"]).success();
+        assert_eq!(repo.landed().is_empty(), held_for.is_array());
+        assert_eq!(repo.entry("bad")["held_for"].get(0), held_for.get(0));
+    }
+}
+
+#[test]
+fn a_conflict_without_markers_is_settled_by_keeping_stagings_side() {
+    let repo = with_fixer("git checkout --ours logo && git add logo", "");
+    repo.commit_file("logo", "\0old");
+    repo.branch("first").write("logo", "\0one").enqueue();
+    repo.branch("second").write("logo", "\0two").write("more", "").enqueue();
+    repo.land(["run"]).success();
+    assert_eq!(repo.landed(), ["first", "second"]);
+    assert_eq!(repo.git(["ls-tree", "--name-only", "staging", "more"]), "more");
+    assert_eq!(repo.rev("staging:logo"), repo.rev("first:logo"));
+}

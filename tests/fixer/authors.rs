@@ -46,7 +46,7 @@ fn a_cancel_ends_the_fixer() {
 
 #[test]
 fn a_cancel_within_the_authors_chance_starts_no_fixer() {
-    let repo = playing(MEND, TestRepo::with_settings(&FIX.replace("1ms", "1h")));
+    let repo = playing(MEND, TestRepo::with_settings(&FIX.replace("0s", "1h")));
     let author = bad_branch(&repo, "bad");
     author.land(["enqueue", "--wait"]).exits(3).says("the fixer takes it up after 1h");
     author.land(["cancel", "1"]).success();
@@ -86,7 +86,7 @@ fn the_old_head_does_not_land_a_second_time_after_its_repair() {
 
 #[test]
 fn a_dismissal_holds_though_a_child_had_answered_the_rejection_for_a_while() {
-    let repo = playing(MEND, TestRepo::with_settings(&FIX.replace("1ms", "1h")));
+    let repo = playing(MEND, TestRepo::with_settings(&FIX.replace("0s", "1h")));
     bad_branch(&repo, "bad").land(["enqueue", "--wait"]).exits(3);
     repo.land(["pause"]).success();
     repo.branch_from("child", "bad").write("child", "").enqueue();

@@ -25,7 +25,7 @@ for file in $(git grep -lw BAD) $(git diff --name-only --diff-filter=U); do
     sed -e s/BAD/mended/ -e '/^[<=>]\{7\}/d' "$file" >"$SANDBOX/mended" && cat "$SANDBOX/mended" >"$file"
 done
 "#;
-const FIX: &str = "[fix]\ncommand = 'sh -e \"$SANDBOX/fixer.sh\"'\nafter = '1ms'";
+const FIX: &str = "[fix]\ncommand = 'sh -e \"$SANDBOX/fixer.sh\"'\nafter = '0s'";
 
 /// `settings` are more keys of `[fix]`, then other tables.
 fn with_fixer(script: &str, settings: &str) -> TestRepo {

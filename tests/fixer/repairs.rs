@@ -132,7 +132,7 @@ fn entries_that_only_depended_on_it_follow_through_every_repair() {
 
 #[test]
 fn a_sleeping_runner_starts_the_fixer_and_others_land_while_it_works() {
-    let repo = playing(MEND, TestRepo::with_settings(&FIX.replace("1ms", "700ms")));
+    let repo = playing(MEND, TestRepo::with_settings(&FIX.replace("0s", "700ms")));
     repo.sandbox.write("hold-fixer", "");
     let waited = bad_branch(&repo, "bad").land(["enqueue", "--wait"]).exits(3);
     assert!(waited.stderr.contains("the fixer") || waited.stdout.contains("the fixer"));

@@ -39,7 +39,7 @@ fn a_runner_that_cannot_gate_leaves_the_fixing_to_one_that_can() {
 
 #[test]
 fn a_red_base_with_an_empty_queue_does_not_strand_a_rejection() {
-    let repo = playing(MEND, TestRepo::with_settings(&FIX.replace("1ms", "1h")));
+    let repo = playing(MEND, TestRepo::with_settings(&FIX.replace("0s", "1h")));
     repo.sandbox.set_env("LAND_FIRST_RETRY", "100ms");
     bad_branch(&repo, "bad").land(["enqueue", "--wait"]).exits(3);
     repo.sandbox.write("outage", "");

@@ -127,3 +127,24 @@ fn a_known_flake_that_fails_a_flood_of_tests_rejects_nobody() {
     }
     assert_eq!(repo.landed(), ["c0", "c1"]);
 }
+
+#[test]
+fn an_outage_is_retried_cheaply_and_the_author_of_its_test_is_not_told() {
+    let repo = repo_with_suite("");
+    repo.sandbox.set_env("LAND_FIRST_RETRY", "1h");
+    let author = repo.branch("author").write("a.txt", "adds db\n");
+    author.enqueue();
+    repo.land(["run"]).success();
+    repo.sandbox.write("db-fails-in-every-whole", "");
+    enqueue(&repo, &[""]);
+    repo.land(["run"]).exits(4);
+    let before = runs_of_kind(&repo, "whole").len();
+    repo.land(["run"]).exits(4);
+    let retry = &runs_of_kind(&repo, "whole")[before..];
+    assert!((1..=4).contains(&retry.len()), "{retry:?}");
+
+    std::fs::remove_file(repo.sandbox.path("db-fails-in-every-whole")).unwrap();
+    repo.land(["run"]).success();
+    assert_eq!(repo.landed(), ["author", "c1"]);
+    assert!(!author.json(["notices"]).to_string().contains("which it added"));
+}

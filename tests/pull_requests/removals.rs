@@ -1,7 +1,7 @@
 //! What reviewers took out stays out, and its author knows.
 
 use super::{BRANCH, Style, Team, commit_named, drop_commit};
-use crate::support::TestRepo;
+use crate::support::Branch;
 
 /// Reviewers take `unwanted` out of a request that also has `kept`. `meanwhile` happens while it is open.
 fn taking_out(meanwhile: impl FnOnce(&Team)) -> Team {
@@ -110,7 +110,7 @@ fn a_rebased_branch_does_not_bring_it_back_from_the_middle_of_a_stack() {
 
 /// The author of `child` rebases it with git, does `then`, and lands only `child.txt`.
 #[track_caller]
-fn assert_rebased_child_lands_alone(team: &Team, child: &TestRepo, then: &[&str]) {
+fn assert_rebased_child_lands_alone(team: &Team, child: &Branch, then: &[&str]) {
     team.merge(Style::Squash);
     team.settle();
     child.git(["rebase", "--quiet", &team.origin.rev("main")]);

@@ -18,6 +18,8 @@ pub(crate) const MOST_TESTS_FOLLOWED: usize = 64;
 const UNLIKELY: f64 = 0.002;
 /// A tree is gated at most this many times in a row for the sake of a flake.
 const MOST_REDS: u32 = 12;
+/// A test whose failures come in rows of this length has more likely met outages than flaked.
+const REDS_OF_AN_OUTAGE: u32 = 8;
 /// The rate that is assumed when other tests fail each time, in a check that has not flaked before.
 const RATE_WITHOUT_HISTORY: f64 = 0.5;
 
@@ -73,6 +75,8 @@ pub struct KnownFlakes {
     /// The chance that it fails there without naming a few tests: with no report, or with a flood of failures.
     pub rate_without_names: Option<f64>,
     pub tests: BTreeMap<TestName, Flake>,
+    /// How often it has failed on good trees since it last passed.
+    pub reds_since_pass: u32,
 }
 
 /// The record of one flaky test.
@@ -86,6 +90,8 @@ pub struct Flake {
     pub cost: Duration,
     /// The cars of the runs that it failed.
     pub cars: HashSet<EntryId>,
+    /// Its failures came in long rows, so the test itself may be sound.
+    pub looks_like_outages: bool,
 }
 
 /// Counts flakes and the passes since the first. Reds in a row count once, so that an outage is one event.
@@ -93,18 +99,18 @@ pub struct Flake {
 struct Counter {
     flakes: u32,
     passes: u32,
-    was_red: bool,
+    reds_since_pass: u32,
 }
 
 impl Counter {
     fn note_red(&mut self) {
-        self.flakes += u32::from(!self.was_red);
-        self.was_red = true;
+        self.flakes += u32::from(self.reds_since_pass == 0);
+        self.reds_since_pass += 1;
     }
 
     fn note_pass(&mut self) {
         self.passes += u32::from(self.flakes > 0);
-        self.was_red = false;
+        self.reds_since_pass = 0;
     }
 
     /// It leans towards a high rate while there are few runs to go by.
@@ -216,10 +222,21 @@ impl KnownFlakes {
         }
         let finish = |(test, TestCounters { whole, alone, flake })| {
             let rate = whole.rate().into_iter().chain(alone.rate()).fold(0.0, f64::max);
-            (test, Flake { rate, ..flake })
+            let looks_like_outages = flake.failures >= REDS_OF_AN_OUTAGE * whole.flakes.max(alone.flakes);
+            (test, Flake { rate, looks_like_outages, ..flake })
         };
         let tests = of_tests.into_iter().map(finish).collect();
-        Self { rate: of_check.rate(), rate_without_names: without_names.rate(), tests }
+        Self {
+            rate: of_check.rate(),
+            rate_without_names: without_names.rate(),
+            tests,
+            reds_since_pass: of_check.reds_since_pass,
+        }
+    }
+
+    /// Whether the check has used up its repeats and not passed since, as at the retry of a pause.
+    pub(crate) fn is_out_of_order(&self) -> bool {
+        self.reds_since_pass >= MOST_REDS
     }
 
     pub(crate) fn rate_of(&self, test: &TestName) -> Option<f64> {

@@ -16,6 +16,8 @@ pub enum Hold {
     FixerAlteredTests(Vec<String>),
     /// The fixer has deleted these files of tests, which the entry had added.
     FixerRemovedTests(Vec<String>),
+    /// The entry was rejected for these tests, which the fixer has skipped or removed.
+    FixerSilencedTests(Vec<String>),
     /// The fixer has altered these files, which are the policy, scripts of the gate or in `review.paths`.
     FixerAlteredGate(Vec<String>),
 }

@@ -138,15 +138,16 @@ pub struct Fix {
     /// Repairs a rejected entry.
     pub command: Option<CommandLine>,
     /// How long the author has to take the rejection up first.
-    pub after: Span,
+    #[serde(deserialize_with = "super::values::duration")]
+    pub after: Duration,
     pub attempts: u32,
     pub timeout: Span,
 }
 
 impl Default for Fix {
     fn default() -> Self {
-        let minutes = |count: u64| Span(Duration::from_secs(count * 60));
-        Self { command: None, after: minutes(5), attempts: 2, timeout: minutes(20) }
+        let minutes = |count: u64| Duration::from_secs(count * 60);
+        Self { command: None, after: minutes(5), attempts: 2, timeout: Span(minutes(20)) }
     }
 }
 

@@ -54,6 +54,13 @@ impl<'de> Deserialize<'de> for CommandLine {
     }
 }
 
+/// Reads a length of time, which may be zero.
+pub(super) fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+    let text = String::deserialize(deserializer)
+        .map_err(|_| D::Error::custom("a duration needs quotes and a unit, like \"90s\" or \"1h30m\""))?;
+    parse_duration(&text).map_err(D::Error::custom)
+}
+
 /// A length of time above zero.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Span(pub Duration);
@@ -66,9 +73,7 @@ impl Serialize for Span {
 
 impl<'de> Deserialize<'de> for Span {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let text = String::deserialize(deserializer)
-            .map_err(|_| D::Error::custom("a duration needs quotes and a unit, like \"90s\" or \"1h30m\""))?;
-        match parse_duration(&text).map_err(D::Error::custom)? {
+        match duration(deserializer)? {
             Duration::ZERO => Err(D::Error::custom("the duration must be above zero")),
             duration => Ok(Self(duration)),
         }

@@ -118,6 +118,11 @@ impl Checkout {
         self.git().args(["add", "--all"]).run().map(drop)
     }
 
+    /// Whether the index has any file in conflict.
+    pub(crate) fn has_unmerged_files(&self) -> Result<bool> {
+        Ok(!self.git().args(["ls-files", "--unmerged", "-z"]).run()?.records().is_empty())
+    }
+
     /// Puts these files' versions in the index, as a merge that stops at a conflict does.
     pub(crate) fn mark_unmerged(&self, files: &BTreeMap<String, Versions>) -> Result<()> {
         let mut records = String::new();

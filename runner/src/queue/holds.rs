@@ -41,6 +41,9 @@ pub fn describe(hold: &Hold) -> String {
         Hold::LostTests(tests) => format!("it skips or removes tests that passed without it: {}", some_tests(tests)),
         Hold::FixerAlteredTests(files) => format!("the fixer altered tests that staging has, in {}", some_of(files)),
         Hold::FixerRemovedTests(files) => format!("the fixer removed the entry's own tests in {}", some_of(files)),
+        Hold::FixerSilencedTests(tests) => {
+            format!("the fixer skipped or removed tests that failed: {}", some_tests(tests))
+        }
         Hold::FixerAlteredGate(files) => {
             format!("the fixer altered the policy, a script of the gate or review.paths: {}", some_of(files))
         }

@@ -10,7 +10,7 @@ use crate::store::{Queries, Tx};
 
 impl Fix {
     pub(crate) fn settings(&self) -> Settings {
-        Settings { after: self.after.0, attempts: self.attempts }
+        Settings { after: self.after, attempts: self.attempts }
     }
 }
 

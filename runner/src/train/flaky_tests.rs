@@ -69,11 +69,11 @@ pub(super) fn beside(store: &Queries, policy: &Policy, cars: &[EntryId]) -> Resu
     Ok(cars.iter().map(|&car| (car, of_car(car))).filter(|(_, tests)| !tests.is_empty()).collect())
 }
 
-/// The flaky tests whose authors have not been told.
+/// The flaky tests whose authors have yet to be told.
 pub(super) fn untold(store: &Queries, policy: &Policy) -> Result<Vec<FlakyTest>> {
     let mut untold = Vec::new();
     for flaky in flaky_tests(store, policy, remembered_since())? {
-        let Some(entry) = &flaky.brought_by else { continue };
+        let Some(entry) = flaky.brought_by.as_ref().filter(|_| !flaky.flake.looks_like_outages) else { continue };
         let name = flaky.name.to_string();
         let events = store.events(&EventFilter { entry: Some(entry.id), ..EventFilter::default() })?;
         if !events.iter().any(|event| matches!(event.read(), Some(QueueEvent::FlakyTest { test, .. }) if test == name))

@@ -32,7 +32,7 @@ pub fn needs(
     is_known: &dyn Fn(&str) -> bool,
 ) -> Result<Vec<Need>> {
     let (store, policy, now) = (&project.store, &loaded.policy, Timestamp::now());
-    let chance = policy.fix.after.0;
+    let chance = policy.fix.after;
     let mut needs = Vec::new();
     let mut add = |key, due, entry, attention| needs.push(Need { key, due, entry, attention });
 

@@ -249,7 +249,9 @@ impl Blame {
         self.base_reds.add(&failure.tests, &failure.flakes);
         self.base_health = match self.base_health {
             BaseHealth::RedOnce(_) => BaseHealth::RedTwice(run),
-            _ if self.base_reds.is_worth_repeating() => BaseHealth::Doubted(failure.check),
+            _ if self.base_reds.is_worth_repeating() && !failure.flakes.is_out_of_order() => {
+                BaseHealth::Doubted(failure.check)
+            }
             _ => BaseHealth::RedOnce(failure.check),
         };
     }

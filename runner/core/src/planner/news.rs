@@ -163,7 +163,7 @@ impl Planner {
         let was_in_vain = self.repeated_tries.keys().any(|other| self.tried_on_red_base.contains(other));
         let mut reds = self.repeated_tries.get(&car).cloned().unwrap_or_default();
         reds.add(&failure.tests, &failure.flakes);
-        let is_worth_it = reds.is_worth_repeating() && !was_in_vain;
+        let is_worth_it = reds.is_worth_repeating() && !was_in_vain && !failure.flakes.is_out_of_order();
         if is_worth_it {
             self.repeated_tries.insert(car, reds);
         }

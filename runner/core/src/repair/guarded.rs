@@ -2,7 +2,8 @@
 
 use super::verdict::Edit;
 
-const TEST_FOLDERS: [&str; 8] = ["test", "tests", "__tests__", "__snapshots__", "spec", "specs", "testdata", "e2e"];
+const TEST_FOLDERS: [&str; 9] =
+    ["t", "test", "tests", "__tests__", "__snapshots__", "spec", "specs", "testdata", "e2e"];
 /// How the names of the files begin that tell a test tool what to run.
 const TEST_SETTINGS: [&str; 5] = ["conftest.py", "pytest.ini", "jest.config.", "vitest.config.", "nextest.toml"];
 const SCRIPT_ENDINGS: [&str; 11] = [".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".ps1", ".mk"];

@@ -1,9 +1,10 @@
 //! Before a green train lands: the tests that each of its cars skips, removes or adds.
 
+mod repairs;
 mod roster;
 mod runs;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use land_core::lost_tests::{CarChanges, ChangedFile, only_car, pair_variants, without_renamed};
 
@@ -39,6 +40,8 @@ struct CarTests {
     lost: Vec<LostTest>,
     /// Each with its check.
     new: Vec<(String, TestName)>,
+    /// Of a repair: the tests that had failed, and no longer run.
+    silenced: BTreeSet<TestName>,
 }
 
 impl TestChanges {
@@ -62,8 +65,11 @@ impl TestChanges {
             .iter()
             .map(|car| changes_of(&project.repo, car, car.own_changes()))
             .collect::<Result<Vec<_>>>()?;
-        let cars = train.landings().into_iter().map(|landing| CarTests { landing, lost: Vec::new(), new: Vec::new() });
-        let mut changes = Self { cars: cars.collect(), rosters: Vec::new() };
+        let mut changes = Self { cars: Vec::new(), rosters: Vec::new() };
+        for (car, landing) in train.cars.iter().zip(train.landings()) {
+            let silenced = repairs::silenced_by(project, car, &Vec::from_iter(reported.iter().map(|(now, _)| now)))?;
+            changes.cars.push(CarTests { landing, lost: Vec::new(), new: Vec::new(), silenced });
+        }
         let mut of_unknown_origin = Vec::new();
         for (now, check) in reported {
             let runs = Runs { project, policy, train, check: &check, epoch, should_stop };
@@ -139,7 +145,7 @@ impl TestChanges {
     /// Stores what was found, and holds the cars whose lost tests need an approval. It says whether it held any.
     pub(super) fn record(&self, tx: &Tx<'_>, policy: &Policy) -> Result<bool> {
         let mut is_any_held = false;
-        for CarTests { landing, lost, new } in &self.cars {
+        for CarTests { landing, lost, new, silenced } in &self.cars {
             let id = landing.entry;
             let listed = &lost[..lost.len().min(MOST_LOST_TESTS)];
             tx.set_lost_tests(id, listed)?;
@@ -148,6 +154,9 @@ impl TestChanges {
             if !lost.is_empty() && (policy.review.lost_tests || tx.entry(id)?.fixes.is_some()) {
                 let names = listed.iter().map(|test| test.name.to_string()).collect();
                 is_any_held |= queue::hold(tx, id, Hold::LostTests(names))?;
+            } else if !silenced.is_empty() {
+                let names = silenced.iter().map(TestName::to_string).collect();
+                is_any_held |= queue::hold(tx, id, Hold::FixerSilencedTests(names))?;
             }
         }
         Ok(is_any_held)
@@ -184,12 +193,19 @@ impl CarTests {
 }
 
 fn changes_of<'a>(repo: &Repo, car: &ReplayedCar, files: impl Iterator<Item = &'a String>) -> Result<CarChanges> {
+    changes_between(repo, [&car.landing.on, &car.landing.commit], files)
+}
+
+fn changes_between<'a>(
+    repo: &Repo,
+    [old, new]: [&CommitId; 2],
+    files: impl Iterator<Item = &'a String>,
+) -> Result<CarChanges> {
     let text_at = |commit: &CommitId, path: &str| {
         let text =
             |bytes: Vec<u8>| if bytes.len() > LARGEST_SOURCE { String::new() } else { decode_lossy(&bytes).into() };
         repo.file_at(commit, path).map(|bytes| bytes.map(text))
     };
-    let Landing { on, commit, .. } = &car.landing;
-    let read = |path: &String| Ok(ChangedFile::new(path.clone(), text_at(on, path)?, text_at(commit, path)?));
+    let read = |path: &String| Ok(ChangedFile::new(path.clone(), text_at(old, path)?, text_at(new, path)?));
     files.map(read).collect::<Result<_>>().map(CarChanges)
 }
