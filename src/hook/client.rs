@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use land_runner::process::Stop;
+use land_runner::text::quote;
 
 use super::event::{Event, Moment};
 use super::response::Response;
@@ -36,12 +37,13 @@ pub fn run(client: Client, folder: &Path, agent: Option<&str>) -> ExitCode {
         }
         Moment::BeforeCall(arguments) => {
             let start = std::env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from);
-            Ok(tools::worktree_for_call(&folder, start.as_deref())?.map(|worktree| {
+            Ok(tools::worktree_for_call(&folder, start.as_deref(), &speaker)?.map(|worktree| {
                 let mut arguments = arguments.clone();
                 arguments.insert("worktree".into(), worktree.to_string_lossy().into());
                 Response::CallWith(arguments)
             }))
         }
+        Moment::WorkAt(path) => tools::note_work_at(path, &speaker).map(|()| None),
         Moment::BeforeEdit(files) => {
             let takes_news = matches!(client, Client::Claude | Client::Codex | Client::Copilot);
             Ok(writes::before_edit(files, agent, &speaker, client.name(), takes_news)?.map(Response::NewsBeforeEdit))
@@ -57,7 +59,8 @@ pub fn run(client: Client, folder: &Path, agent: Option<&str>) -> ExitCode {
         }
         _ => match std::panic::catch_unwind(decide) {
             Ok(Err(refusal)) if refusal.is_held() => {
-                Response::Deny(format!("land: {refusal}\nnext: {}", Problem::from(&refusal).hint))
+                let place = where_to_claim(&moment, &folder).unwrap_or_default();
+                Response::Deny(format!("land: {refusal}\nnext: {}{place}", Problem::from(&refusal).hint))
             }
             Ok(Err(trouble)) => {
                 tracing::warn!(%trouble, "the hook lets the agent go on");
@@ -67,6 +70,16 @@ pub fn run(client: Client, folder: &Path, agent: Option<&str>) -> ExitCode {
         },
     };
     respond(client, response)
+}
+
+/// For an agent that edits outside its folder's worktree, and may have been refused by its own claim.
+fn where_to_claim(moment: &Moment, folder: &Path) -> Option<String> {
+    let Moment::BeforeEdit(files) = moment else { return None };
+    let root = quote(&tools::other_worktree_of(files.first()?, folder).ok()??.to_string_lossy());
+    Some(format!(
+        "\nRun that as land -C {root}, since a claim belongs to the worktree in which it is made. \
+         If you made this one in another folder, first land release it there."
+    ))
 }
 
 /// For a hook that was called with arguments that this `land` does not know.

@@ -9,6 +9,8 @@ use crate::ops::hooks::Speaker;
 
 const EDIT_TOOLS: [&str; 10] =
     ["Edit", "Write", "MultiEdit", "NotebookEdit", "Delete", "apply_patch", "write_file", "replace", "create", "edit"];
+/// Our tools that an agent calls only where it works itself.
+const WORK_TOOLS: [&str; 2] = ["claim", "enqueue_land"];
 const PATH_KEYS: [&str; 3] = ["file_path", "notebook_path", "path"];
 const PATCH_MARKERS: [&str; 4] = ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
 
@@ -19,6 +21,8 @@ pub enum Moment {
     AfterEdit(Vec<PathBuf>),
     /// A call of one of our MCP tools that does not say where it acts, with its arguments.
     BeforeCall(Map<String, Value>),
+    /// A claim or an enqueue through MCP, in the worktree that holds this path.
+    WorkAt(PathBuf),
     Stop,
     CreateWorktree(String),
     RemoveWorktree(String),
@@ -55,7 +59,13 @@ impl Event {
         let moment = match payload["hook_event_name"].as_str().unwrap_or(unnamed) {
             "SessionStart" | "sessionStart" | "SubagentStart" => Moment::Start,
             "PreToolUse" if client == Client::Claude && text_of("tool_name").starts_with(CLAUDE_TOOL_PREFIX) => {
-                unplaced_arguments(&payload).map_or(Moment::Other, Moment::BeforeCall)
+                let is_work =
+                    WORK_TOOLS.iter().any(|tool| text_of("tool_name") == format!("{CLAUDE_TOOL_PREFIX}{tool}"));
+                match place_of(&payload["tool_input"]) {
+                    None => payload["tool_input"].as_object().cloned().map_or(Moment::Other, Moment::BeforeCall),
+                    Some(place) if is_work => Moment::WorkAt(folder.join(place)),
+                    Some(_) => Moment::Other,
+                }
             }
             "PreToolUse" | "preToolUse" | "BeforeTool" => Moment::BeforeEdit(files()),
             "PostToolUse" | "postToolUse" | "AfterTool" => Moment::AfterEdit(files()),
@@ -69,12 +79,10 @@ impl Event {
     }
 }
 
-/// `None` if they name a worktree, or a path that the server can tell one from.
-fn unplaced_arguments(payload: &Value) -> Option<Map<String, Value>> {
-    let input = &payload["tool_input"];
-    let mut scopes = input["scopes"].as_array().into_iter().flatten().filter_map(Value::as_str);
-    let is_placed = !input["worktree"].is_null() || scopes.any(|scope| Path::new(scope).is_absolute());
-    input.as_object().filter(|_| !is_placed).cloned()
+/// The worktree that a call's arguments name, or a path that the server can tell one from.
+fn place_of(arguments: &Value) -> Option<&str> {
+    let mut scopes = arguments["scopes"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    arguments["worktree"].as_str().or_else(|| scopes.find(|scope| Path::new(scope).is_absolute()))
 }
 
 fn edited_files(payload: &Value) -> Vec<&str> {

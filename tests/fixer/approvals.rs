@@ -111,13 +111,28 @@ fn a_repair_that_silences_the_entrys_own_failed_test_is_held_and_one_that_mends_
 }
 
 #[test]
-fn a_conflict_without_markers_is_settled_by_keeping_stagings_side() {
-    let repo = with_fixer("git checkout --ours logo && git add logo", "");
+fn a_fixer_that_only_stages_a_conflict_without_markers_drops_nothing() {
+    let repo = with_fixer("git add --all", "");
     repo.commit_file("logo", "\0old");
     repo.branch("first").write("logo", "\0one").enqueue();
     repo.branch("second").write("logo", "\0two").write("more", "").enqueue();
     repo.land(["run"]).success();
-    assert_eq!(repo.landed(), ["first", "second"]);
-    assert_eq!(repo.git(["ls-tree", "--name-only", "staging", "more"]), "more");
-    assert_eq!(repo.rev("staging:logo"), repo.rev("first:logo"));
+    assert_eq!(repo.landed(), ["first"]);
+    repo.land(["show", "second"]).says("it changed nothing");
+}
+
+#[test]
+fn a_repair_is_not_held_for_a_failed_test_that_a_peer_has_skipped() {
+    let repo = TestRepo::plain(&[]);
+    repo.commit_file("cases/sum", "fine\n");
+    let breaks = "[ ! -e broken ] || echo BAD";
+    let gate = REPORTING_GATE.replace(r#"grep -qw BAD "$file""#, &format!("({breaks}) | grep -q BAD"));
+    repo.commit_file("cases/other", "fine\n");
+    repo.sandbox.write("report.sh", gate);
+    let repo = playing("rm broken", repo.managed(&format!("[gate]\ncommand = 'sh \"$SANDBOX/report.sh\"'\n{FIX}")));
+    repo.sandbox.write("hold-fixer", "");
+    repo.branch("bad").write("broken", "").write("work", "").land(["enqueue", "--wait"]).exits(3);
+    repo.branch("peer").write("cases/sum", "").land(["enqueue", "--wait"]).success();
+    std::fs::remove_file(repo.sandbox.path("hold-fixer")).unwrap();
+    wait_until("the repair has landed", || repo.landed().len() == 2);
 }

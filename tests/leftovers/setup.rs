@@ -120,10 +120,13 @@ fn a_retry_installs_for_its_own_tree() {
 
 #[test]
 fn a_file_that_an_install_script_names_is_an_input() {
-    let files = [("package.json", r#"{"scripts": {"postinstall": "sh tools/after.sh"}}"#), ("tools/after.sh", "true")];
-    let repo = project("[gate]\nsetup = 'sh tools/$(echo after).sh'\ncommand = 'true'", &files);
-    assert!(is_green(&repo, "whole", "true"));
-    assert!(!is_green(&repo, "gone", "rm tools/after.sh"));
+    for script in ["sh ./tools/after.sh", "cd tools && sh after.sh", "sh tools/*.sh"] {
+        let manifest = format!(r#"{{"scripts": {{"postinstall": "{script}"}}}}"#);
+        let files = [("package.json", manifest.as_str()), ("tools/after.sh", "true")];
+        let repo = project("[gate]\nsetup = 'sh tools/$(echo after).sh'\ncommand = 'true'", &files);
+        assert!(is_green(&repo, "whole", "true"));
+        assert!(!is_green(&repo, "gone", "rm tools/after.sh"), "{script}");
+    }
 }
 
 #[test]

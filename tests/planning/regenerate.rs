@@ -162,15 +162,22 @@ fn an_outage_shows_under_a_gate_that_tests_only_what_changed() {
 
 #[test]
 fn a_new_file_is_kept_in_a_folder_that_is_tracked_though_ignored() {
+    ["dist", "app-*"].into_iter().for_each(assert_new_file_is_kept);
+}
+
+fn assert_new_file_is_kept(ignored: &str) {
     let build = "rm -rf dist; mkdir dist; touch dist/app-$(ls deps | wc -l | tr -d \" \"); ls deps >dist/list; touch gen/new.log";
     let repo = TestRepo::plain(&[]);
     repo.commit_file("gen/sample.log", "");
-    repo.commit_file(".gitignore", "dist\n*.log\n");
+    repo.commit_file(".gitignore", format!("{ignored}\n*.log\n"));
     let repo =
         repo.managed(&format!("[gate]\n{GATE}\n[[regenerate]]\npaths = ['dist/**', 'gen/**']\ncommand = '{build}'"));
     for name in ["a", "b"] {
         let branch = repo.branch(name);
         branch.save("dist/list", name);
+        if ignored != "dist" {
+            branch.save("dist/app-1", "");
+        }
         branch.save(&format!("deps/{name}"), "");
         branch.git(["add", "--force", "dist"]);
         branch.commit_all(name);

@@ -138,6 +138,10 @@ fn an_amended_request_is_found_though_it_was_opened_by_hand_and_its_branch_is_go
         desk.git(["commit", "--quiet", "--all", "--amend", "--no-edit"]);
     });
     team.origin.git(["update-ref", "refs/pull/1/head", BRANCH]);
+    // A colleague's backport has the same commits.
+    team.desk.git(["checkout", "--quiet", "--detach", "origin/main^"]);
+    team.desk.git(["cherry-pick", &format!("origin/main..origin/{BRANCH}")]);
+    team.desk.git(["push", "--quiet", "origin", "HEAD:refs/pull/2/head"]);
     team.merge(Style::Squash);
     team.delete_branch();
     team.settle();

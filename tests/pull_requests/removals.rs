@@ -48,6 +48,8 @@ fn a_branch_that_git_has_rebased_does_not_bring_it_back_and_a_lone_copy_does() {
 
     let again = team.branch_from("again", "staging");
     again.git(["cherry-pick", "unwanted"]);
+    team.land_each(&["later"]);
+    again.git(["merge", "--quiet", "--no-edit", "staging"]);
     again.land(["enqueue", "--wait"]).success().says("it brings back unwanted (#2)");
     assert!(team.file_on("staging", "unwanted.txt").is_some());
 }
@@ -115,7 +117,7 @@ fn assert_rebased_child_lands_alone(team: &Team, child: &Branch, then: &[&str]) 
     team.settle();
     child.git(["rebase", "--quiet", &team.origin.rev("main")]);
     child.git(then);
-    child.land(["enqueue", "--wait"]).success().says("without the commits of unwanted");
+    child.land(["enqueue", "--wait"]).success().says("without the commits of");
     assert_eq!(team.git(["diff", "--name-only", &team.origin.rev("main"), "staging"]), "child.txt");
 }
 
@@ -146,4 +148,20 @@ fn a_copy_is_known_beside_a_like_line_of_a_peer_and_under_a_merge() {
     team.land(["promote"]).success();
     team.review(|desk| drop(desk.git(["reset", "--quiet", "--hard", "HEAD^"])));
     assert_rebased_child_lands_alone(&team, &child, &["merge", "--quiet", "--no-edit", "staging"]);
+}
+
+#[test]
+fn a_commit_that_reviewers_only_edited_can_land_again_below_new_work() {
+    let team = Team::new();
+    team.land_files("feature", &[("feature.txt", "one\ntwo\nthre\n")]);
+    team.land(["promote"]).success();
+    team.review(|desk| drop(desk.commit_file("feature.txt", "one\ntwo\nthree\n")));
+    team.merge(Style::Squash);
+    team.settle();
+    team.on_main(|desk| drop(desk.git(["revert", "--no-edit", "HEAD"])));
+    team.settle();
+    let again = team.branch_from("again", "staging");
+    again.git(["cherry-pick", "feature"]);
+    again.write("mend.txt", "").land(["enqueue", "--wait"]).success();
+    assert_eq!(team.git(["diff", "--name-only", &team.origin.rev("main"), "staging"]), "feature.txt\nmend.txt");
 }

@@ -53,3 +53,12 @@ fn reports_in_the_tree_are_read_unless_they_were_there_before() {
     repo.land(["run"]).success();
     assert_eq!(names(&repo.entry("bad")["failed_tests"]), ["a/cart.tests::total"]);
 }
+
+#[test]
+fn other_xml_beside_a_report_spoils_nothing() {
+    let gate = spoiling(r#"mv $LAND_REPORT tests.xml; echo "<coverage/>" | tee a.xml >z.xml"#);
+    let repo = project(&format!("{gate}\nreport = ['*.xml']"));
+    repo.branch("bad").write("a/cart.tests", CART.replace("three", "BAD")).enqueue();
+    repo.land(["run"]).success();
+    assert_eq!(names(&repo.entry("bad")["failed_tests"]), ["a/cart.tests::total"]);
+}

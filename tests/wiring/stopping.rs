@@ -121,3 +121,29 @@ fn a_call_from_another_worktree_is_told_to_act_there() {
     assert_eq!(answer(&mine, json!({"worktree": repo.root})), "");
     assert_eq!(answer(&mine, json!({"scopes": [repo.path("README")]})), "");
 }
+
+#[test]
+fn a_subagent_in_the_main_checkout_is_known_by_the_worktree_of_its_calls() {
+    let repo = TestRepo::new();
+    let mine = repo.branch("mine").write("src/a", "a");
+    let call = |tool: &str, input: Value| {
+        let mut payload = event("PreToolUse", &repo, Some("helper"));
+        (payload["tool_name"], payload["tool_input"]) = (format!("mcp__land__{tool}").into(), input);
+        let mut command = repo.command("land", ["hook", "claude"]);
+        Finished::with_input(command.env("CLAUDE_PROJECT_DIR", &repo.root), payload.to_string()).success().stdout
+    };
+    repo.land(["pause"]).success();
+    mine.enqueue();
+    call("status", json!({"worktree": mine.root}));
+    assert_eq!([call("claim", json!({"scopes": ["src/a"]})), stop(&repo, Some("helper"))], ["", ""]);
+
+    call("enqueue_land", json!({"worktree": mine.root}));
+    let moved: Value = serde_json::from_str(&call("claim", json!({"scopes": ["src/a"]}))).unwrap();
+    assert_eq!(moved["hookSpecificOutput"]["updatedInput"]["worktree"], json!(mine.root));
+    assert!(stop(&repo, Some("helper")).contains("mine (#1) is queued"));
+
+    repo.land(["claim", "src/a", "-i", "in the wrong folder"]).success();
+    let mut payload = event("PreToolUse", &repo, Some("helper"));
+    (payload["tool_name"], payload["tool_input"]) = ("Edit".into(), json!({"file_path": mine.path("src/a")}));
+    assert!(hook(&repo, "claude", payload).to_string().contains(&format!("land -C {}", mine.root.display())));
+}

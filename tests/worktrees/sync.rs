@@ -239,3 +239,19 @@ fn a_landed_fix_follows_a_file_that_was_renamed_and_then_grew() {
     mine.land(["sync"]).success();
     assert_eq!(mine.read("new.txt"), lines(0..100).replace("line 1\n", "fixed\n"));
 }
+
+#[test]
+fn a_borrowed_change_stays_landed_in_a_file_with_own_work_though_another_file_conflicts() {
+    let repo = TestRepo::new();
+    repo.commit_file("list", "a\nb\nc\nd\ne\n");
+    let mine = repo.branch("mine").write("list", "A\nb\nc\nd\ne\n");
+    let mine = mine.write("list", "a\nb\nc\nd\nE\n").write("other.txt", "mine");
+    let peer = repo.branch("peer").write("other.txt", "theirs");
+    peer.save("list", "A\nb\nc\nd\ne\n");
+    peer.commit_all("Fix it");
+    land(&peer);
+    mine.land(["sync"]).exits(3);
+    mine.save("other.txt", "both");
+    continue_rebase(&mine);
+    assert_eq!(mine.read("list"), "A\nb\nc\nd\nE\n");
+}

@@ -170,6 +170,9 @@ pub enum QueueEvent {
     Edited {
         branch: BranchName,
         detail: String,
+        /// Its commits of which nothing has shipped.
+        #[serde(default)]
+        dropped: Vec<CommitId>,
     },
     /// The entry's pull request was merged without it.
     TakenOut {

@@ -14,6 +14,8 @@ use crate::git::{Repo, is_branch_name};
 use crate::model::{BranchName, CommitId, Target, TargetId};
 use crate::text::sha256_hex;
 
+const SET_REMOTE: &str = "put remote = \"origin\" at the top of the file";
+
 /// One `[[targets]]` entry.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -80,7 +82,7 @@ impl Policy {
         roles.push((default.staging.clone(), format!("the staging of {}", default.main)));
         let mut proposals = Vec::from_iter(self.promote.branch.iter().map(|branch| (branch, &default.main)));
         if self.promote.branch.is_some() && self.remote.is_none() {
-            return Err("`promote.branch` needs a `remote`".into());
+            return Err(format!("`promote.branch` needs a `remote`; {SET_REMOTE}"));
         }
         for keys in &self.targets {
             let Target { main, staging, .. } = keys.target();
@@ -88,12 +90,13 @@ impl Policy {
             roles.push((staging, format!("the staging of {main}")));
             proposals.extend(keys.branch.iter().map(|branch| (branch, &keys.main)));
             if keys.branch.is_some() && self.remote.is_none() {
-                return Err(format!("`branch` of the target {} needs a `remote`", keys.main));
+                return Err(format!("`branch` of the target {} needs a `remote`; {SET_REMOTE}", keys.main));
             }
             if keys.open.is_some() && keys.branch.is_none() {
                 return Err(format!("`open` of the target {} needs a `branch` beside it", keys.main));
             }
         }
+        check_no_name_is_a_folder(&roles)?;
         for (branch, main) in proposals {
             if self.protected.matches(branch) {
                 return Err(format!("{branch} is in `protected`, so pull requests into {main} need another branch"));
@@ -108,17 +111,27 @@ impl Policy {
             if let Some(short) = name.strip_prefix("refs/heads/") {
                 return Err(format!("{role} is {name}; write only the branch's name, {short}"));
             }
-            if let Some((inner, its_role)) = roles.iter().find(|(other, _)| other.starts_with(&format!("{name}/"))) {
-                return Err(format!("git cannot have both {name} ({role}) and {inner} ({its_role}); rename one"));
-            }
             if !names.insert(name)
                 && let Some((_, first)) = roles.iter().find(|(other, _)| other == name)
             {
                 return Err(format!("{name} is both {first} and {role}; give each a branch of its own"));
             }
         }
-        Ok(())
+        // These are the remote's branches.
+        let targets = self.targets();
+        roles.retain(|(name, _)| self.push_staging || targets.iter().all(|target| target.staging != *name));
+        check_no_name_is_a_folder(&roles)
     }
+}
+
+/// For branches of one repository, each with its role.
+fn check_no_name_is_a_folder(roles: &[(BranchName, String)]) -> Result<(), String> {
+    for (name, role) in roles {
+        if let Some((inner, its_role)) = roles.iter().find(|(other, _)| other.starts_with(&format!("{name}/"))) {
+            return Err(format!("git cannot have both {name} ({role}) and {inner} ({its_role}); rename one"));
+        }
+    }
+    Ok(())
 }
 
 /// The policy of a target beside the default one. `None` if `default` lists no such target.

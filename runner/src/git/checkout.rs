@@ -96,6 +96,7 @@ impl Checkout {
     }
 
     /// Lists the new files in the folders that are tracked though they are ignored, as after `git add --force dist`.
+    /// A folder that has lost such a file counts too, since a bundle's name may change with its contents.
     pub(crate) fn new_files_in_forced_folders(&self) -> Result<Vec<String>> {
         const ANY_FILE: &str = "/any-file";
         let ignored = |which: &str| self.git().args(["ls-files", which, "--ignored", "--exclude-standard", "-z", "--"]);
@@ -103,8 +104,14 @@ impl Checkout {
         let folders = BTreeSet::from_iter(forced.iter().filter_map(|path| Some(path.rsplit_once('/')?.0)));
         let samples = String::from_iter(folders.iter().map(|folder| format!("./{folder}{ANY_FILE}\0")));
         let check = self.git().args(["check-ignore", "--no-index", "-z", "--stdin"]).input(samples);
-        let Some(samples) = check.ask()?.map(|output| output.records()) else { return Ok(Vec::new()) };
-        let folders = samples.iter().filter_map(|sample| sample.strip_suffix(ANY_FILE));
+        let samples = check.ask()?.map(|output| output.records()).unwrap_or_default();
+        let mut folders = BTreeSet::from_iter(samples.iter().filter_map(|sample| sample.strip_suffix(ANY_FILE)));
+        let deleted = self.git().args(["ls-files", "--deleted", "-z"]).run()?.records();
+        let lost = deleted.iter().filter(|path| forced.contains(path));
+        folders.extend(lost.map(|path| path.rsplit_once('/').map_or(".", |(folder, _)| folder)));
+        if folders.is_empty() {
+            return Ok(Vec::new());
+        }
         Ok(ignored("--others").env("GIT_LITERAL_PATHSPECS", "1").args(folders).run()?.records())
     }
 
@@ -116,11 +123,6 @@ impl Checkout {
     /// Stages every file that is not ignored as it is on disk, which also settles any that is unmerged.
     pub(crate) fn stage_all(&self) -> Result<()> {
         self.git().args(["add", "--all"]).run().map(drop)
-    }
-
-    /// Whether the index has any file in conflict.
-    pub(crate) fn has_unmerged_files(&self) -> Result<bool> {
-        Ok(!self.git().args(["ls-files", "--unmerged", "-z"]).run()?.records().is_empty())
     }
 
     /// Puts these files' versions in the index, as a merge that stops at a conflict does.

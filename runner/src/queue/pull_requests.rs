@@ -13,6 +13,8 @@ pub(crate) struct Reviewed {
     pub fate: Fate,
     /// The files in which main differs from the entry.
     pub files: Vec<String>,
+    /// Of one that was edited: its commits of which main has nothing.
+    pub dropped: Vec<CommitId>,
 }
 
 /// Begins the request whose branch a move has pushed, or adds to the one that is open.
@@ -92,14 +94,14 @@ pub(crate) fn note_merged(
     tx.mark_merged(merged, final_head)?;
     let (branch, url) = (request.branch.clone(), request.url.clone());
     tx.record(None, agent, &QueueEvent::PullRequestMerged { branch, url, commit: merged.merged_as.clone() })?;
-    for Reviewed { entry, fate, files } in reviewed {
+    for Reviewed { entry, fate, files, dropped } in reviewed {
         let branch = entry.branch.clone();
         let event = match fate {
             Fate::Shipped => None,
             Fate::Edited => {
                 let detail =
                     format!("reviewers changed it in {} before they merged {}", some_of(files), request.label());
-                Some(QueueEvent::Edited { branch, detail })
+                Some(QueueEvent::Edited { branch, detail, dropped: dropped.clone() })
             }
             Fate::TakenOut => {
                 Some(QueueEvent::TakenOut { branch, detail: format!("reviewers took it out of {}", request.label()) })

@@ -86,7 +86,7 @@ impl<'a> Landed<'a> {
         }
     }
 
-    /// Those of `commits` that copy a commit of an entry that reviewers took out or changed, each with that entry.
+    /// Those of `commits` that copy a commit that reviewers took out, each with its entry.
     pub(super) fn copies_of_taken_out(&self, commits: &[CommitId]) -> Result<HashMap<CommitId, &Entry>> {
         let taken_out = match self.taken_out.get() {
             Some(known) => known,

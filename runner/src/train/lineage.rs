@@ -4,7 +4,7 @@
 //! it back: staging has the first commits' change, and a later commit takes it away. Only the
 //! records of where the commits were made tell the two apart.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::error::Result;
 use crate::git::ReflogEntry;
@@ -32,18 +32,23 @@ pub fn parent_heads(project: &Project, own_branch: &str, commits: &[CommitId]) -
     }
 
     // A rebase may have copied the originals since.
-    let mut marks = HashSet::new();
+    let mut by_marks = HashMap::new();
     for original in originals {
         if own.contains(&original) {
             heads.insert(original);
         } else if repo.has_object(original.as_str())? {
-            marks.insert(marks_of(project, &original)?);
+            by_marks.insert(marks_of(project, &original)?, original);
         }
     }
     let mut found = Vec::new();
     for commit in commits.iter().rev().skip(1) {
         let was_enqueued = store.entries_with_head(commit)?.iter().any(|other| other.branch != own_branch);
-        if was_enqueued || heads.contains(commit) || marks.contains(&marks_of(project, commit)?) {
+        // A script can give two commits in a row the same marks, but a copy does not stand on its original.
+        let is_copy = match by_marks.get(&marks_of(project, commit)?) {
+            Some(original) => !repo.is_ancestor(original, commit)?,
+            None => false,
+        };
+        if was_enqueued || heads.contains(commit) || is_copy {
             found.push(commit.clone());
         }
     }

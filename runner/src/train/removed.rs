@@ -1,11 +1,12 @@
 //! Finds copies of the commits that a person has removed from main or from a pull request. A rebase or a cherry-pick makes those.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use crate::error::Result;
 use crate::git::{Repo, TreeEntry};
-use crate::model::{CommitId, Entry};
+use crate::model::{CommitId, Entry, QueueEvent, Shipping};
 use crate::project::Project;
+use crate::store::EventFilter;
 use crate::text::sha256_hex;
 
 /// A branch that is older than this many removals and edits by reviewers is unlikely to be enqueued.
@@ -34,21 +35,43 @@ pub fn copies_of_removed(project: &Project, commits: &[CommitId]) -> Result<Hash
     Ok(copies)
 }
 
-/// The commits of the entries that reviewers took out, wholly or perhaps in part, by their origin.
+/// A landed entry's commits that git still has: the author's and the landed ones, which differ after a squash.
+pub(super) fn commits_of(Project { repo, store }: &Project, entry: &Entry) -> Result<BTreeSet<CommitId>> {
+    let Some([from, to]) = entry.landed_change() else { return Ok(BTreeSet::new()) };
+    let written = store.commits_of(entry.id)?;
+    let landed = commits_down_from(repo, to, written.len())?;
+    still_there(repo, landed.into_iter().take_while(|commit| commit != from).chain(written))
+}
+
+fn dropped_from(Project { repo, store }: &Project, edited: &Entry) -> Result<BTreeSet<CommitId>> {
+    let filter = EventFilter { entry: Some(edited.id), kind: Some("edited".into()), ..EventFilter::default() };
+    let dropped = store.events(&filter)?.into_iter().flat_map(|event| match event.read() {
+        Some(QueueEvent::Edited { dropped, .. }) => dropped,
+        _ => Vec::new(),
+    });
+    still_there(repo, dropped)
+}
+
+fn still_there(repo: &Repo, commits: impl Iterator<Item = CommitId>) -> Result<BTreeSet<CommitId>> {
+    let mut there = BTreeSet::new();
+    for commit in commits {
+        if repo.has_object(commit.as_str())? {
+            there.insert(commit);
+        }
+    }
+    Ok(there)
+}
+
+/// The commits that reviewers took out, alone or with their whole entry, by their origin.
 pub(super) struct TakenOut(HashMap<String, Vec<(CommitId, Entry)>>);
 
 impl TakenOut {
-    pub(super) fn read(Project { repo, store }: &Project) -> Result<Self> {
+    pub(super) fn read(project: &Project) -> Result<Self> {
         let mut by_origin = HashMap::<_, Vec<_>>::new();
-        for entry in store.last_taken_out_or_edited(TAKE_OUTS_SEARCHED)? {
-            let Some([from, to]) = entry.landed_change() else { continue };
-            // A branch has the author's commits or the landed ones, and those differ after a squash.
-            let written = store.commits_of(entry.id)?;
-            let landed = commits_down_from(repo, to, written.len())?;
-            for commit in landed.into_iter().take_while(|commit| commit != from).chain(written) {
-                if repo.has_object(commit.as_str())? {
-                    by_origin.entry(origin_of(repo, &commit)?).or_default().push((commit, entry.clone()));
-                }
+        for entry in project.store.last_taken_out_or_edited(TAKE_OUTS_SEARCHED)? {
+            let is_whole = entry.shipping == Some(Shipping::TakenOut);
+            for commit in if is_whole { commits_of(project, &entry)? } else { dropped_from(project, &entry)? } {
+                by_origin.entry(origin_of(&project.repo, &commit)?).or_default().push((commit, entry.clone()));
             }
         }
         Ok(Self(by_origin))

@@ -31,7 +31,7 @@ struct Reminded {
     matters: Vec<String>,
 }
 
-/// A reason to go on, in the agent's folder or in any worktree whose files it has edited.
+/// A reason to go on, in the agent's folder or in any worktree in which it has worked.
 pub fn reminder(folder: &Path, agent: Option<&str>, speaker: &Speaker) -> Result<Option<String>> {
     let Some(here) = open_at(folder, agent)? else { return Ok(None) };
     let repo = &here.project.repo;

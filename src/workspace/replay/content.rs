@@ -127,10 +127,13 @@ impl<'a> Comparison<'a> {
         let changes = repo.changes(Some(picked), net)?.into_iter();
         let mut edits = BTreeMap::from_iter(changes.map(|change| (change.path.to_string(), change.new)));
         let conflicts = [conflicts, &rehearsal.conflicts].concat();
-        if !conflicts.is_empty() {
-            // A merge that conflicts may have missed a rename, so it speaks only for the files with no net change.
-            let changed = repo.changed_paths(start, head)?;
-            edits.retain(|path, _| !changed.contains(path) && !is_in_conflict(path, &conflicts));
+        edits.retain(|path, _| !is_in_conflict(path, &conflicts));
+        // A conflict in a file that the branch deletes may be a missed rename, so the merge cannot speak for its new files.
+        let own = repo.changes(Some(&repo.tree_of(start)?), &repo.tree_of(head)?)?;
+        if own.iter().any(|change| change.new.is_none() && is_in_conflict(&change.path.to_string(), &conflicts)) {
+            for added in own.iter().filter(|change| change.old.is_none()) {
+                edits.remove(&added.path.to_string());
+            }
         }
         if edits.is_empty() {
             return Ok(None);

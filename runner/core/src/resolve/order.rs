@@ -1,6 +1,6 @@
 //! Which of two additions at one place may stand first, so that each still means what it did alone.
 
-use super::text::{Kind, indent, is_blank, is_closer, is_preamble, is_section};
+use super::text::{Kind, depth, indent, is_blank, is_closer, is_in_quotes, is_preamble, is_section};
 
 /// Words that go on with the statement above, in the order in which they have to stand. Only the first kind repeats.
 const CONTINUATIONS: [&[&str]; 3] =
@@ -49,7 +49,9 @@ fn may_continue(lines: &[&str], next: usize) -> bool {
 
 /// Ruby and Perl put a jump's condition behind it.
 fn always_jumps(line: &str) -> bool {
-    let has_condition = line.contains(" unless ") || (line.contains(" if ") && !line.contains(" else "));
+    let is_outermost = |before: &str| depth(before) == 0 && !is_in_quotes(before) && !before.contains('#');
+    let has = |word: &str| line.match_indices(word).any(|(at, _)| is_outermost(&line[..at]));
+    let has_condition = has(" unless ") || (has(" if ") && !has(" else "));
     begins_with(line, &JUMPS) && !has_condition
 }
 
@@ -82,7 +84,7 @@ fn has_code(lines: &[&str]) -> bool {
 /// Such as `@cached` or `#[test]`, but not `@import "a.css";` or Ruby's `@name = value`.
 fn is_decorator(line: &str) -> bool {
     let line = line.trim_ascii();
-    let name = line.split('(').next().unwrap_or(line);
+    let name = line.split(['(', '#', '/']).next().unwrap_or(line).trim_ascii_end();
     line.starts_with("#[") || (line.starts_with('@') && !name.contains(' ') && !line.ends_with(';'))
 }
 

@@ -77,6 +77,8 @@ fn each_addition_goes_where_it_still_means_the_same() {
         ("a.js", "go()\n§function old() {}\n", "function young() {}\n", "/**\n * Text.\n */\n"),
         ("a.py", "if x:\n    a()\n§z()\n", "else:\n    fallback()\n", "if debug:\n    log()\n"),
         ("a.py", "def f(x):\n    a(x)\n§", "    audit(x)\n", "    return x\n"),
+        ("a.py", "def f(xs):\n    a(xs)\n§", "    audit(xs)\n", "    return [x for x in xs if x]\n"),
+        ("a.py", "import os\n§def wipe():\n    go()\n", "def health():\n    ok()\n", "@login  # admins only\n"),
         ("a.py", "if x:\n    a()\n§", "elif y:\n    b()\n", "else:\n    stop()\n"),
         ("a.py", "def f(a§):\n", ", limit=3", ", **kwargs"),
         ("a.py", "def f(a§):\n", ", limit", ", strict=False"),

@@ -59,7 +59,7 @@ pub(super) fn read(bytes: &[u8], found: &mut dyn FnMut(Case)) -> Result<(), NoRe
             Event::Start(tag) => {
                 match (tag.local_name().into_inner(), &mut open) {
                     ("testsuites" | "testsuite" | "testrun", _) if depth == 0 => has_root = true,
-                    (other, _) if depth == 0 => return Err(malformed(format!("<{other}> is not JUnit XML"))),
+                    (other, _) if depth == 0 => return Err(NoResults::OtherXml(other.into())),
                     ("testcase", None) => open = Some((begin_case(&tag)?, depth)),
                     ("failure" | "error", Some((case, at))) if depth == *at + 1 && case.failure.is_none() => {
                         case.failure = Some(Failure { message: attribute(&tag, "message")?, text: String::new() });

@@ -55,6 +55,8 @@ pub enum NoResults {
     CutShort,
     #[error("its report is malformed: {0}")]
     Malformed(String),
+    #[error("its report is malformed: <{0}> is not JUnit XML")]
+    OtherXml(String),
     #[error("its report is over the limit of {} MiB", LARGEST_REPORT >> 20)]
     TooLarge,
 }
@@ -66,7 +68,7 @@ impl NoResults {
             Self::Missing => "missing",
             Self::Stale => "stale",
             Self::CutShort => "cut short",
-            Self::Malformed(_) => "malformed",
+            Self::Malformed(_) | Self::OtherXml(_) => "malformed",
             Self::TooLarge => "too large",
         }
     }
@@ -314,9 +316,13 @@ impl<'a> Collector<'a> {
         if paths.iter().filter_map(|path| path.metadata().ok()).map(|file| file.len()).sum::<u64>() > LARGEST_REPORT {
             return Err(NoResults::TooLarge);
         }
-        let mut tally = Tally::default();
+        // A glob may also match XML of another kind, such as a coverage report.
+        let (mut tally, mut others) = (Tally::default(), 0);
         for path in &paths {
-            read_file(path, tool, &self.root, &mut tally)?;
+            match read_file(path, tool, &self.root, &mut tally) {
+                Err(NoResults::OtherXml(_)) if others + 1 < paths.len() => others += 1,
+                result => result?,
+            }
         }
         Ok(tally.into_results())
     }

@@ -95,13 +95,16 @@ impl Assembler<'_> {
                 break;
             }
         }
-        let (label, fate) = (first.label(), if is_out(first) { "took out" } else { "changed" });
-        if leading == 0 || leading == unlanded.commits.len() {
-            let brings = if is_out(first) { "brings back" } else { "repeats commits of" };
-            return Ok(Some(format!("it {brings} {label}, which reviewers {fate}")));
+        let mut has_more_work = false;
+        for commit in &unlanded.commits[leading..] {
+            has_more_work |= self.project.repo.commit(commit)?.parents.len() < 2;
+        }
+        let what = if is_out(first) { first.label() } else { format!("a part of {}", first.label()) };
+        if leading == 0 || !has_more_work {
+            return Ok(Some(format!("it brings back {what}, which reviewers took out")));
         }
         unlanded.landed_heads.extend(unlanded.commits.drain(..leading));
-        Ok(Some(format!("it was replayed without the commits of {label}, which reviewers {fate}")))
+        Ok(Some(format!("it was replayed without the commits of {what}, which reviewers took out")))
     }
 
     /// A head in staging's history has nothing to replay, yet its change may have been reverted.

@@ -129,14 +129,12 @@ impl<'a> Attempt<'a> {
             Ending::Exited(_) | Ending::CannotStart(_) if !ending.looks_killed() => Exit::Error,
             _ => Exit::CutShort,
         };
-        let has_settled_conflicts = exit == Exit::Success && scratch.has_settled_conflicts()?;
         let tree = scratch.result(exit == Exit::Success)?;
-        let mut work = work::read(&project.repo, &start, &tree)?;
+        let work = work::read(&project.repo, &start, &tree)?;
         if work.is_changed {
             let patch = project.repo.patch_of_files(&start.commit, &project.repo.scaffold_commit(&tree, &[])?, &[])?;
             std::fs::write(&self.files.patch, patch + "\n").doing("write", &self.files.patch)?;
         }
-        work.is_changed |= has_settled_conflicts;
         Ok(match judge(exit, &work) {
             Verdict::Repair => {
                 let head = history::write(project, policy, &self.entry, &start, &tree, &scratch.messages())?;

@@ -131,13 +131,6 @@ impl<'a> Scratch<'a> {
         self.slot.write_tree()
     }
 
-    /// Whether there were conflicts, and the fixer has marked them all as settled. Ask before `result`.
-    ///
-    /// A conflict without markers, as in a binary file, may be settled with no change to any file.
-    pub(super) fn has_settled_conflicts(&self) -> Result<bool> {
-        Ok(!self.start.unmerged.is_empty() && !self.slot.checkout()?.has_unmerged_files()?)
-    }
-
     /// The tree that the fixer was given, with what the fixer has changed, committed or not.
     ///
     /// A set-up such as `npm install` may settle a conflict itself. A fixer that has succeeded has accepted that.

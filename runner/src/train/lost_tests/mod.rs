@@ -60,11 +60,7 @@ impl TestChanges {
         if reported.is_empty() || train.cars.is_empty() {
             return Ok(None);
         }
-        let sources = train
-            .cars
-            .iter()
-            .map(|car| changes_of(&project.repo, car, car.own_changes()))
-            .collect::<Result<Vec<_>>>()?;
+        let sources = train.cars.iter().map(|car| changes_of(&project.repo, car)).collect::<Result<Vec<_>>>()?;
         let mut changes = Self { cars: Vec::new(), rosters: Vec::new() };
         for (car, landing) in train.cars.iter().zip(train.landings()) {
             let silenced = repairs::silenced_by(project, car, &Vec::from_iter(reported.iter().map(|(now, _)| now)))?;
@@ -76,8 +72,10 @@ impl TestChanges {
             changes.compare(&runs, &sources, now, &mut of_unknown_origin)?;
         }
         for ((car, source), replayed) in changes.cars.iter_mut().zip(&sources).zip(&train.cars) {
-            let by_main = changes_of(&project.repo, replayed, replayed.taken_from_main.iter())?;
-            car.lost.retain(|test| !by_main.changes_file_of(&test.name) || source.changes_file_of(&test.name));
+            if !replayed.taken_from_main.is_empty() {
+                // Any other loss is taken to be main's.
+                car.lost.retain(|test| source.changes_file_of(&test.name));
+            }
             car.leave_out_renamed(source, &of_unknown_origin);
         }
         Ok(Some(changes))
@@ -137,6 +135,12 @@ impl TestChanges {
                 None => of_unknown_origin.push(test),
             }
         }
+        // Some other entry has skipped these, on staging or in this train.
+        let lost =
+            HashSet::<TestName>::from_iter(self.cars.iter().flat_map(|car| &car.lost).map(|test| test.name.clone()));
+        for car in &mut self.cars {
+            car.silenced.retain(|test| !roster.tests.has_skipped(test) && !lost.contains(test));
+        }
         roster.advance(runs.train.tip(), now, &absent, &found.left_out);
         self.rosters.push(roster);
         Ok(())
@@ -192,8 +196,8 @@ impl CarTests {
     }
 }
 
-fn changes_of<'a>(repo: &Repo, car: &ReplayedCar, files: impl Iterator<Item = &'a String>) -> Result<CarChanges> {
-    changes_between(repo, [&car.landing.on, &car.landing.commit], files)
+fn changes_of(repo: &Repo, car: &ReplayedCar) -> Result<CarChanges> {
+    changes_between(repo, [&car.landing.on, &car.landing.commit], car.own_changes())
 }
 
 fn changes_between<'a>(

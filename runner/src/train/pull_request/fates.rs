@@ -12,7 +12,7 @@ use crate::git::{Change, Merged, Repo, TreeEntry};
 use crate::model::{CommitId, Entry, Shipping};
 use crate::project::Project;
 use crate::queue::Reviewed;
-use crate::train::removed::origin_of;
+use crate::train::removed::{commits_of, origin_of};
 
 /// The commits that an entry's change is compared with.
 struct Scene<'a> {
@@ -38,15 +38,28 @@ impl Proposer<'_> {
         let mut reviewed = Vec::new();
         for entry in self.entries_of(proposal, &base)? {
             let scene = Scene { proposed: &proposal.staging, before_merge, merged };
-            let mut found = self.fate_in(&scene, &entry)?;
+            let mut found = self.fate_in(&scene, entry.landed_change())?;
             // A later commit of main may have brought it after all.
             if found.0 != Fate::Shipped && merged != main {
-                let later = self.fate_in(&Scene { merged: main, ..scene }, &entry)?;
+                let later = self.fate_in(&Scene { merged: main, ..scene }, entry.landed_change())?;
                 found = if later.0 == Fate::Shipped { later } else { found };
             }
-            reviewed.push(Reviewed { entry, fate: found.0, files: found.1 });
+            let dropped = if found.0 == Fate::Edited { self.dropped_commits(&scene, &entry)? } else { Vec::new() };
+            reviewed.push(Reviewed { entry, fate: found.0, files: found.1, dropped });
         }
         Ok(reviewed)
+    }
+
+    fn dropped_commits(&self, scene: &Scene<'_>, entry: &Entry) -> Result<Vec<CommitId>> {
+        let mut dropped = Vec::new();
+        for commit in commits_of(self.project, entry)? {
+            if let [parent] = self.project.repo.commit(&commit)?.parents.as_slice()
+                && self.fate_in(scene, Some([parent, &commit]))?.0 == Fate::TakenOut
+            {
+                dropped.push(commit);
+            }
+        }
+        Ok(dropped)
     }
 
     /// Whether main has much of what the proposal adds to some file.
@@ -95,9 +108,10 @@ impl Proposer<'_> {
         Ok(base.clone())
     }
 
-    fn fate_in(&self, scene: &Scene<'_>, entry: &Entry) -> Result<(Fate, Vec<String>)> {
+    /// Of the change from one commit to another.
+    fn fate_in(&self, scene: &Scene<'_>, change: Option<[&CommitId; 2]>) -> Result<(Fate, Vec<String>)> {
         let repo = &self.project.repo;
-        let (from, to) = match entry.landed_change() {
+        let (from, to) = match change {
             Some([from, to]) if repo.has_object(to.as_str())? => (from, to),
             _ => return Ok((Fate::Shipped, Vec::new())),
         };

@@ -147,21 +147,27 @@ impl Proposer<'_> {
         newer.sort_by_key(|found| found.number);
         newer.truncate(NEWER_REQUESTS_FETCHED);
         remote.download(newer.iter().map(|found| (found.name.as_str(), &found.tip)))?;
-        let mut built_on_ours = Vec::new();
+        let (mut built_on_ours, mut copies) = (Vec::new(), Vec::new());
         for found in newer {
-            if repo.has_object(found.tip.as_str())? && self.has_all_commits_of(&request.first, &found.tip)? {
+            if !repo.has_object(found.tip.as_str())? {
+                continue;
+            }
+            if repo.holds(&found.tip, &request.first.head)? {
                 built_on_ours.push(found);
+            } else if self.has_copies_of(&request.first, &found.tip)? {
+                copies.push(found);
             }
         }
-        Ok(built_on_ours.pop().filter(|_| built_on_ours.is_empty()))
+        let mut candidates = if built_on_ours.is_empty() { copies } else { built_on_ours };
+        Ok(candidates.pop().filter(|_| candidates.is_empty()))
     }
 
-    /// Amended and rebased copies count.
-    fn has_all_commits_of(&self, proposal: &Proposal, head: &CommitId) -> Result<bool> {
-        if self.project.repo.holds(head, &proposal.head)? {
-            return Ok(true);
-        }
-        let Some(base) = &proposal.base else { return Ok(false) };
+    /// Whether `head` has each of the proposal's commits, perhaps amended or rebased. A backport has another base.
+    fn has_copies_of(&self, proposal: &Proposal, head: &CommitId) -> Result<bool> {
+        let base = match &proposal.base {
+            Some(base) if self.project.repo.holds(head, base)? => base,
+            _ => return Ok(false),
+        };
         let ours = self.origins(&proposal.head, base)?;
         Ok(!ours.is_empty() && ours.is_subset(&self.origins(head, base)?))
     }
