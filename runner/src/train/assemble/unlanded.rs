@@ -99,7 +99,7 @@ impl Assembler<'_> {
         for commit in &unlanded.commits[leading..] {
             has_more_work |= self.project.repo.commit(commit)?.parents.len() < 2;
         }
-        let what = if is_out(first) { first.label() } else { format!("a part of {}", first.label()) };
+        let what = if is_out(first) { first.label() } else { format!("part of {}", first.label()) };
         if leading == 0 || !has_more_work {
             return Ok(Some(format!("it brings back {what}, which reviewers took out")));
         }
