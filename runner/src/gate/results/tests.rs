@@ -67,7 +67,8 @@ fn a_report_reads_the_same_in_any_encoding() {
 
 #[test]
 fn what_is_not_junit_is_no_result() {
-    for text in ["<html></html>", "3 tests passed", "<testsuite><testcase name='a'></testsuite>"] {
+    assert_eq!(read(None, b"<html></html>"), Err(NoResults::OtherXml("html".into())));
+    for text in ["3 tests passed", "<testsuite><testcase name='a'></testsuite>"] {
         assert!(matches!(read(None, text.as_bytes()), Err(NoResults::Malformed(_))), "{text}");
     }
     assert_eq!(read(None, b""), Err(NoResults::CutShort));
