@@ -60,6 +60,12 @@ merge() {
 }
 
 try_to_merge() {
-    pushed=$(git ls-remote "$REMOTE" "refs/heads/$(api GET "pulls/$1" | jq -r .head.ref)" "refs/pull/$1/head" | cut -f1 | uniq | wc -l)
+    api GET "pulls/$1" >"$SANDBOX/request"
+    # Gitea closes a deleted branch's requests a moment later, and with them one that has since been opened from that name.
+    if [ "$(jq '.state == "closed" and (.merged | not)' "$SANDBOX/request")" = true ]; then
+        echo "Gitea has closed request $1, so it is opened again"
+        api PATCH "pulls/$1" '{"state": "open"}' >/dev/null
+    fi
+    pushed=$(git ls-remote "$REMOTE" "refs/heads/$(jq -r .head.ref "$SANDBOX/request")" "refs/pull/$1/head" | cut -f1 | uniq | wc -l)
     [ "$pushed" -eq 1 ] && api POST "pulls/$1/merge" "{\"Do\": \"$2\", \"delete_branch_after_merge\": $3}" >"$SANDBOX/said" 2>&1
 }
