@@ -95,10 +95,7 @@ impl Assembler<'_> {
                 break;
             }
         }
-        let mut has_more_work = false;
-        for commit in &unlanded.commits[leading..] {
-            has_more_work |= self.project.repo.commit(commit)?.parents.len() < 2;
-        }
+        let has_more_work = unlanded.commits[leading..].iter().any(|commit| !self.graph.is_merge(commit));
         let what = if is_out(first) { first.label() } else { format!("part of {}", first.label()) };
         if leading == 0 || !has_more_work {
             return Ok(Some(format!("it brings back {what}, which reviewers took out")));

@@ -62,8 +62,9 @@ impl TestChanges {
         }
         let sources = train.cars.iter().map(|car| changes_of(&project.repo, car)).collect::<Result<Vec<_>>>()?;
         let mut changes = Self { cars: Vec::new(), rosters: Vec::new() };
+        let reports = Vec::from_iter(reported.iter().map(|(now, _)| now));
         for (car, landing) in train.cars.iter().zip(train.landings()) {
-            let silenced = repairs::silenced_by(project, car, &Vec::from_iter(reported.iter().map(|(now, _)| now)))?;
+            let silenced = repairs::silenced_by(project, car, &reports)?;
             changes.cars.push(CarTests { landing, lost: Vec::new(), new: Vec::new(), silenced });
         }
         let mut of_unknown_origin = Vec::new();

@@ -20,15 +20,15 @@ pub(super) fn silenced_by(
     while let Some(earlier) = entry.fixes {
         entry = store.entry(earlier)?;
         let failed = entry.rejection().into_iter().flat_map(|rejection| &rejection.failed_tests);
-        for test in failed.map(|test| &test.name).filter(|test| !reports.iter().any(|now| now.has_run(test))) {
-            // A file that fails to load is reported as a test too, and that one rightly vanishes.
-            let is_removed = || -> Result<bool> {
-                Ok(repo.has_object(entry.head.as_str())?
-                    && changes_between(repo, [&entry.head, &car.landing.commit], car.changed.iter())?.removes(test))
-            };
-            if reports.iter().any(|now| now.has_skipped(test)) || is_removed()? {
-                silenced.insert(test.clone());
-            }
+        let mut not_run = Vec::from_iter(failed.map(|test| &test.name));
+        not_run.retain(|test| !reports.iter().any(|now| now.has_run(test)));
+        let (skipped, absent): (Vec<_>, Vec<_>) =
+            not_run.into_iter().partition(|test| reports.iter().any(|now| now.has_skipped(test)));
+        silenced.extend(skipped.into_iter().cloned());
+        // A file that fails to load is reported as a test too, and that one rightly vanishes.
+        if !absent.is_empty() && repo.has_object(entry.head.as_str())? {
+            let changes = changes_between(repo, [&entry.head, &car.landing.commit], car.changed.iter())?;
+            silenced.extend(absent.into_iter().filter(|test| changes.removes(test)).cloned());
         }
     }
     Ok(silenced)
